@@ -1,0 +1,84 @@
+// Package ir is the form of a GPU kernel that both back ends read: typed expression
+// trees inside structured statements. It knows nothing of Go's syntax, but its
+// operations have Go's meaning.
+//
+// A front end guarantees that
+//   - operands have the types that their operation states, with no implicit conversion;
+//   - calls do not recurse, and function values, generics and gpu.Thread are gone;
+//   - an expression with effects (an [Atomic], a [Warp] operation, or a [Call] of a
+//     function that is not Pure) is the whole value of a [Declare], [Eval] or [Return],
+//     and its own operands have none. The order of evaluation within a statement
+//     therefore shows only in which of two faults is reported.
+//
+// A fault stops the thread that makes it, as if it had returned from the kernel.
+package ir
+
+import "warpbook/internal/source"
+
+// Kernel is a whole GPU kernel.
+type Kernel struct {
+	Name   string
+	Pos    source.Pos
+	Params []*Param // arguments and captures alike
+	Shared []*Shared
+	Funcs  []*Func // each before its callers
+	Body   []Stmt
+}
+
+// Param is a value from the host: a scalar, an array or struct without pointers, or
+// a slice of those. A struct that holds slices arrives as several Params. A Param is
+// never assigned to or written through its address; a front end copies one that is.
+type Param struct {
+	Var *Var
+	Use Use // of a slice's elements
+}
+
+// Shared is an array in each block's shared memory. As an expression it is a slice.
+type Shared struct {
+	Pos  source.Pos
+	Name string
+	Elem *Type
+	// Len is an int64 that is known at launch. It is made of Const, Param variables
+	// (with Member, Index of an array, and Len), BlockDim, GridDim, Unary, Binary,
+	// Convert and Math.
+	Len Expr
+	Use Use
+}
+
+// Use is what a kernel may do to the elements of an array, on any path.
+type Use uint16
+
+// The parts of a Use. Each atomic operation has one too: see [AtomicOp.Use].
+const (
+	Reads   Use = 1 << iota // plain loads
+	Writes                  // plain stores
+	Fetches                 // the result of an atomic is used
+	firstAtomic
+)
+
+// Atomics keeps only the parts that stand for atomic operations.
+func (u Use) Atomics() Use { return u &^ (firstAtomic - 1) }
+
+// Changes reports whether the elements may be different afterwards.
+func (u Use) Changes() bool { return u&Writes != 0 || u.Atomics()&^AtomicLoad.Use() != 0 }
+
+// Var is a variable of one thread. As an expression it is a place.
+type Var struct {
+	Name string // the user's, not unique; "" for a temporary
+	Of   *Type
+}
+
+// Func is a function that the kernel calls.
+type Func struct {
+	Name   string // the user's, not unique
+	Pos    source.Pos
+	Params []*Var
+	// Free has the variables of the kernel or of other functions that the body, or a
+	// function that it calls, uses. They are shared with their owner, not copied.
+	Free   []*Var
+	Result *Type // nil for none; several results are one struct
+	// Pure says that a call changes nothing outside itself and neither waits nor
+	// prints. It may read memory, loop and fault.
+	Pure bool
+	Body []Stmt
+}

@@ -1,0 +1,109 @@
+package ir
+
+import "warpbook/internal/source"
+
+// Stmt is a statement.
+type Stmt interface{ Position() source.Pos }
+
+// At is the position of a statement.
+type At struct{ Pos source.Pos }
+
+// Position implements [Stmt].
+func (a At) Position() source.Pos { return a.Pos }
+
+// Declare brings a variable into scope, up to the end of the list that it is in. A nil
+// Value is the zero value.
+type Declare struct {
+	At
+	Var   *Var
+	Value Expr
+}
+
+// Assign evaluates Value, then Place, and stores. With an Op it is Place = Place Op
+// Value, where Place is evaluated once, and first.
+type Assign struct {
+	At
+	Place Expr
+	Op    Op
+	Value Expr
+}
+
+// Eval evaluates an expression for its effects and faults.
+type Eval struct {
+	At
+	X Expr
+}
+
+// If runs one of two lists.
+type If struct {
+	At
+	Cond       Expr
+	Then, Else []Stmt
+	// Implicit marks a test that the user did not write as a branch, which is
+	// therefore not counted as one.
+	Implicit bool
+}
+
+// Loop runs Init, and then Body and Post for as long as Cond holds, or for ever if it
+// is nil. What Init declares is in scope in the loop.
+type Loop struct {
+	At
+	Init []Stmt
+	Cond Expr
+	Body []Stmt
+	Post []Stmt
+}
+
+// Block is a scope that [Break] can leave.
+type Block struct {
+	At
+	Body []Stmt
+}
+
+// Break leaves an enclosing *Loop or *Block of the same function.
+type Break struct {
+	At
+	Target Stmt
+}
+
+// Continue goes on at the Post of an enclosing loop.
+type Continue struct {
+	At
+	Target *Loop
+}
+
+// Return leaves a function, with a Value if it has a result, or ends the thread.
+type Return struct {
+	At
+	Value Expr
+}
+
+// Barrier holds each thread until all of its block that have not ended have arrived.
+type Barrier struct{ At }
+
+// PrintStyle says which function of fmt a [Print] imitates.
+type PrintStyle uint8
+
+// The styles. Panic makes its text the message of a fault.
+const (
+	PrintPlain PrintStyle = iota
+	Println
+	Printf
+	Panic
+)
+
+// Print writes text. A back end only collects the values; the host formats them.
+type Print struct {
+	At
+	Style  PrintStyle
+	Format string // for Printf, and for a Panic whose message is formatted
+	Args   []PrintArg
+}
+
+// PrintArg is a value that holds no pointers or, if Value is nil, a constant string.
+type PrintArg struct {
+	Value Expr
+	Text  string
+	// TypeName is the type of Value in the source language, for %T.
+	TypeName string
+}

@@ -1,0 +1,144 @@
+package ir
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Kind is the kind of a Type. Go's int, uint and uintptr are the 64-bit kinds.
+type Kind uint8
+
+// The kinds. Those up to F64 are scalars.
+const (
+	Bool Kind = iota + 1
+	I8
+	I16
+	I32
+	I64
+	U8
+	U16
+	U32
+	U64
+	F32
+	F64
+	Array
+	Struct
+	Slice
+	Pointer
+)
+
+// Scalar reports whether k is a number or bool.
+func (k Kind) Scalar() bool { return k <= F64 }
+
+// Integer reports whether k is an integer.
+func (k Kind) Integer() bool { return k >= I8 && k <= U64 }
+
+// Signed reports whether k is a signed integer.
+func (k Kind) Signed() bool { return k >= I8 && k <= I64 }
+
+// Float reports whether k is a float.
+func (k Kind) Float() bool { return k == F32 || k == F64 }
+
+// Type is the type of a value. Sizes and offsets are Go's on a 64-bit machine, which
+// are also C's. A slice is a pointer, a length and a capacity. No type contains itself.
+type Type struct {
+	Kind        Kind
+	Name        string  // a struct's name in the source, if it has one
+	Elem        *Type   // of an array, slice or pointer
+	Len         int     // of an array
+	Fields      []Field // of a struct
+	Size, Align int
+}
+
+// Field is a field of a struct.
+type Field struct {
+	Name   string
+	Type   *Type
+	Offset int
+}
+
+var scalars = func() (all [F64 + 1]*Type) {
+	for k, size := range [...]int{Bool: 1, I8: 1, I16: 2, I32: 4, I64: 8, U8: 1, U16: 2, U32: 4, U64: 8, F32: 4, F64: 8} {
+		all[k] = &Type{Kind: Kind(k), Size: size, Align: size}
+	}
+	return all
+}()
+
+// Type returns the one type of a scalar kind.
+func (k Kind) Type() *Type { return scalars[k] }
+
+// ArrayOf returns the type of n elements.
+func ArrayOf(elem *Type, n int) *Type {
+	return &Type{Kind: Array, Elem: elem, Len: n, Size: n * elem.Size, Align: elem.Align}
+}
+
+// SliceOf returns a slice type.
+func SliceOf(elem *Type) *Type { return &Type{Kind: Slice, Elem: elem, Size: 24, Align: 8} }
+
+// PointerTo returns a pointer type.
+func PointerTo(elem *Type) *Type { return &Type{Kind: Pointer, Elem: elem, Size: 8, Align: 8} }
+
+// StructOf returns a struct type, and sets the offsets of its fields.
+func StructOf(name string, fields []Field) *Type {
+	t := &Type{Kind: Struct, Name: name, Fields: fields, Align: 1}
+	for i := range fields {
+		f := &fields[i]
+		f.Offset = AlignUp(t.Size, f.Type.Align)
+		t.Size = f.Offset + f.Type.Size
+		t.Align = max(t.Align, f.Type.Align)
+	}
+	t.Size = AlignUp(t.Size, t.Align)
+	return t
+}
+
+// AlignUp rounds n up to a multiple of align.
+func AlignUp(n, align int) int { return (n + align - 1) / align * align }
+
+// Contains reports whether t, or a field or array element within it, has one of the kinds.
+func (t *Type) Contains(kinds ...Kind) bool {
+	for _, k := range kinds {
+		if t.Kind == k {
+			return true
+		}
+	}
+	for _, f := range t.Fields {
+		if f.Type.Contains(kinds...) {
+			return true
+		}
+	}
+	return t.Kind == Array && t.Elem.Contains(kinds...)
+}
+
+// Unit is the size of the smallest scalar in a type that holds no pointers.
+func (t *Type) Unit() int {
+	if t.Kind == Array {
+		return t.Elem.Unit()
+	}
+	unit := t.Align
+	for _, f := range t.Fields {
+		unit = min(unit, f.Type.Unit())
+	}
+	return unit
+}
+
+var scalarNames = [...]string{"", "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64"}
+
+// String spells out the whole type: two types are the same if their strings are.
+func (t *Type) String() string {
+	switch t.Kind {
+	case Array:
+		return fmt.Sprintf("[%d]%s", t.Len, t.Elem)
+	case Slice:
+		return "[]" + t.Elem.String()
+	case Pointer:
+		return "*" + t.Elem.String()
+	case Struct:
+		fields := make([]string, len(t.Fields))
+		for i, f := range t.Fields {
+			fields[i] = f.Name + " " + f.Type.String()
+		}
+		return t.Name + "{" + strings.Join(fields, "; ") + "}"
+	default:
+		return scalarNames[t.Kind]
+	}
+}

@@ -1,0 +1,86 @@
+// Package job is one launch as a back end sees it: a kernel, a shape that the device
+// accepts, and its arguments laid out in memory.
+package job
+
+import (
+	"warpbook/gpu/internal/ir"
+	"warpbook/internal/buffer"
+	"warpbook/internal/record"
+	"warpbook/internal/source"
+)
+
+// MaxPrints is how many print calls of one launch are kept. The rest are counted.
+const MaxPrints = 10_000
+
+// Job is a launch, ready to run.
+type Job struct {
+	record.Shape
+	Kernel      *ir.Kernel
+	Args        []Arg // one for each of Kernel.Params
+	Memory      []Allocation
+	Shared      []SharedArray // one for each of Kernel.Shared
+	SharedBytes int
+
+	Seed         int
+	FastMath     bool
+	MaxRegisters int // 0 for no cap
+}
+
+// Arg is the value of a parameter.
+type Arg struct {
+	// Value is the memory of anything but a slice.
+	Value []byte
+	// A slice has Len elements, from byte Offset of Job.Memory[Memory].
+	Memory, Offset, Len int
+}
+
+// Allocation is one piece of global memory: a buffer, or host slices that overlap.
+type Allocation struct {
+	Buffer *buffer.Buffer
+	Host   []byte // if Buffer is nil; may be empty
+	Unit   int    // see buffer.Unit
+	Use    ir.Use // of all the parameters in it
+}
+
+// Size is in bytes.
+func (a *Allocation) Size() int {
+	if a.Buffer != nil {
+		return a.Buffer.Size()
+	}
+	return len(a.Host)
+}
+
+// SharedArray has Len elements from byte Offset of the block's shared memory.
+type SharedArray struct{ Offset, Len int }
+
+// FaultKind is a reason for a thread to stop.
+type FaultKind uint8
+
+// The faults, with what Fault.Values holds for each.
+const (
+	BadIndex      FaultKind = iota + 1 // the index and the length
+	BadBounds                          // low, high, max and the capacity
+	DivideByZero                       //
+	NegativeShift                      // the count
+	NilPointer                         //
+	BadWidth                           // a shuffle's width
+	Panicked                           //
+)
+
+// Fault stands for all the threads that stopped at one operation.
+type Fault struct {
+	Kind   FaultKind
+	Pos    source.Pos
+	Text   string // the array's name, or the message of a panic
+	Thread int    // the lowest one's number in the launch
+	Values [4]int64
+	// Unsigned says that a bad index has an unsigned type.
+	Unsigned bool
+	Count    int
+}
+
+// Printed is what the threads of a launch printed.
+type Printed struct {
+	Text    []byte
+	Dropped int // calls past MaxPrints
+}
