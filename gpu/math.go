@@ -1,0 +1,70 @@
+package gpu
+
+import (
+	"math"
+	"unsafe"
+)
+
+// Number is any integer or float type.
+type Number interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr | ~float32 | ~float64
+}
+
+// Float is any float type.
+type Float interface{ ~float32 | ~float64 }
+
+// Sqrt returns the square root of x. Like the other math functions here it works in
+// x's own type, in a kernel or on the host; package math works in float64 only,
+// which is slow on most cards.
+func Sqrt[T Float](x T) T { return T(math.Sqrt(float64(x))) }
+
+// Exp returns e to the power x. Its last bits may differ between simulator and card.
+func Exp[T Float](x T) T { return T(math.Exp(float64(x))) }
+
+// Log returns the natural logarithm of x. Its last bits may differ between simulator and card.
+func Log[T Float](x T) T { return T(math.Log(float64(x))) }
+
+// Pow returns x to the power y. Its last bits may differ between simulator and card.
+func Pow[T Float](x, y T) T { return T(math.Pow(float64(x), float64(y))) }
+
+// Sin returns the sine of x radians. Its last bits may differ between simulator and card.
+func Sin[T Float](x T) T { return T(math.Sin(float64(x))) }
+
+// Cos returns the cosine of x radians. Its last bits may differ between simulator and card.
+func Cos[T Float](x T) T { return T(math.Cos(float64(x))) }
+
+// Tanh returns the hyperbolic tangent of x. Its last bits may differ between simulator and card.
+func Tanh[T Float](x T) T { return T(math.Tanh(float64(x))) }
+
+// Floor returns the greatest whole number that is not above x.
+func Floor[T Float](x T) T { return T(math.Floor(float64(x))) }
+
+// Ceil returns the least whole number that is not below x.
+func Ceil[T Float](x T) T { return T(math.Ceil(float64(x))) }
+
+// FMA returns x*y + z, rounded once. Without Config.FastMath it is the only way to
+// get a fused multiply-add.
+func FMA[T Float](x, y, z T) T {
+	sum := math.FMA(float64(x), float64(y), float64(z))
+	if unsafe.Sizeof(x) == 8 || math.IsInf(sum, 0) || math.IsNaN(sum) {
+		return T(sum)
+	}
+	// Rounding twice could break a tie the wrong way, so an inexact sum is first
+	// moved to its odd neighbour. The product of two float32s is exact.
+	product := float64(float64(x) * float64(y))
+	part := sum - product
+	lost := (product - (sum - part)) + (float64(z) - part)
+	if lost != 0 && math.Float64bits(sum)&1 == 0 {
+		sum = math.Nextafter(sum, math.Copysign(math.Inf(1), lost))
+	}
+	return T(sum)
+}
+
+// Abs returns the absolute value of any number. The lowest value of a signed integer
+// type has none, and is returned as it is.
+func Abs[T Number](x T) T {
+	if x <= 0 {
+		return 0 - x // not -x, which would turn +0 into -0
+	}
+	return x
+}
