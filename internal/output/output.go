@@ -10,6 +10,12 @@ type Content struct {
 	// Widget, if set, is a control that redraws this content; the other fields are
 	// then the drawing for its first value.
 	Widget *Widget
+	// Slot, if set, makes this content take the place of what was last shown in the
+	// same slot, by this cell or an earlier one.
+	Slot string
+	// Clear removes what the running cell has shown, when its next output arrives.
+	// Nothing else is set.
+	Clear bool
 }
 
 // Widget is a slider or, if it has Options, a drop-down.

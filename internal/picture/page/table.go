@@ -1,0 +1,106 @@
+package page
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Column is the heading of a column of a Table and how its cells are set.
+type Column struct {
+	Name         string
+	Number, Code bool
+}
+
+// Table is rows of figures and words, the same in HTML and in plain text.
+type Table struct {
+	Columns []Column
+	Rows    []Row
+}
+
+// Row is a row of a Table. If it is short of cells, its last spans the rest.
+type Row struct {
+	Cells []string
+	Color Color // of a bar at its left, to point at what its words say
+}
+
+// Add appends a row.
+func (t *Table) Add(color Color, cells ...string) { t.Rows = append(t.Rows, Row{cells, color}) }
+
+// Setting returns how cell i of a row is set, for the template.
+func (t Table) Setting(row Row, i int) Setting {
+	if i == len(row.Cells)-1 && i < len(t.Columns)-1 {
+		return Setting{Span: len(t.Columns) - i}
+	}
+	return Setting{Column: t.Columns[i]}
+}
+
+// Setting is how one cell of a Table is set.
+type Setting struct {
+	Column
+	Span int // 0 for a cell in one column
+}
+
+func (t Table) html(w *bytes.Buffer) { execute(w, "table", t) }
+
+func (t Table) text() string {
+	var head Row
+	for _, column := range t.Columns {
+		head.Cells = append(head.Cells, column.Name)
+	}
+	rows := slices.Concat([]Row{head}, t.Rows)
+	widths := make([]int, len(t.Columns))
+	for _, row := range rows {
+		for i, cell := range row.Cells {
+			if t.Setting(row, i).Span == 0 {
+				widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+			}
+		}
+	}
+	lines := make([]string, len(rows))
+	for r, row := range rows {
+		var line strings.Builder
+		for i, cell := range row.Cells {
+			gap := strings.Repeat(" ", max(0, widths[i]-utf8.RuneCountInString(cell)))
+			if t.Setting(row, i).Number {
+				line.WriteString("  " + gap + cell)
+			} else {
+				line.WriteString("  " + cell + gap)
+			}
+		}
+		lines[r] = strings.TrimRight(line.String(), " ")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Grid is a table of small coloured cells, such as elements or lanes. It has no plain
+// text of its own.
+type Grid struct {
+	Alt     string
+	Corner  string // heads the rows' labels
+	Columns []string
+	Rows    []GridRow
+	// LabelWidth, if set, is the width of the labels in pixels, so that grids line up.
+	// The labels are then source code.
+	LabelWidth int
+}
+
+// GridRow is a row of a Grid. One without cells is a remark across the whole grid.
+type GridRow struct {
+	Label, Remark string
+	Cells         []Cell
+}
+
+// Cell is a cell of a Grid.
+type Cell struct {
+	Text   string
+	Title  string // shown on hover and on a click
+	Color  Color
+	Span   int  // columns, if more than one
+	Picked bool // outlined
+	Edge   bool // the first cell of a block
+}
+
+func (g Grid) html(w *bytes.Buffer) { execute(w, "grid", g) }
+func (Grid) text() string           { return "" }

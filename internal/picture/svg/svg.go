@@ -1,0 +1,233 @@
+// Package svg draws diagrams that need no script.
+//
+// A [Canvas] yields two documents. The still one goes in an <img>, which is all that an
+// untrusted notebook shows. The live one goes inline, follows the page's theme, and has
+// the parts that answer a click. All text is escaped here; colours and path data are
+// the caller's constants and numbers.
+package svg
+
+import (
+	"encoding/base64"
+	"fmt"
+	"html"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Ink is the colour of text: dark in the still document, the theme's in the live one.
+const Ink = "currentColor"
+
+// Hatch is a fill of diagonal lines, for what is empty or unused.
+const Hatch = "url(#wb-hatch)"
+
+// Point is a place on a canvas, in pixels from the top left.
+type Point struct{ X, Y float64 }
+
+// Box is a rectangle.
+type Box struct{ X, Y, W, H float64 }
+
+// Top is the middle of the upper edge.
+func (b Box) Top() Point { return Point{b.X + b.W/2, b.Y} }
+
+// Bottom is the middle of the lower edge.
+func (b Box) Bottom() Point { return Point{b.X + b.W/2, b.Y + b.H} }
+
+// Inset returns the box with each edge moved inwards by d.
+func (b Box) Inset(d float64) Box { return Box{b.X + d, b.Y + d, b.W - 2*d, b.H - 2*d} }
+
+// Paint says how a shape is drawn. An empty colour is none.
+type Paint struct {
+	Fill, Stroke string
+	Width        float64 // of the stroke; 1 if zero
+	Opacity      float64 // 1 if zero
+	Radius       float64 // of a rectangle's corners
+	Dashed       bool
+}
+
+// Anchor is the part of a text that lies at its position.
+type Anchor string
+
+// The anchors besides the start of the text, which is the zero value.
+const (
+	Middle Anchor = "middle"
+	End    Anchor = "end"
+)
+
+// Font says how text is drawn.
+type Font struct {
+	Size              float64 // 12 if zero
+	Color             string  // Ink if empty
+	Anchor            Anchor
+	Bold, Mono, Faint bool
+}
+
+// Width estimates the width of text, erring on the wide side.
+func (f Font) Width(text string) float64 {
+	size := f.Size
+	if size == 0 {
+		size = 12
+	}
+	return float64(utf8.RuneCountInString(text)) * size * 0.61
+}
+
+// Canvas is a drawing in progress. Its size may be set at any time.
+type Canvas struct {
+	W, H        float64
+	still, live strings.Builder
+	liveOnly    bool
+}
+
+func (c *Canvas) put(markup string) {
+	c.live.WriteString(markup)
+	if !c.liveOnly {
+		c.still.WriteString(markup)
+	}
+}
+
+// Rect draws a rectangle.
+func (c *Canvas) Rect(b Box, p Paint) { c.put("<rect" + b.attributes() + p.attributes() + "/>") }
+
+// Dot draws a circle.
+func (c *Canvas) Dot(at Point, radius float64, p Paint) {
+	c.put(`<circle cx="` + number(at.X) + `" cy="` + number(at.Y) + `" r="` + number(radius) + `"` + p.attributes() + "/>")
+}
+
+// Line draws straight lines through the points.
+func (c *Canvas) Line(p Paint, points ...Point) { c.Lines(p, points) }
+
+// Lines draws several lines as one shape.
+func (c *Canvas) Lines(p Paint, lines ...[]Point) {
+	var d strings.Builder
+	for _, line := range lines {
+		command := "M"
+		for _, at := range line {
+			d.WriteString(command + at.String())
+			command = "L"
+		}
+	}
+	c.put(`<path d="` + d.String() + `"` + p.attributes() + "/>")
+}
+
+// Curve joins two points, leaving and arriving vertically.
+func (c *Canvas) Curve(from, to Point, p Paint) {
+	middle := (from.Y + to.Y) / 2
+	c.put(fmt.Sprintf(`<path d="M%vC%v %v %v"%s/>`, from, Point{from.X, middle}, Point{to.X, middle}, to, p.attributes()))
+}
+
+// Arrow draws a straight arrow.
+func (c *Canvas) Arrow(from, to Point, p Paint) {
+	length := max(1, math.Hypot(to.X-from.X, to.Y-from.Y))
+	dx, dy := (to.X-from.X)/length, (to.Y-from.Y)/length
+	base := Point{to.X - 8*dx, to.Y - 8*dy}
+	c.Line(p, from, base)
+	c.Line(Paint{Fill: p.Stroke, Opacity: p.Opacity}, to, Point{base.X - 4*dy, base.Y + 4*dx}, Point{base.X + 4*dy, base.Y - 4*dx})
+}
+
+// Text draws one line of text, centred vertically on its position.
+func (c *Canvas) Text(at Point, text string, f Font) {
+	size := f.Size
+	if size == 0 {
+		size = 12
+	}
+	markup := `<text x="` + number(at.X) + `" y="` + number(at.Y+size*0.35) + `"` +
+		when(size != 12, "font-size", number(size)) + when(f.Color != "", "fill", f.Color) +
+		when(f.Anchor != "", "text-anchor", string(f.Anchor)) + when(f.Bold, "font-weight", "600") +
+		when(f.Mono, "font-family", "Menlo,Consolas,monospace") + when(f.Faint, "opacity", ".72")
+	c.put(markup + ">" + escape(text) + "</text>")
+}
+
+// Label centres in a box the first of the texts that fits it, if any does.
+func (c *Canvas) Label(b Box, f Font, texts ...string) {
+	f.Anchor = Middle
+	for _, text := range texts {
+		if f.Width(text) <= b.W {
+			c.Text(Point{b.X + b.W/2, b.Y + b.H/2}, text, f)
+			return
+		}
+	}
+}
+
+// Image stretches a PNG over a box.
+func (c *Canvas) Image(b Box, png []byte) {
+	c.put("<image" + b.attributes() + ` preserveAspectRatio="none" href="data:image/png;base64,` + base64.StdEncoding.EncodeToString(png) + `"/>`)
+}
+
+// Item groups what draw draws into one thing that can be pointed at and clicked.
+func (c *Canvas) Item(title string, draw func()) {
+	c.live.WriteString(`<g class="wb-item" tabindex="-1"><title>` + escape(title) + "</title>")
+	draw()
+	c.live.WriteString("</g>")
+}
+
+// OnClick, inside an Item, draws what shows only while that item is selected.
+func (c *Canvas) OnClick(draw func()) { c.liveGroup("wb-click", draw) }
+
+// UntilClick draws what shows only where items can be clicked, until one is.
+func (c *Canvas) UntilClick(draw func()) { c.liveGroup("wb-prompt", draw) }
+
+func (c *Canvas) liveGroup(class string, draw func()) {
+	c.liveOnly = true
+	c.put(`<g class="` + class + `">`)
+	draw()
+	c.put("</g>")
+	c.liveOnly = false
+}
+
+// Still returns the drawing on its own white background, with no clickable parts.
+func (c *Canvas) Still() string {
+	return c.document(` color="#1b1b1b"`, `<rect width="100%" height="100%" rx="4" fill="#fff"/>`+c.still.String())
+}
+
+// Live returns the drawing for use inside a page.
+func (c *Canvas) Live(alt string) string {
+	return c.document(` role="img" aria-label="`+escape(alt)+`"`, c.live.String())
+}
+
+// The pattern has a fixed grey so that every copy on a page is the same, whichever one its id finds.
+const hatchPattern = `<defs><pattern id="wb-hatch" width="6" height="6" patternUnits="userSpaceOnUse">` +
+	`<path d="M-1 1L1-1M0 6L6 0M5 7L7 5" stroke="#888" stroke-opacity=".7"/></pattern></defs>`
+
+func (c *Canvas) document(attributes, body string) string {
+	if strings.Contains(body, Hatch) {
+		body = hatchPattern + body
+	}
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]s" height="%[2]s" viewBox="0 0 %[1]s %[2]s" `+
+		`font-family="system-ui,Helvetica,Arial,sans-serif" font-size="12" fill="currentColor"%s>%s</svg>`, number(c.W), number(c.H), attributes, body)
+}
+
+func (p Point) String() string { return number(p.X) + " " + number(p.Y) }
+
+func (b Box) attributes() string {
+	return ` x="` + number(b.X) + `" y="` + number(b.Y) + `" width="` + number(max(0, b.W)) + `" height="` + number(max(0, b.H)) + `"`
+}
+
+func (p Paint) attributes() string {
+	if p.Fill == "" {
+		p.Fill = "none"
+	}
+	return ` fill="` + p.Fill + `"` + when(p.Stroke != "", "stroke", p.Stroke) + when(p.Width != 0, "stroke-width", number(p.Width)) +
+		when(p.Opacity != 0, "opacity", strconv.FormatFloat(p.Opacity, 'f', -1, 64)) +
+		when(p.Radius != 0, "rx", number(p.Radius)) + when(p.Dashed, "stroke-dasharray", "4 3")
+}
+
+func when(set bool, name, value string) string {
+	if !set {
+		return ""
+	}
+	return " " + name + `="` + value + `"`
+}
+
+func number(v float64) string { return strconv.FormatFloat(math.Round(v*10)/10, 'f', -1, 64) }
+
+// escape also replaces the characters that XML forbids: one would blank the whole image.
+func escape(text string) string {
+	return html.EscapeString(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || r == 0xfffe || r == 0xffff {
+			return ' '
+		}
+		return r
+	}, text))
+}
