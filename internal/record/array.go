@@ -27,6 +27,7 @@ type Memory struct {
 // Array is a range of elements in a Memory.
 type Array struct {
 	Name          string // as the kernel calls it
+	Output        bool   // the kernel has a store or an atomic that can change it
 	Memory        *Memory
 	Offset        int // bytes; a view that is larger than the Memory may start before it
 	ElemSize, Len int
@@ -68,7 +69,7 @@ func (l *Launch) view(array any) (*Array, error) {
 		if a.Memory.Buffer != nil {
 			continue
 		}
-		view := &Array{a.Name, a.Memory, int(v.Pointer() - uintptr(a.Memory.Host)), size, v.Len()}
+		view := &Array{a.Name, a.Output, a.Memory, int(v.Pointer() - uintptr(a.Memory.Host)), size, v.Len()}
 		if *view == *a {
 			return a, nil
 		}

@@ -26,6 +26,26 @@ type Counters struct {
 	Branches, DivergentBranches int
 }
 
+// AddSite adds the traffic of one site.
+func (c *Counters) AddSite(s Site) {
+	switch {
+	case s.Shared && s.Store:
+		c.SharedStore.Add(s.Traffic)
+	case s.Shared:
+		c.SharedLoad.Add(s.Traffic)
+	case s.Store:
+		c.GlobalStore.Add(s.Traffic)
+	default:
+		c.GlobalLoad.Add(s.Traffic)
+	}
+}
+
+// AddBranch adds the counts of one branch.
+func (c *Counters) AddBranch(b Branch) {
+	c.Branches += b.Count
+	c.DivergentBranches += b.Divergent
+}
+
 // Site is the traffic of one load or store in the source.
 type Site struct {
 	Pos           source.Pos

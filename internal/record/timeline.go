@@ -30,7 +30,7 @@ type Step struct {
 	Count   int
 }
 
-// Warp is the timeline of one warp. Warps that did the same share one.
+// Warp is the timeline of one warp.
 type Warp struct {
 	Lanes uint32 // the lanes that exist: not all, in a block's last warp
 	Idle  uint32
@@ -46,7 +46,7 @@ type Timelines struct {
 // Span is a range of blocks that all did the same.
 type Span struct {
 	First, Count int
-	Warps        []*Warp
+	Warps        func() []*Warp // a record keeps timelines packed until they are drawn
 }
 
 // Block returns the warps of a block, or nil if it was not recorded.
@@ -55,5 +55,5 @@ func (t *Timelines) Block(number int) []*Warp {
 	if i == len(t.Spans) || t.Spans[i].First > number {
 		return nil
 	}
-	return t.Spans[i].Warps
+	return t.Spans[i].Warps()
 }
