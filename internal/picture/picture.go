@@ -42,7 +42,7 @@ func deviceOf(l *record.Launch) string {
 
 // faultNote warns that a picture is of a launch that went wrong.
 func faultNote(l *record.Launch) page.Part {
-	if len(l.Findings) == 0 || l.Findings[0].Kind.Level() != record.Error {
+	if !hasError(l) {
 		return nil
 	}
 	return page.Callout{Color: page.Red, Parts: page.Group{page.Text("This launch has an error: " + l.Findings[0].Summary)}}
@@ -92,11 +92,20 @@ func registersOf(l *record.Launch) string {
 
 func solid(c page.Color) svg.Paint { return svg.Paint{Fill: string(c), Radius: 3} }
 
+// on returns the font of a label on a fill.
+func on(c page.Color, size float64) svg.Font { return svg.Font{Size: size, Color: c.Ink()} }
+
 func at(x, y float64) svg.Point { return svg.Point{X: x, Y: y} }
 
 func box(x, y, w, h float64) svg.Box { return svg.Box{X: x, Y: y, W: w, H: h} }
 
-// The paints of lines and of empty things, which follow the theme.
+// The paints and fonts of lines, empty things and labels, which follow the theme.
 var (
-	stroke = svg.Paint{Stroke: svg.Ink, Width: 1.4}
+	stroke   = svg.Paint{Stroke: svg.Ink, Width: 1.4}
+	outline  = svg.Paint{Stroke: svg.Ink, Opacity: 0.55, Radius: 3}
+	hairline = svg.Paint{Stroke: svg.Ink, Opacity: 0.2}
+	hatched  = svg.Paint{Fill: svg.Hatch, Stroke: "#888", Radius: 3}
+	caption  = svg.Font{Size: 11, Faint: true}
+	tick     = svg.Font{Size: 10, Faint: true, Anchor: svg.Middle}
+	rowName  = svg.Font{Size: 11, Faint: true, Anchor: svg.End}
 )

@@ -1,6 +1,11 @@
 package page
 
-import "html/template"
+import (
+	"html/template"
+	"image/color"
+	"math"
+	"strconv"
+)
 
 // Color is a background colour in hex. The empty one is the page's own.
 type Color string
@@ -24,10 +29,18 @@ func Cycle(n int) Color {
 
 // Ink is the colour of text that can be read on c.
 func (c Color) Ink() string {
-	if c == Blue {
+	rgb := c.RGBA()
+	linear := func(v uint8) float64 { return math.Pow(float64(v)/255, 2.2) }
+	if luminance := 0.2126*linear(rgb.R) + 0.7152*linear(rgb.G) + 0.0722*linear(rgb.B); luminance < 0.18 {
 		return "#fff"
 	}
 	return "#000"
+}
+
+// RGBA is the colour for an image.
+func (c Color) RGBA() color.RGBA {
+	v, _ := strconv.ParseUint(string(c[1:]), 16, 24)
+	return color.RGBA{R: uint8(v >> 16), G: uint8(v >> 8), B: uint8(v), A: 255}
 }
 
 // Style is the inline style of something filled with c.

@@ -78,6 +78,12 @@ type Drawn []Part
 func (d Drawn) html(w *bytes.Buffer) { Group(d).html(w) }
 func (Drawn) text() string           { return "" }
 
+// Printed is parts that only the plain text has, as the HTML draws the same.
+type Printed []Part
+
+func (Printed) html(*bytes.Buffer) {}
+func (p Printed) text() string     { return Group(p).text() }
+
 // Written is text that stands in the plain text for what the HTML draws.
 type Written string
 

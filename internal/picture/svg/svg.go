@@ -7,6 +7,7 @@
 package svg
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"html"
@@ -66,16 +67,19 @@ type Font struct {
 
 // Width estimates the width of text, erring on the wide side.
 func (f Font) Width(text string) float64 {
-	size := f.Size
-	if size == 0 {
-		size = 12
+	em := 0.57
+	if f.Mono {
+		em = 0.61
 	}
-	return float64(utf8.RuneCountInString(text)) * size * 0.61
+	return float64(utf8.RuneCountInString(text)) * f.size() * em
 }
+
+func (f Font) size() float64 { return cmp.Or(f.Size, 12) }
 
 // Canvas is a drawing in progress. Its size may be set at any time.
 type Canvas struct {
 	W, H        float64
+	Footer      float64 // more height for the live document alone, where clicks are answered
 	still, live strings.Builder
 	liveOnly    bool
 }
@@ -89,6 +93,18 @@ func (c *Canvas) put(markup string) {
 
 // Rect draws a rectangle.
 func (c *Canvas) Rect(b Box, p Paint) { c.put("<rect" + b.attributes() + p.attributes() + "/>") }
+
+// Rects draws many square-cornered rectangles as one shape.
+func (c *Canvas) Rects(boxes []Box, p Paint) {
+	if len(boxes) == 0 {
+		return
+	}
+	var d strings.Builder
+	for _, b := range boxes {
+		fmt.Fprintf(&d, "M%vh%sv%sh%sz", Point{b.X, b.Y}, number(b.W), number(b.H), number(-b.W))
+	}
+	c.put(`<path d="` + d.String() + `"` + p.attributes() + "/>")
+}
 
 // Dot draws a circle.
 func (c *Canvas) Dot(at Point, radius float64, p Paint) {
@@ -128,10 +144,7 @@ func (c *Canvas) Arrow(from, to Point, p Paint) {
 
 // Text draws one line of text, centred vertically on its position.
 func (c *Canvas) Text(at Point, text string, f Font) {
-	size := f.Size
-	if size == 0 {
-		size = 12
-	}
+	size := f.size()
 	markup := `<text x="` + number(at.X) + `" y="` + number(at.Y+size*0.35) + `"` +
 		when(size != 12, "font-size", number(size)) + when(f.Color != "", "fill", f.Color) +
 		when(f.Anchor != "", "text-anchor", string(f.Anchor)) + when(f.Bold, "font-weight", "600") +
@@ -162,6 +175,11 @@ func (c *Canvas) Item(title string, draw func()) {
 	c.live.WriteString("</g>")
 }
 
+// Hotspot gives a part of the drawing a title, for pointing at.
+func (c *Canvas) Hotspot(b Box, title string) {
+	c.live.WriteString("<rect" + b.attributes() + ` opacity="0"><title>` + escape(title) + "</title></rect>")
+}
+
 // OnClick, inside an Item, draws what shows only while that item is selected.
 func (c *Canvas) OnClick(draw func()) { c.liveGroup("wb-click", draw) }
 
@@ -178,24 +196,24 @@ func (c *Canvas) liveGroup(class string, draw func()) {
 
 // Still returns the drawing on its own white background, with no clickable parts.
 func (c *Canvas) Still() string {
-	return c.document(` color="#1b1b1b"`, `<rect width="100%" height="100%" rx="4" fill="#fff"/>`+c.still.String())
+	return c.document(c.H, ` color="#1b1b1b"`, `<rect width="100%" height="100%" rx="4" fill="#fff"/>`+c.still.String())
 }
 
 // Live returns the drawing for use inside a page.
 func (c *Canvas) Live(alt string) string {
-	return c.document(` role="img" aria-label="`+escape(alt)+`"`, c.live.String())
+	return c.document(c.H+c.Footer, ` role="img" aria-label="`+escape(alt)+`"`, c.live.String())
 }
 
 // The pattern has a fixed grey so that every copy on a page is the same, whichever one its id finds.
 const hatchPattern = `<defs><pattern id="wb-hatch" width="6" height="6" patternUnits="userSpaceOnUse">` +
 	`<path d="M-1 1L1-1M0 6L6 0M5 7L7 5" stroke="#888" stroke-opacity=".7"/></pattern></defs>`
 
-func (c *Canvas) document(attributes, body string) string {
+func (c *Canvas) document(height float64, attributes, body string) string {
 	if strings.Contains(body, Hatch) {
 		body = hatchPattern + body
 	}
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]s" height="%[2]s" viewBox="0 0 %[1]s %[2]s" `+
-		`font-family="system-ui,Helvetica,Arial,sans-serif" font-size="12" fill="currentColor"%s>%s</svg>`, number(c.W), number(c.H), attributes, body)
+		`font-family="Helvetica,Arial,sans-serif" font-size="12" fill="currentColor"%s>%s</svg>`, number(c.W), number(height), attributes, body)
 }
 
 func (p Point) String() string { return number(p.X) + " " + number(p.Y) }

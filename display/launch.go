@@ -1,0 +1,148 @@
+package display
+
+import (
+	"reflect"
+
+	"warpbook/gpu"
+	"warpbook/internal/picture"
+	"warpbook/internal/record"
+)
+
+// Owners shows which thread wrote each element of an array: a slice or gpu.Buffer that
+// the launch had. It marks and counts unwritten elements and idle threads. Each of the
+// elements, up to 64, is spelled out with its index arithmetic:
+//
+//	display.Owners(run, out, 1337) // block 5, thread 57: 5 × 256 + 57 = 1337
+//
+// A small array gets arrows from its threads, a longer one a table and a summary of
+// ranges, and the array of a 2-D launch a map of block tiles. Click an element for its
+// owner and, in a small launch, its readers.
+func Owners(run *gpu.Run, array any, elements ...int) Output {
+	l := recordOf("Owners", run)
+	if l.Refused {
+		return show(picture.Summary(l))
+	}
+	view, err := l.Find(array)
+	if err != nil {
+		fail("Owners", "%v", err)
+	}
+	if len(elements) > picture.MaxElements {
+		fail("Owners", "it can spell out %d elements, not %d; run.Owner(array, i) gives any number of them", picture.MaxElements, len(elements))
+	}
+	for _, i := range elements {
+		checkElement("Owners", view, i)
+	}
+	return show(picture.Owners(l, view, elements))
+}
+
+func checkElement(function string, view *record.Array, i int) {
+	if i < 0 || i >= view.Len {
+		fail(function, "%s[%d] is out of range (len %d)", view.Name, i, view.Len)
+	}
+}
+
+// Warps shows one block cut into warps, and for each source line which of a warp's 32
+// lanes were active, masked, exited or waiting at a barrier. Long loops are folded.
+//
+// The block is its number, or its index in a 2-D or 3-D grid:
+//
+//	display.Warps(run, 7)
+//	display.Warps(run, gpu.Dim(1, 2)) // BlockIdx.X == 1, BlockIdx.Y == 2
+func Warps(run *gpu.Run, block any) Output {
+	l := recordOf("Warps", run)
+	if l.Refused {
+		return show(picture.Summary(l))
+	}
+	return show(picture.Warps(l, blockNumber(l.Grid, block)))
+}
+
+func blockNumber(grid record.Dim, block any) int {
+	if dim, ok := block.(gpu.Dim3); ok {
+		index := record.Dim(dim)
+		// gpu.Dim makes sizes, so it fills an axis that was left out with 1. No block has
+		// that index along an axis of size 1.
+		if grid.Z == 1 && index.Z == 1 {
+			index.Z = 0
+			if grid.Y == 1 && index.Y == 1 {
+				index.Y = 0
+			}
+		}
+		if min(index.X, index.Y, index.Z) < 0 || index.X >= grid.X || index.Y >= grid.Y || index.Z >= grid.Z {
+			fail("Warps", "there is no block (%d, %d, %d) in a grid of %s; the last is block %s",
+				index.X, index.Y, index.Z, grid.Size(), grid.Name(grid.Index(grid.Count()-1)))
+		}
+		return grid.Number(index)
+	}
+	number := -1
+	switch v := reflect.ValueOf(block); {
+	case v.CanInt():
+		number = int(v.Int())
+	case v.CanUint():
+		number = int(v.Uint())
+	default:
+		fail("Warps", "the block must be a number such as 7 or an index such as gpu.Dim(1, 2), not %T", block)
+	}
+	if number < 0 || number >= grid.Count() {
+		fail("Warps", "there is no block %v; the grid has blocks 0 to %d", block, grid.Count()-1)
+	}
+	return number
+}
+
+// Memory shows what each load and store in the kernel cost, against the ideal: 32-byte
+// sectors for global memory, and wavefronts and bank conflicts for shared memory. For the
+// most wasteful ones it draws where the lanes of one warp landed.
+func Memory(run *gpu.Run) Output { return show(picture.Memory(recordOf("Memory", run))) }
+
+// SMs shows the blocks on the device's SMs, in waves, with the partly filled last wave
+// (the tail). On a card the placement is recorded; on the simulator it is a model. One SM
+// is opened up to show its warps on four sub-partitions, always as a model.
+func SMs(run *gpu.Run) Output { return show(picture.SMs(recordOf("SMs", run))) }
+
+// Occupancy shows how much of an SM the launch's blocks can fill, whether threads,
+// blocks, registers or shared memory limit that, and the figure at other block sizes.
+func Occupancy(run *gpu.Run) Output { return show(picture.Occupancy(recordOf("Occupancy", run))) }
+
+// Compare sets launches side by side in a table and a plot: threads, idle threads,
+// unwritten elements, occupancy, waves, sectors, bank conflicts and, on a card, time.
+// A refused launch is a row that says why. Among the runs of a gpu.Sweep, one whose
+// output differs is flagged:
+//
+//	display.Compare(gpu.Sweep(gpu.Shapes(n, 32, 256, 1024), kernel)...)
+func Compare(runs ...*gpu.Run) Output { return show(picture.Compare(recordsOf("Compare", runs), nil)) }
+
+// CompareOwners is [Compare] with the owner of one element of an array under each launch:
+//
+//	display.CompareOwners(out, 1337, runs...)
+func CompareOwners(array any, element int, runs ...*gpu.Run) Output {
+	launches := recordsOf("CompareOwners", runs)
+	owners := &picture.Element{Index: element, Arrays: make([]*record.Array, len(launches))}
+	for i, l := range launches {
+		view, err := l.Find(array)
+		switch {
+		case err == nil:
+			checkElement("CompareOwners", view, element)
+			owners.Arrays[i] = view
+		case !l.Refused && l.Checked:
+			fail("CompareOwners", "run %d: %v", i, err)
+		}
+	}
+	return show(picture.Compare(launches, owners))
+}
+
+func recordOf(function string, run *gpu.Run) *record.Launch {
+	if run == nil || record.Of(run) == nil {
+		fail(function, "the run is nil or empty; pass one that gpu.Launch, gpu.Try or gpu.Sweep returned")
+	}
+	return record.Of(run)
+}
+
+func recordsOf(function string, runs []*gpu.Run) []*record.Launch {
+	if len(runs) == 0 {
+		fail(function, "there are no runs to compare; pass some, such as gpu.Sweep(shapes, kernel)...")
+	}
+	launches := make([]*record.Launch, len(runs))
+	for i, run := range runs {
+		launches[i] = recordOf(function, run)
+	}
+	return launches
+}
