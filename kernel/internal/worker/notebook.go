@@ -1,0 +1,82 @@
+package worker
+
+import (
+	"context"
+	"io"
+
+	"warpbook/internal/output"
+	"warpbook/internal/picture"
+	"warpbook/internal/record"
+	"warpbook/internal/source"
+	"warpbook/internal/typed"
+	"warpbook/kernel/internal/link"
+)
+
+// The methods in this file make a worker an eval.Front and a host.Notebook.
+
+func (w *worker) Show(content output.Content) {
+	w.emit(link.Event{Kind: link.Show, Content: content, Widget: w.keep(content.Widget)})
+}
+
+func (w *worker) ReadLine(ctx context.Context) (string, error) {
+	w.asking.Lock()
+	defer w.asking.Unlock()
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	w.question++
+	w.emit(link.Event{Kind: link.Ask, Count: w.question})
+	for {
+		select {
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case answer := <-w.answers:
+			switch {
+			case answer.Number != w.question: // for a question that was interrupted
+			case answer.EOF:
+				return "", io.EOF
+			default:
+				return answer.Text, nil
+			}
+		}
+	}
+}
+
+func (w *worker) Program() typed.Program { return w.session.Program() }
+
+func (w *worker) Context() context.Context {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.cell
+}
+
+func (w *worker) Stdout() io.Writer { return w.streams[0] }
+
+type reportKey struct {
+	kind record.Kind
+	pos  source.Pos
+}
+
+func (w *worker) Report(launch *record.Launch, findings []record.Finding) {
+	var fresh []record.Finding
+	w.mu.Lock()
+	for _, f := range findings {
+		if f.Kind.Level() == record.Error || !w.reported[reportKey{f.Kind, f.Pos}] {
+			fresh = append(fresh, f)
+		}
+	}
+	// Only now: one launch may have several findings of a kind in one place, on different arrays.
+	for _, f := range fresh {
+		w.reported[reportKey{f.Kind, f.Pos}] = true
+	}
+	w.mu.Unlock()
+	if len(fresh) > 0 {
+		w.Show(picture.Findings(launch, fresh))
+	}
+}
+
+func (w *worker) Notice(text string) { w.Show(output.Content{Text: text}) }
+
+func (w *worker) Progress(label string, done, total int) {
+	w.emit(link.Event{Kind: link.Progress, Text: label, Count: done, Total: total})
+}

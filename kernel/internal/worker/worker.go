@@ -1,0 +1,212 @@
+// Package worker is the process in which cells run. It holds every variable and nothing
+// else, so whatever a cell does to it, the supervisor can start another.
+package worker
+
+import (
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"sync"
+
+	"warpbook/internal/host"
+	"warpbook/internal/output"
+	"warpbook/kernel/internal/eval"
+	"warpbook/kernel/internal/link"
+)
+
+type worker struct {
+	session *eval.Session
+	memory  *memoryGuard
+	remarks []string // for the first cell to show
+
+	sending sync.Mutex
+	events  *gob.Encoder
+	streams [2]*os.File // stdout and stderr, as cells may assign to the variables
+	marker  []byte
+
+	asking   sync.Mutex
+	question int
+	answers  chan link.Request
+
+	mu       sync.Mutex
+	cell     context.Context
+	reported map[reportKey]bool
+	widgets  map[int]*output.Widget
+	widget   int // the number of the latest
+}
+
+// job is a request with the context that an interrupt cancels.
+type job struct {
+	link.Request
+	ctx context.Context
+}
+
+// Run serves the supervisor that started this process, and exits when it is gone.
+func Run(encodedSetup string) {
+	var setup link.Setup
+	if err := json.Unmarshal([]byte(encodedSetup), &setup); err != nil {
+		log.Fatalf("%s is for Warpbook's own use; unset it", link.Variable)
+	}
+	// Jupyter signals the whole process group, and the supervisor passes it on in order.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+
+	crashReport := os.Stderr
+	os.Stderr = link.Inherit(setup.Stderr, "/dev/stderr")
+	log.SetOutput(os.Stderr)
+
+	w := &worker{
+		events:   gob.NewEncoder(link.Inherit(setup.Events, "events")),
+		streams:  [2]*os.File{os.Stdout, os.Stderr},
+		marker:   setup.Marker(),
+		answers:  make(chan link.Request, 16),
+		cell:     context.Background(),
+		reported: map[reportKey]bool{},
+		widgets:  map[int]*output.Widget{},
+	}
+	w.memory, w.remarks = applyLimits(crashReport)
+	w.session = eval.New(w)
+	host.Attach(w)
+
+	jobs := make(chan job, 1)
+	go w.listen(gob.NewDecoder(link.Inherit(setup.Requests, "requests")), jobs)
+	// The first cell is slow, so have it over with while the front end connects.
+	_, _ = w.session.Execute(context.Background(), 0, "")
+	for j := range jobs {
+		done := w.perform(j)
+		w.memory.check()
+		done.Kind = link.Done
+		w.emit(done)
+	}
+}
+
+func (w *worker) listen(requests *gob.Decoder, jobs chan<- job) {
+	interrupt := func() {}
+	for {
+		var request link.Request
+		if requests.Decode(&request) != nil {
+			os.Exit(0)
+		}
+		switch request.Op {
+		case link.Interrupt:
+			interrupt()
+		case link.Input:
+			select {
+			case w.answers <- request:
+			default: // answers that came too late have piled up
+			}
+		default:
+			// Only an interrupt cancels it: a cell may leave work running.
+			ctx, cancel := context.WithCancel(context.Background())
+			interrupt = cancel
+			jobs <- job{request, ctx}
+		}
+	}
+}
+
+func (w *worker) perform(j job) link.Event {
+	switch j.Op {
+	case link.Execute:
+		w.begin(j.ctx)
+		return w.outcome(w.session.Execute(j.ctx, j.Number, j.Text))
+	case link.Evaluate:
+		w.begin(j.ctx)
+		return w.outcome(w.session.Evaluate(j.ctx, j.Text))
+	case link.Redraw:
+		w.begin(j.ctx)
+		return w.redraw(j)
+	}
+	return w.assist(j.Request)
+}
+
+func (w *worker) begin(cell context.Context) {
+	w.mu.Lock()
+	w.cell = cell
+	clear(w.reported)
+	w.mu.Unlock()
+	for _, remark := range w.remarks {
+		w.Notice(remark)
+	}
+	w.remarks = nil
+}
+
+func (w *worker) outcome(value *output.Content, failure *eval.Error) link.Event {
+	switch {
+	case failure != nil:
+		return link.Event{Answer: link.Answer{Failure: &link.Failure{
+			Name: failure.Name, Message: failure.Message, Traceback: failure.Traceback,
+		}}}
+	case value == nil:
+		return link.Event{}
+	}
+	return link.Event{Content: *value, Widget: w.keep(value.Widget)}
+}
+
+func (w *worker) redraw(j job) link.Event {
+	w.mu.Lock()
+	widget := w.widgets[j.Widget]
+	w.mu.Unlock()
+	// An interrupted Draw may still be running when Call returns, hence the channel.
+	drawn := make(chan output.Content, 1)
+	if failure := w.session.Call(j.ctx, func() { drawn <- widget.Draw(j.Number) }); failure != nil {
+		return w.outcome(nil, failure)
+	}
+	select {
+	case content := <-drawn:
+		return link.Event{Content: content}
+	default: // it called runtime.Goexit
+		return link.Event{}
+	}
+}
+
+// assist answers the editor. A bug here must not cost the user's variables.
+func (w *worker) assist(request link.Request) (done link.Event) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			done = link.Event{Answer: link.Answer{Failure: &link.Failure{Message: fmt.Sprint(cause)}}}
+		}
+	}()
+	switch request.Op {
+	case link.Complete:
+		completion := w.session.Complete(request.Text, request.Number)
+		done.Start, done.End = completion.Start, completion.End
+		for _, m := range completion.Matches {
+			done.Matches = append(done.Matches, link.Match{Text: m.Text, Kind: m.Kind, Signature: m.Signature})
+		}
+	case link.Inspect:
+		if help, found := w.session.Inspect(request.Text, request.Number); found {
+			done.Text = help
+		}
+	case link.IsComplete:
+		done.Text, done.Indent = w.session.IsComplete(request.Text)
+	}
+	return done
+}
+
+// keep remembers a widget, if there is one, and returns its number.
+func (w *worker) keep(widget *output.Widget) int {
+	if widget == nil {
+		return 0
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.widget++
+	w.widgets[w.widget] = widget
+	delete(w.widgets, w.widget-link.MaxWidgets)
+	return w.widget
+}
+
+func (w *worker) emit(event link.Event) {
+	w.sending.Lock()
+	defer w.sending.Unlock()
+	for i, stream := range w.streams {
+		_, err := stream.Write(w.marker)
+		event.Marked[i] = err == nil
+	}
+	if w.events.Encode(event) != nil {
+		os.Exit(1)
+	}
+}
