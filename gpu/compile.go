@@ -1,0 +1,39 @@
+package gpu
+
+import (
+	"warpbook/gpu/internal/bind"
+	"warpbook/gpu/internal/compile"
+	"warpbook/internal/typed"
+)
+
+func init() { typed.CheckKernel = compile.Check }
+
+// Kernel is a GPU kernel made by [Compile]. Launch it as you would a function in a cell.
+type Kernel struct{ held bind.Source }
+
+// Compile returns the kernel with the given name in some Go source. It is for compiled
+// Go programs and tests, whose functions have no source at run time; a cell launches
+// its functions directly. It needs no Go toolchain.
+//
+// The package clause and the imports of gpu, fmt, math and math/bits may be left out.
+// A generic kernel is named with its type arguments, as in "scale[float32]". A struct
+// that is passed to the kernel must have the same field types as the one in the source.
+// Package-level variables are read-only, and must be initialized with constants.
+func Compile(source, name string) (*Kernel, error) {
+	program, closure, err := compile.Source(source, name)
+	if err != nil {
+		return nil, err
+	}
+	if errs := compile.CheckLaunchable(program, closure); len(errs) > 0 {
+		return nil, errs
+	}
+	return &Kernel{bind.Source{Program: program, Closure: closure}}, nil
+}
+
+// source has a nil Closure if k did not come from Compile.
+func (k *Kernel) source() bind.Source {
+	if k == nil {
+		return bind.Source{}
+	}
+	return k.held
+}

@@ -1,0 +1,89 @@
+// Package bind makes a launch ready to run: it finds or compiles the kernel, reads what
+// the kernel captures, checks the arguments, and lays out global and shared memory.
+// Its errors are worded for the user.
+package bind
+
+import (
+	"fmt"
+
+	"warpbook/gpu/internal/compile"
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/job"
+	"warpbook/internal/record"
+	"warpbook/internal/typed"
+)
+
+// Source is a kernel that has been taken apart.
+type Source struct {
+	Program typed.Program
+	Closure *typed.Closure
+}
+
+// Job returns a launch without its options. Job.Kernel is the same pointer for as
+// long as the kernel, its type arguments and the functions that it reaches stay the
+// same, and it is among the most recently used. Refused source is a source.Errors.
+// Job may be called from several goroutines at once.
+func Job(kernel Source, args []any, shape record.Shape) (*job.Job, error) {
+	var room [16]compile.Value
+	plan, values, err := plans.find(kernel, args, room[:])
+	if err != nil {
+		return nil, err
+	}
+	j := &job.Job{Shape: shape, Kernel: plan.Kernel, Args: make([]job.Arg, len(plan.Params))}
+	if err := bindParams(j, plan, values); err != nil {
+		return nil, err
+	}
+	if err := layOutShared(j); err != nil {
+		return nil, err
+	}
+	return j, nil
+}
+
+func bindParams(j *job.Job, plan *compile.Plan, values compile.Values) error {
+	var room [8]view
+	views := room[:0]
+	memory := make([]byte, plan.ValueBytes)
+	for i, in := range plan.Params {
+		t, v := j.Kernel.Params[i].Var.Of, values.Of(in)
+		if t.Kind == ir.Slice {
+			slice, err := viewOf(in, t.Elem, v)
+			if err != nil {
+				return err
+			}
+			slice.param = i
+			views = append(views, slice)
+			continue
+		}
+		j.Args[i].Value, memory = memory[:t.Size:t.Size], memory[ir.AlignUp(t.Size, 8):]
+		if err := encode(j.Args[i].Value, in, t, v); err != nil {
+			return err
+		}
+	}
+	allocate(j, views)
+	return nil
+}
+
+// maxSharedBytes is far beyond any device, whose own limit the launch reports.
+const maxSharedBytes = 1 << 48
+
+func layOutShared(j *job.Job) error {
+	if len(j.Kernel.Shared) == 0 {
+		return nil
+	}
+	j.Shared = make([]job.SharedArray, len(j.Kernel.Shared))
+	for i, s := range j.Kernel.Shared {
+		length, err := evaluate(j, s.Len)
+		if err != nil {
+			return fmt.Errorf("%s: the length of the shared array %s cannot be worked out: %w", s.Pos, s.Name, err)
+		}
+		n, offset := int(length.Bits), ir.AlignUp(j.SharedBytes, s.Elem.Align)
+		if n < 0 {
+			return fmt.Errorf("%s: the shared array %s would have %d elements; its length cannot be negative", s.Pos, s.Name, n)
+		}
+		if n > (maxSharedBytes-offset)/s.Elem.Size {
+			return fmt.Errorf("%s: the shared array %s would have %d elements, far more than a block's shared memory holds", s.Pos, s.Name, n)
+		}
+		j.Shared[i], j.SharedBytes = job.SharedArray{Offset: offset, Len: n}, offset+n*s.Elem.Size
+	}
+	return nil
+}

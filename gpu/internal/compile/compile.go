@@ -1,0 +1,288 @@
+// Package compile turns the typed syntax of a GPU kernel into IR.
+//
+// An expression is lowered to a value, which is either an IR expression or something
+// that exists only while compiling: the gpu.Thread, a function, an empty struct, or a
+// host variable that has not been needed as data yet. A variable that is never changed
+// can stand for any of these. A function is compiled once for each set of type
+// arguments and compile-time arguments that it is called with, so the IR has no
+// generics and no function values.
+//
+// What a kernel takes from the host is a tree of inputs: arguments and captured
+// variables, their fields, and the captures of the functions among them. The leaves
+// are the kernel's parameters. A [Plan] reads the tree again at each launch, and
+// notices when one of its functions is no longer the one that was compiled.
+//
+// Operations with effects are moved into statements of their own, in Go's order. Last,
+// a points-to analysis finds what each array is used for, and refuses writes to host
+// variables and pointers that outlive their variable.
+package compile
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"warpbook/gpu/internal/ir"
+	"warpbook/internal/source"
+	"warpbook/internal/typed"
+)
+
+// Limits on one kernel.
+const (
+	maxOperations = 100_000  // with each call replaced by the function's body
+	maxLocalBytes = 64 << 10 // in the arrays of one thread, likewise
+	maxValueBytes = 64 << 10 // in the arguments and captures that are not slices
+	maxParams     = 256
+	maxNesting    = 16 // of one function within itself, with other function arguments
+	maxErrors     = 20
+)
+
+// compiler is the state of one compilation.
+type compiler struct {
+	program typed.Program
+	launch  *reader // nil when only checking
+	strict  bool    // the function that is checked must be a kernel, not a helper
+	plan    *Plan
+	kernel  *ir.Kernel
+	errors  source.Errors
+
+	prologue  []ir.Stmt
+	types     map[types.Type]*ir.Type
+	standIns  map[*types.TypeParam]types.Type
+	usages    map[*typed.Func]usages
+	instances map[ast.Node][]*instance
+	variables map[*ir.Var]*variable
+	shared    map[sharedKey]*ir.Shared
+	inputs    map[inputKey]*Input
+	costs     map[*ir.Func]cost
+
+	work int
+}
+
+// variable is what is known about an IR variable.
+type variable struct {
+	usage    usage
+	value    ir.Expr // what it always holds, if anything
+	atLaunch bool    // it is a parameter of the kernel
+	host     bool    // it stands for a host variable, and so is read-only
+
+	// A function's parameter has the argument of its first call as its value.
+	of    *instance
+	index int
+}
+
+// Kernel compiles a kernel for a launch with the given arguments, of which it looks
+// only at functions and the structs that hold them. Refused source is a [source.Errors].
+func Kernel(program typed.Program, kernel *typed.Closure, args []any) (*Plan, error) {
+	c := newCompiler(program, kernel)
+	c.launch = &reader{program: program, args: args, values: []Value{{closure: kernel}}}
+	if err := c.run(kernel); err != nil {
+		return nil, err
+	}
+	if err := ir.Verify(c.kernel); err != nil {
+		return nil, fmt.Errorf("this is a bug in Warpbook's GPU compiler, not in your code: %w", err)
+	}
+	return c.plan, nil
+}
+
+// Check is [typed.CheckKernel]. As fn may be a helper and not a kernel, it may have
+// results and take pointers. Functions that it captures are checked at launch.
+func Check(program typed.Program, fn *typed.Func) source.Errors {
+	kernel := &typed.Closure{Func: fn}
+	return newCompiler(program, kernel).run(kernel)
+}
+
+// CheckLaunchable is [Check] for a function that is known to be a kernel.
+func CheckLaunchable(program typed.Program, kernel *typed.Closure) source.Errors {
+	c := newCompiler(program, kernel)
+	c.strict = true
+	return c.run(kernel)
+}
+
+func newCompiler(program typed.Program, kernel *typed.Closure) *compiler {
+	k := &ir.Kernel{Name: nameOr(kernel.Func.Name, "kernel"), Pos: program.Position(kernel.Func.Syntax.Pos())}
+	root := &Input{Name: k.Name, opened: identify(kernel)}
+	return &compiler{
+		program:   program,
+		kernel:    k,
+		plan:      &Plan{Kernel: k, inputs: []*Input{root}},
+		types:     map[types.Type]*ir.Type{},
+		standIns:  map[*types.TypeParam]types.Type{},
+		usages:    map[*typed.Func]usages{},
+		instances: map[ast.Node][]*instance{},
+		variables: map[*ir.Var]*variable{},
+		shared:    map[sharedKey]*ir.Shared{},
+		inputs:    map[inputKey]*Input{},
+		costs:     map[*ir.Func]cost{},
+	}
+}
+
+func (c *compiler) run(kernel *typed.Closure) source.Errors {
+	catch[abandoned](func() {
+		f := c.newFrame(&function{source: kernel.Func, typeArgs: kernel.TypeArgs, closure: c.plan.inputs[0]})
+		attempt(func() { f.kernelBody(kernel) })
+		if len(c.errors) == 0 {
+			c.finish()
+		}
+	})
+	slices.SortStableFunc(c.errors, func(a, b source.Error) int { return a.Pos.Compare(b.Pos) })
+	return c.errors
+}
+
+func (f *frame) kernelBody(kernel *typed.Closure) {
+	if f.launch != nil || f.strict {
+		f.checkLaunchable(kernel)
+	}
+	f.result = f.resultType()
+	body := f.collect(func() {
+		params := f.params()
+		if f.signature.Recv() != nil {
+			attempt(func() { f.bindArgument(params[0], inputKey{from: fromReceiver, parent: f.closure}) })
+			params = params[1:]
+		}
+		for i, param := range params {
+			if i == 0 {
+				attempt(func() { f.bind(param, value{thread: true}) })
+				continue
+			}
+			f.plan.args++
+			attempt(func() { f.bindArgument(param, inputKey{from: fromArgument, index: i - 1}) })
+		}
+		f.functionBody()
+	})
+	f.kernel.Body = slices.Concat(f.prologue, body)
+}
+
+func (f *frame) checkLaunchable(kernel *typed.Closure) {
+	at, name := f.source.Syntax.Pos(), nameOr(f.source.Name, "this function")
+	params := f.signature.Params()
+	switch {
+	case params.Len() == 0 || !isGPUType(params.At(0).Type(), "Thread"):
+		f.refuse(at, "%s is not a GPU kernel: its first parameter must be t gpu.Thread", name)
+	case f.signature.Recv() != nil && !kernel.Receiver.IsValid():
+		f.refuse(at, "%s is a method: launch it on a value, as in x.%[1]s", name)
+	case f.signature.Results().Len() > 0:
+		f.refuse(at, "%s returns a value, which a GPU kernel cannot do; write results to a slice, as in out[i] = ...", name)
+	case f.signature.Variadic():
+		f.refuse(at, "a GPU kernel cannot take a variable number of arguments; make %s a slice", params.At(params.Len()-1).Name())
+	}
+	if f.launch != nil && len(f.launch.args) != params.Len()-1 {
+		f.refuseArgumentCount(len(f.launch.args))
+	}
+}
+
+func (f *frame) refuseArgumentCount(given int) {
+	at, name := f.source.Syntax.Pos(), nameOr(f.source.Name, "the kernel")
+	var wanted []string
+	for _, param := range slices.Collect(f.signature.Params().Variables())[1:] {
+		wanted = append(wanted, strings.TrimSpace(param.Name()+" "+typeName(f.concrete(param.Type()))))
+	}
+	switch len(wanted) {
+	case 0:
+		f.refuse(at, "%s takes no arguments after its gpu.Thread, but the launch gave it %d", name, given)
+	case 1:
+		f.refuse(at, "%s takes 1 argument after its gpu.Thread (%s), but the launch gave it %d", name, wanted[0], given)
+	}
+	f.refuse(at, "%s takes %d arguments after its gpu.Thread (%s), but the launch gave it %d", name, len(wanted), strings.Join(wanted, ", "), given)
+}
+
+// bindArgument gives a parameter of the kernel its value from the host.
+func (f *frame) bindArgument(param *types.Var, key inputKey) {
+	t := f.concrete(param.Type())
+	if isGPUType(t, "Thread") {
+		f.bind(param, value{thread: true})
+		return
+	}
+	if of, problem := f.lowerType(t); problem == nil && f.launch == nil && !f.strict {
+		// It may come from another GPU function, which can pass writable pointers.
+		v := &ir.Var{Name: param.Name(), Of: of}
+		f.variables[v] = &variable{atLaunch: true}
+		f.bind(param, value{expr: v})
+		return
+	}
+	if isBuffer(t) {
+		f.refuse(param.Pos(), "a GPU kernel takes a gpu.Buffer as a slice: declare %s as []T, and pass the buffer to the launch", param.Name())
+	}
+	v := f.hostValue(f.input(key, param.Name(), t, param.Pos()))
+	if v.host != nil && !f.staysOnHost(t) {
+		v = value{expr: f.data(v, param.Pos())}
+	}
+	f.bind(param, v)
+}
+
+// finish fills in what can be known only from the whole kernel.
+func (c *compiler) finish() {
+	c.checkCost(c.kernel.Body, nil, c.kernel.Pos)
+	seen := map[*ir.Func]bool{}
+	var visit func(body []ir.Stmt)
+	visit = func(body []ir.Stmt) {
+		ir.WalkExprs(body, func(e ir.Expr) {
+			if call, ok := e.(*ir.Call); ok && !seen[call.Func] {
+				seen[call.Func] = true
+				visit(call.Func.Body)
+				c.kernel.Funcs = append(c.kernel.Funcs, call.Func)
+			}
+		})
+	}
+	visit(c.kernel.Body)
+	for _, s := range c.kernel.Shared {
+		s.Name = nameOr(s.Name, "shared")
+	}
+	c.analyze()
+}
+
+// skipped is the panic that gives up on one statement, and abandoned on the kernel.
+// Both follow an error that has been recorded.
+type (
+	skipped   struct{}
+	abandoned struct{}
+)
+
+func catch[T skipped | abandoned](try func()) {
+	defer func() {
+		if r := recover(); r != nil {
+			if _, ok := r.(T); !ok {
+				panic(r)
+			}
+		}
+	}()
+	try()
+}
+
+// attempt goes on after a refusal, so that one run reports every mistake.
+func attempt(try func()) { catch[skipped](try) }
+
+// report records an error, unless its line has one already.
+func (c *compiler) report(pos source.Pos, message string) {
+	if !slices.ContainsFunc(c.errors, func(e source.Error) bool { return e.Pos.WholeLine() == pos.WholeLine() }) {
+		c.errors = append(c.errors, source.Error{Pos: pos, Message: message})
+	}
+	if len(c.errors) >= maxErrors {
+		panic(abandoned{})
+	}
+}
+
+func (c *compiler) abandon(pos source.Pos, format string, args ...any) {
+	c.report(pos, fmt.Sprintf(format, args...))
+	panic(abandoned{})
+}
+
+// refuse reports an error and gives up on the present statement.
+func (f *frame) refuse(at token.Pos, format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	if f.caller != nil && f.outer == nil && !f.library {
+		message += fmt.Sprintf(" (GPU code calls %s at %s)", nameOr(f.source.Name, "this function"), f.calledAt)
+	}
+	f.report(f.position(at), message)
+	panic(skipped{})
+}
+
+func nameOr(name, fallback string) string {
+	if name == "" || name == "_" {
+		return fallback
+	}
+	return name
+}
