@@ -24,8 +24,8 @@ func Compile(source, name string) (*Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	if errs := compile.CheckLaunchable(program, closure); len(errs) > 0 {
-		return nil, errs
+	if _, err := compile.Unbound(program, closure); err != nil {
+		return nil, err
 	}
 	return &Kernel{bind.Source{Program: program, Closure: closure}}, nil
 }

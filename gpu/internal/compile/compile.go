@@ -95,11 +95,15 @@ func Check(program typed.Program, fn *typed.Func) source.Errors {
 	return newCompiler(program, kernel).run(kernel)
 }
 
-// CheckLaunchable is [Check] for a function that is known to be a kernel.
-func CheckLaunchable(program typed.Program, kernel *typed.Closure) source.Errors {
+// Unbound compiles a kernel without reading any values. Calls of the functions that it
+// takes from the host are left out, so the result is for inspection and not for a launch.
+func Unbound(program typed.Program, kernel *typed.Closure) (*ir.Kernel, error) {
 	c := newCompiler(program, kernel)
 	c.strict = true
-	return c.run(kernel)
+	if errs := c.run(kernel); len(errs) > 0 {
+		return nil, errs
+	}
+	return c.kernel, nil
 }
 
 func newCompiler(program typed.Program, kernel *typed.Closure) *compiler {
