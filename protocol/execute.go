@@ -46,7 +46,8 @@ func (s *Server) execute(ctx context.Context, r *request, out *Output) (any, err
 	}
 	if r.abort {
 		// The specification deprecates this status, but it is what front ends look for.
-		return executeReply{outcome: outcome{Status: "aborted"}, Count: s.history.count()}, nil
+		// It has no count, or JupyterLab would number the cell as if it had run.
+		return outcome{Status: "aborted"}, nil
 	}
 	cell := Cell{Code: content.Code, ID: r.cellID()}
 	if content.StoreHistory && !content.Silent {

@@ -99,10 +99,7 @@ func checkCard(context.Context, string) (verdict, string) {
 
 // checkLaunch goes all the way: sockets, worker, interpreter, compiler and default device.
 func checkLaunch(ctx context.Context, _ string) (verdict, string) {
-	notebook, err := ipynb.Parse([]byte(`{"cells": []}`))
-	if err != nil {
-		return broken, err.Error()
-	}
+	notebook := ipynb.New()
 	cell := ipynb.NewCodeCell(`out := make([]int, 64)
 run := gpu.Launch(2, 32, func(t gpu.Thread) { out[t.Global().X] = t.Global().X })
 if out[63] != 63 { panic("the launch gave a wrong result") }
@@ -115,5 +112,5 @@ fmt.Print(run.Device)`)
 	case results[0].Bad():
 		return broken, results[0].Error
 	}
-	return healthy, "a cell launched a GPU kernel on " + cell.Outputs[len(cell.Outputs)-1].PlainText()
+	return healthy, "a cell launched a GPU kernel on " + strings.TrimSpace(cell.Outputs[len(cell.Outputs)-1].PlainText())
 }

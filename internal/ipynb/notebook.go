@@ -12,6 +12,8 @@ import (
 	"github.com/google/uuid"
 )
 
+const firstMinorWithIDs = 5
+
 // fields is a JSON object with its values left as they were.
 type fields map[string]json.RawMessage
 
@@ -53,12 +55,21 @@ type Output struct {
 	Traceback []string `json:"traceback"`
 }
 
+// New returns a notebook with no cells.
+func New() *Notebook {
+	return &Notebook{raw: fields{}, metadata: fields{"kernelspec": kernelspec()}, minor: firstMinorWithIDs}
+}
+
+func kernelspec() json.RawMessage {
+	return encode(map[string]string{"name": kernelName, "display_name": "Warpbook (Go)", "language": "go"})
+}
+
 // NewCodeCell returns a cell that is in no notebook yet.
 func NewCodeCell(source string, tags ...string) *Cell {
 	return &Cell{Type: "code", Source: source, Tags: tags, raw: fields{
 		"cell_type": encode("code"),
 		"source":    encode(lines(source)),
-		"metadata":  encode(map[string][]string{"tags": tags}),
+		"metadata":  encode(map[string][]string{"tags": append([]string{}, tags...)}),
 	}}
 }
 
@@ -69,13 +80,12 @@ func (c *Cell) HasTag(tag string) bool { return slices.Contains(c.Tags, tag) }
 func (n *Notebook) SetLanguage(languageInfo json.RawMessage) {
 	n.metadata["language_info"] = languageInfo
 	if n.metadata["kernelspec"] == nil {
-		n.metadata["kernelspec"] = encode(map[string]string{"name": kernelName, "display_name": "Warpbook (Go)", "language": "go"})
+		n.metadata["kernelspec"] = kernelspec()
 	}
 }
 
 // Encode returns the notebook's file, laid out as Jupyter does.
 func (n *Notebook) Encode() []byte {
-	const firstMinorWithIDs = 5
 	cells := []fields{}
 	used := map[string]bool{"": true}
 	for _, cell := range n.Cells {
