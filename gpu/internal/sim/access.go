@@ -1,0 +1,289 @@
+package sim
+
+import (
+	"unsafe"
+
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/lanes"
+	"warpbook/gpu/internal/sim/vec"
+	"warpbook/gpu/internal/sim/watch"
+)
+
+// memory runs an instruction that has an address.
+func (g *group) memory(in *code.Instr, base, index *value) {
+	if in.Scale != 0 {
+		length := &g.regs[in.C]
+		if lo, hi, ok := g.span(index); !ok || length.form != uniform || lo < 0 || hi >= length.scalar {
+			if g.checkIndex(in, index, length); g.mask.Count == 0 {
+				return
+			}
+		}
+	}
+	pattern := g.locate(in, base, index)
+	a := &g.access
+	switch {
+	case in.Op == code.Address:
+		g.putAddress(in, pattern)
+	case base.form == varying:
+		g.accessEachRegion(in)
+	default:
+		g.accessRegion(in, pattern, int(a.Offset(g.mask.Lo)>>code.RegionShift))
+	}
+}
+
+// checkIndex stops the lanes whose index is out of range.
+func (g *group) checkIndex(in *code.Instr, index, length *value) {
+	lo, n := g.chunks()
+	pa, maskA := g.operand(index, 8, lo, 0)
+	pb, maskB := g.operand(length, 8, lo, 1)
+	vec.LessU.Fast(unsafe.Add(g.result, lo/8), pa, pb, maskA, maskB, n)
+	if failed := g.failing(&value{form: varying, lanes: g.result}); failed.Count > 0 {
+		g.fault(in.Site, failed, job.Fault{Values: [4]int64{index.in(failed.Lo, 8), length.in(failed.Lo, 8)}})
+	}
+}
+
+// locate works out the addresses, in g.access, and returns their pattern if they have one.
+func (g *group) locate(in *code.Instr, base, index *value) *lanes.Pattern {
+	a := &g.access
+	a.Base, a.Scale = base.scalar+in.Offset+in.Scale*index.scalar, 1
+	var pattern *lanes.Pattern
+	switch {
+	case base.form == varying:
+	case index.form == uniform:
+		pattern = base.shape()
+	case base.form == uniform && index.form == patterned:
+		a.Scale, pattern = in.Scale, index.pattern
+	case base.form == uniform:
+		a.Base, a.Scale, a.Index = base.scalar+in.Offset, in.Scale, g.ints(index.lanes)
+		return nil
+	case index.form == patterned:
+		if p := g.scaled(index.pattern, in.Scale); p != nil {
+			s, _ := g.derive(0, derivation{vec.Add, shaped{0, base.pattern}, shaped{0, p}})
+			pattern = s.pattern
+		}
+	}
+	if pattern != nil {
+		a.Index = pattern.Values
+		return pattern
+	}
+	bases, indexes := g.ints(g.laid(base, 8, 0)), g.ints(g.laid(index, 8, 1))
+	a.Base, a.Index = in.Offset, g.ints(g.operands[2])
+	for lane := g.mask.Lo; lane < g.mask.Hi; lane++ {
+		a.Index[lane] = bases[lane] + in.Scale*indexes[lane]
+	}
+	return nil
+}
+
+func (g *group) putAddress(in *code.Instr, pattern *lanes.Pattern) {
+	a := &g.access
+	if pattern != nil && a.Scale != 1 {
+		pattern = g.scaled(pattern, a.Scale)
+	}
+	if pattern != nil {
+		g.putShaped(in, a.Base, pattern)
+		return
+	}
+	result := g.ints(g.result)
+	for lane := g.mask.Lo; lane < g.mask.Hi; lane++ {
+		result[lane] = a.Offset(lane)
+	}
+	g.put(in)
+}
+
+// accessEachRegion runs an access whose lanes may have pointers into different arrays.
+func (g *group) accessEachRegion(in *code.Instr) {
+	a := &g.access
+	all, rest, base, keep := g.mask, g.mask, a.Base, g.keep
+	for rest.Count > 0 {
+		a.Base = base
+		region := a.Offset(rest.Lo) >> code.RegionShift
+		g.mask.Bits = lanes.Bits{}
+		for lane := range rest.All() {
+			if a.Offset(lane)>>code.RegionShift == region {
+				g.mask.Set(lane)
+			}
+		}
+		if g.changed(); g.mask.Count < all.Count {
+			g.keep = 0
+		}
+		rest.AndNot(&g.mask.Bits)
+		rest.Measure(g.words)
+		g.accessRegion(in, nil, int(region))
+	}
+	g.mask, g.keep, g.setKnown = all, keep, false
+}
+
+func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int) {
+	a, m := &g.access, g.m
+	a.Base -= int64(region) << code.RegionShift
+	s := &m.spaces[region]
+	data := s.data
+	if region == frameSpace {
+		data = g.frame
+	}
+	if in.Op != code.Load && s.undo != nil {
+		if pattern == nil {
+			s.undo.saveAll()
+		} else {
+			s.undo.save(a.Base+a.Scale*pattern.Min, a.Base+a.Scale*pattern.Max)
+		}
+	}
+	if in.Op == code.Store && s.checker != nil && m.order != nil {
+		g.storeAndCompare(in, data)
+	}
+	if region >= observedSpaces {
+		for i := range g.held {
+			g.held[i].strayed.Or(&g.mask.Bits)
+		}
+		if m.checked {
+			g.observe(in, pattern, region)
+		}
+	}
+	switch in.Op {
+	case code.Load:
+		g.load(in, pattern, data)
+	case code.Store:
+		g.store(in, pattern, data)
+	default:
+		g.atomic(in, data)
+	}
+}
+
+func (g *group) observe(in *code.Instr, pattern *lanes.Pattern, region int) {
+	a, m := &g.access, g.m
+	if pattern != nil && !g.setKnown {
+		if g.set, g.setKnown = m.table.Set(&g.mask); !g.setKnown {
+			pattern = nil
+		}
+	}
+	a.Site, a.Region, a.Width, a.Block, a.Pattern, a.Set = in.Site, region-observedSpaces, in.Cell.Width, m.block, pattern, g.set
+	g.work()
+	s := &m.spaces[region]
+	if in.Op != code.Atomic {
+		m.counters.Access(a)
+	}
+	if s.checker != nil {
+		s.checker.Access(a)
+	}
+	if s.brush != nil && in.Site.Class.Changes() {
+		s.brush.Access(a, m.first)
+	}
+	if s.readers != nil && !in.Site.Class.Changes() {
+		s.readers.Access(a, m.first)
+	}
+}
+
+// transfer moves the lanes from lo up to hi, by rows where it is given a way to.
+func transfer(a *watch.Access, cell *vec.Cell, each, rows vec.Transfer, register unsafe.Pointer, data []byte, lo, hi int) {
+	memory := unsafe.Pointer(unsafe.SliceData(data))
+	from, to := lanes.Padded(lo), hi&^(lanes.Chunk-1)
+	if rows == nil || from >= to {
+		from, to = hi, hi
+	}
+	if lo < from {
+		each(unsafe.Add(register, lo*cell.Lane), memory, &a.Index[lo], a.Base, a.Scale, from-lo)
+	}
+	if from < to {
+		rows(unsafe.Add(register, from*cell.Lane), memory, &a.Index[from], a.Base, a.Scale, to-from)
+	}
+	if to < hi {
+		each(unsafe.Add(register, to*cell.Lane), memory, &a.Index[to], a.Base, a.Scale, hi-to)
+	}
+}
+
+func (g *group) load(in *code.Instr, pattern *lanes.Pattern, data []byte) {
+	a, cell := &g.access, in.Cell
+	if pattern == lanes.Flat {
+		g.putUniform(in, loadScalar(unsafe.Pointer(&data[a.Base]), in.Kind))
+		return
+	}
+	// Inactive lanes between the active ones are loaded too, from somewhere harmless.
+	if !g.mask.Dense() && (pattern == nil || !g.inside(pattern, len(data))) {
+		own := *a
+		a, pattern, own.Index = &own, nil, g.ints(g.operands[0])
+		lo, n := g.chunks()
+		g.shaped.setUniform(g.access.Index[g.mask.Lo])
+		spread(g.operands[0], &g.shaped, 8, lo, n)
+		vec.Blends[8](unsafe.Pointer(&own.Index[lo]), unsafe.Pointer(&g.access.Index[lo]), unsafe.Add(unsafe.Pointer(&g.mask.Bits), lo/8), n)
+	}
+	var rows vec.Transfer
+	if pattern != nil && pattern.Chunked {
+		if step := pattern.Step * a.Scale; step == int64(cell.Width) {
+			rows = cell.LoadRow
+		} else if step == 0 {
+			rows = cell.LoadSame
+		}
+	}
+	transfer(a, cell, cell.Load, rows, g.result, data, g.mask.Lo, g.mask.Hi)
+	g.put(in)
+}
+
+// inside reports whether the addresses of all lanes, active or not, are within size bytes.
+func (g *group) inside(p *lanes.Pattern, size int) bool {
+	a := &g.access
+	const small = 1 << 36 // so that nothing overflows
+	return p.Max-p.Min < small && a.Scale < 1<<20 && a.Base+a.Scale*p.Min >= 0 && a.Base+a.Scale*p.Max+8 <= int64(size)
+}
+
+func (g *group) store(in *code.Instr, pattern *lanes.Pattern, data []byte) {
+	a, cell := &g.access, in.Cell
+	g.m.version++
+	values := g.laid(&g.regs[in.D], cell.Lane, 0)
+	var rows vec.Transfer
+	if pattern != nil && pattern.Chunked && pattern.Step*a.Scale == int64(cell.Width) {
+		rows = cell.StoreRow
+	}
+	if g.mask.Dense() {
+		transfer(a, cell, cell.Store, rows, values, data, g.mask.Lo, g.mask.Hi)
+		return
+	}
+	// The active lanes are first gathered side by side.
+	packed, index, n := g.result, g.ints(g.operands[1]), 0
+	for lane := range g.mask.All() {
+		if index[n] = a.Index[lane]; cell.Lane == 4 {
+			*vec.At[uint32](packed, n) = *vec.At[uint32](values, lane)
+		} else {
+			*vec.At[int64](packed, n) = *vec.At[int64](values, lane)
+		}
+		n++
+	}
+	cell.Store(packed, unsafe.Pointer(unsafe.SliceData(data)), &index[0], a.Base, a.Scale, n)
+}
+
+// storeAndCompare stores lane by lane, to learn which lanes write what is already there.
+func (g *group) storeAndCompare(in *code.Instr, data []byte) {
+	a, cell := &g.access, in.Cell
+	a.Unchanged = 0
+	for lane := range g.mask.All() {
+		g.word = g.regs[in.D].in(lane, uint8(cell.Lane))
+		at, now := data[a.Offset(lane):][:cell.Width], unsafe.Slice((*byte)(unsafe.Pointer(&g.word)), cell.Width)
+		if string(at) == string(now) {
+			a.Unchanged |= 1 << lane
+		}
+		copy(at, now)
+	}
+}
+
+// loadScalar returns a scalar in memory as a register holds it.
+func loadScalar(p unsafe.Pointer, kind ir.Kind) int64 {
+	switch kind {
+	case ir.Bool:
+		return truth(*(*uint8)(p) != 0)
+	case ir.I8:
+		return int64(*(*int8)(p))
+	case ir.U8:
+		return int64(*(*uint8)(p))
+	case ir.I16:
+		return int64(*(*int16)(p))
+	case ir.U16:
+		return int64(*(*uint16)(p))
+	case ir.I32:
+		return int64(*(*int32)(p))
+	case ir.U32, ir.F32:
+		return int64(*(*uint32)(p))
+	default:
+		return *(*int64)(p)
+	}
+}

@@ -1,0 +1,98 @@
+package sim
+
+import (
+	"math"
+	"unsafe"
+
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/vec"
+	"warpbook/internal/buffer"
+)
+
+// atomic applies an atomic lane by lane. It needs no real atomics, since no two
+// machines ever update the same memory.
+func (g *group) atomic(in *code.Instr, data []byte) {
+	a, operand, size := &g.access, &g.regs[in.D], uint8(in.Cell.Lane)
+	memory := unsafe.Pointer(unsafe.SliceData(data))
+	if in.Atomic == ir.AtomicAdd && in.Dst == 0 && g.mask.Dense() && !g.m.launch.narrow {
+		lo, n := g.mask.Lo, g.mask.Count
+		values, mask := g.operand(operand, in.Cell.Lane, lo, 0)
+		adders[in.Kind](values, mask, memory, a.Index[lo:][:n], a.Base, a.Scale)
+		g.m.version++
+		return
+	}
+	for lane := range g.mask.All() {
+		p := unsafe.Add(memory, a.Offset(lane))
+		old := loadScalar(p, in.Kind)
+		now := update(in.Atomic, in.Kind, old, operand.in(lane, size))
+		if in.Atomic == ir.AtomicCAS && old != g.regs[in.Args[0]].in(lane, size) {
+			now = old
+		}
+		if now != old {
+			setLane(p, 0, uint8(in.Cell.Width), now)
+			g.m.version++
+		}
+		setLane(g.result, lane, size, old)
+	}
+	if in.Dst != 0 {
+		g.put(in)
+	}
+}
+
+var adders = [...]vec.Scatter{
+	ir.I32: vec.AddAt[int32, int64], ir.U32: vec.AddAt[int32, int64], ir.I64: vec.AddAt[int64, int64], ir.U64: vec.AddAt[int64, int64],
+	ir.F32: vec.AddAt[float32, float32], ir.F64: vec.AddAt[float64, float64],
+}
+
+// update returns what an atomic leaves in memory, given register values.
+func update(op ir.AtomicOp, kind ir.Kind, old, operand int64) int64 {
+	switch {
+	case op == ir.AtomicLoad:
+		return old
+	case op == ir.AtomicAnd:
+		return old & operand
+	case op == ir.AtomicOr:
+		return old | operand
+	case op > ir.AtomicOr:
+		return operand
+	case kind == ir.F32:
+		return int64(math.Float32bits(arithmetic(op, math.Float32frombits(uint32(old)), math.Float32frombits(uint32(operand)))))
+	case kind == ir.F64:
+		return int64(math.Float64bits(arithmetic(op, math.Float64frombits(uint64(old)), math.Float64frombits(uint64(operand)))))
+	case kind == ir.U64:
+		return int64(arithmetic(op, uint64(old), uint64(operand)))
+	}
+	return arithmetic(op, old, operand)
+}
+
+func arithmetic[T int64 | uint64 | float32 | float64](op ir.AtomicOp, old, operand T) T {
+	switch op {
+	case ir.AtomicAdd:
+		return old + operand
+	case ir.AtomicMin:
+		return min(old, operand)
+	default:
+		return max(old, operand)
+	}
+}
+
+// privateCopy returns a worker's own copy of integers that one commuting atomic changes.
+func privateCopy(data []byte, param *ir.Param) []byte {
+	// The slack keeps two workers' copies out of one cache line.
+	own := buffer.Aligned(len(data) + cacheLine)[:len(data)]
+	if op, _ := soleAtomic(param.Use); op != ir.AtomicAdd {
+		copy(own, data)
+	}
+	return own
+}
+
+// combine applies a private copy to the memory that it stands for.
+func combine(data, own []byte, param *ir.Param) {
+	op, _ := soleAtomic(param.Use)
+	elem := param.Var.Of.Elem
+	for at := 0; at < len(data); at += elem.Size {
+		p := unsafe.Pointer(&data[at])
+		setLane(p, 0, uint8(elem.Size), update(op, elem.Kind, loadScalar(p, elem.Kind), loadScalar(unsafe.Pointer(&own[at]), elem.Kind)))
+	}
+}

@@ -1,0 +1,166 @@
+package sim
+
+import (
+	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/lanes"
+	"warpbook/gpu/internal/sim/watch"
+	"warpbook/internal/buffer"
+)
+
+// runBlock runs one block to its end, and reports whether the launch should go on.
+func (m *machine) runBlock(block int) bool {
+	m.beginBlock(block)
+	for {
+		for turn := range m.groups {
+			if m.turn(turn).run(); m.stopped {
+				return false
+			}
+		}
+		if !m.wakeSpinners() && !m.releaseBarrier() {
+			break
+		}
+	}
+	if m.checked {
+		m.endBlock()
+	}
+	m.finished++
+	m.work += int64(len(m.program.Code) * max(32, m.shape.Count()))
+	return m.work < pollWork || m.poll()
+}
+
+// turn returns the group that has the given turn. No two neighbouring blocks begin with the same warp.
+func (m *machine) turn(turn int) *group {
+	if len(m.groups) == 1 {
+		return m.groups[0]
+	}
+	return m.groups[m.launch.warpOrder.nth((turn+m.block)%len(m.groups))]
+}
+
+func (m *machine) beginBlock(block int) {
+	m.block, m.first, m.troubled = block, block*m.shape.Count(), false
+	if len(m.shared) > 0 {
+		buffer.FillPoison(m.shared)
+	}
+	index := [3]int{block}
+	if grid := m.launch.Grid; block >= grid.X {
+		at := grid.Index(block)
+		index = [3]int{at.X, at.Y, at.Z}
+	}
+	for _, g := range m.groups {
+		g.begin(index)
+	}
+	if !m.checked {
+		return
+	}
+	if m.order != nil {
+		m.order.BeginBlock(block)
+	}
+	for i := range m.spaces {
+		if brush := m.spaces[i].brush; brush != nil {
+			brush.BeginBlock()
+		}
+	}
+}
+
+func (m *machine) endBlock() {
+	for _, c := range m.checkers {
+		c.EndBlock(m.block)
+	}
+	idle := 0
+	for _, g := range m.groups {
+		mask := &g.split
+		if *mask = (lanes.Mask{}); !g.allBusy {
+			mask.Bits = g.all.Bits
+			mask.AndNot(&g.busy)
+			mask.Measure(g.words)
+		}
+		g.trace.End(mask)
+		idle += mask.Count
+	}
+	m.timelines.Add(m.block, m.traces)
+	if m.idle += idle; idle == m.shape.Count() {
+		m.log.Add(watch.Key{Cause: evidence.HadNoWork}, evidence.Incident{First: evidence.Party{Thread: m.first}, Count: 1})
+	}
+}
+
+// gathering is the threads of a block that are at one place.
+type gathering struct {
+	pc            int32
+	site          *code.Site
+	lowest, count int
+}
+
+func gather(list []gathering, pc int32, site *code.Site, lowest, count int) []gathering {
+	for i := range list {
+		if g := &list[i]; g.pc == pc {
+			g.lowest, g.count = min(g.lowest, lowest), g.count+count
+			return list
+		}
+	}
+	return append(list, gathering{pc, site, lowest, count})
+}
+
+// lowestFirst moves the gathering with the lowest thread to the front.
+func lowestFirst(list []gathering) {
+	for i := range list {
+		if list[i].lowest < list[0].lowest {
+			list[0], list[i] = list[i], list[0]
+		}
+	}
+}
+
+// releaseBarrier lets the threads at barriers go on, once no other can run, and reports
+// whether there were any. As on a card, threads that have ended are not waited for.
+func (m *machine) releaseBarrier() bool {
+	var space [2]gathering
+	barriers := space[:0]
+	for _, g := range m.groups {
+		for i := range g.held {
+			h := &g.held[i]
+			barriers = gather(barriers, h.pc, m.program.Code[h.pc].Site, g.first+h.mask.Lo, h.mask.Count)
+		}
+	}
+	if len(barriers) == 0 {
+		return false
+	}
+	if !m.troubled && (len(barriers) > 1 || barriers[0].count < m.shape.Count()) {
+		m.reportBarrier(barriers)
+	}
+	for _, c := range m.checkers {
+		c.Barrier()
+	}
+	if m.order != nil {
+		m.order.Barrier(barriers[0].site)
+	}
+	for _, g := range m.groups {
+		g.release(atBarrier)
+	}
+	return true
+}
+
+func (m *machine) reportBarrier(barriers []gathering) {
+	m.troubled = true
+	lowestFirst(barriers)
+	cause, first, second := evidence.SplitBarrier, barriers[0], barriers[0]
+	count := 1
+	if len(barriers) > 1 {
+		lowestFirst(barriers[1:])
+		second = barriers[1]
+	} else {
+		var exits []gathering
+		for _, g := range m.groups {
+			for _, exit := range g.exits {
+				exits = gather(exits, exit.pc, exit.site, exit.lowest, exit.count)
+			}
+		}
+		lowestFirst(exits)
+		count = m.shape.Count() - second.count
+		cause, first = evidence.LeftEarly, exits[0]
+		first.count = count
+	}
+	m.log.Add(watch.Key{Cause: cause, A: first.site, B: second.site}, evidence.Incident{
+		First: watch.Party(m.first+first.lowest, first.site), Second: watch.Party(m.first+second.lowest, second.site),
+		Values: [3]int64{int64(first.count), int64(second.count)}, Count: count,
+	})
+}

@@ -1,0 +1,98 @@
+package code
+
+import "slices"
+
+// life is the instructions from a register's first value to its last use.
+type life struct{ from, to int32 }
+
+// allocate numbers the inputs first, and lets registers whose lives do not overlap
+// share a number, which keeps the lanes of a whole block in the processor's cache.
+func (l *lowering) allocate() {
+	lives := l.lives()
+	for _, loop := range l.Loops {
+		l.findPoll(loop, lives)
+	}
+	number := make([]Reg, len(l.regs))
+	starting, ending := make([][]Reg, len(l.Code)), make([][]Reg, len(l.Code))
+	for r, reg := range l.regs {
+		if reg.input != nil {
+			number[r] = Reg(len(l.Inputs))
+			l.Inputs = append(l.Inputs, *reg.input)
+		} else if life := lives[r]; life.from >= 0 {
+			starting[life.from] = append(starting[life.from], Reg(r))
+			ending[life.to] = append(ending[life.to], Reg(r))
+		}
+	}
+	l.Registers = len(l.Inputs)
+	var free []Reg
+	for pc := range l.Code {
+		for _, r := range starting[pc] {
+			if n := len(free); n > 0 {
+				number[r], free = free[n-1], free[:n-1]
+			} else {
+				number[r] = Reg(l.Registers)
+				l.Registers++
+			}
+		}
+		for _, r := range ending[pc] {
+			free = append(free, number[r])
+		}
+		in := &l.Code[pc]
+		in.Until, in.Dst = lives[in.Dst].to, number[in.Dst]
+		in.Sources(func(r *Reg) { *r = number[*r] })
+	}
+}
+
+func (l *lowering) lives() []life {
+	lives := slices.Repeat([]life{{-1, -1}}, len(l.regs))
+	for pc := range l.Code {
+		touch := func(r *Reg) {
+			if lives[*r].from < 0 {
+				lives[*r].from = int32(pc)
+			}
+			lives[*r].to = int32(pc)
+		}
+		l.Code[pc].Sources(touch)
+		touch(&l.Code[pc].Dst)
+	}
+	// A life that crosses the edge of a loop takes in the whole loop: the next round needs a
+	// value from before, and lanes that have left keep theirs while the others go round.
+	for _, loop := range l.Loops {
+		for r := range lives {
+			life := &lives[r]
+			if life.from <= loop.End && life.to >= loop.Head && (life.from < loop.Head || life.to > loop.End) {
+				life.from, life.to = min(life.from, loop.Head-1), max(life.to, loop.End)
+			}
+		}
+	}
+	return lives
+}
+
+// findPoll works out whether a loop may be waiting on memory, and if so gives its Repeat
+// the registers that carry its progress from round to round.
+func (l *lowering) findPoll(loop *Loop, lives []life) {
+	body := l.Code[loop.Head:loop.End]
+	if slices.ContainsFunc(body, func(in Instr) bool { return in.Op == Barrier }) {
+		return
+	}
+	decides := map[Reg]bool{}
+	taken := make([]bool, len(body))
+	repeat := &l.Code[loop.End]
+	for grew := true; grew; {
+		grew = false
+		for i, in := range slices.Backward(body) {
+			if taken[i] || in.Op != Branch && (in.Dst == 0 || !decides[in.Dst]) {
+				continue
+			}
+			taken[i], grew = true, true
+			in.Sources(func(r *Reg) { decides[*r] = true })
+			if in.Op == Atomic || in.Op == Load && (loop.Poll == nil || loop.Poll.Class == Read) {
+				loop.Poll = in.Site
+			}
+			if in.Dst != 0 && lives[in.Dst].from < loop.Head && !slices.Contains(repeat.Args, in.Dst) {
+				repeat.Args = append(repeat.Args, in.Dst)
+				loop.Sizes = append(loop.Sizes, in.Size)
+			}
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package sim
+
+import (
+	"math/bits"
+
+	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/sim/watch"
+	"warpbook/internal/record"
+)
+
+// collect merges what the machines saw into the result of the launch.
+func (l *launch) collect(machines []*machine) *Result {
+	lead := machines[0]
+	for _, m := range machines[1:] {
+		lead.log.Merge(&m.log)
+	}
+	for index, param := range l.private {
+		for _, m := range machines {
+			combine(l.memory.data[index], m.spaces[l.globalSpace(index)].data, param)
+		}
+	}
+	result := &Result{Printed: lead.printed}
+	if l.options.Checked {
+		l.collectObservers(machines, result)
+		l.findUnwritten(&lead.log)
+	}
+	for i := range l.Memory {
+		a, region := &l.Memory[i], l.regions[len(l.Shared)+i]
+		if region.Defined != nil {
+			define(a.Buffer, region)
+		} else if a.Buffer != nil && a.Use.Changes() {
+			a.Buffer.Defined = nil
+		}
+	}
+	result.Incidents = lead.log.Incidents()
+	return result
+}
+
+func (l *launch) collectObservers(machines []*machine, result *Result) {
+	lead := machines[0]
+	counters, timelines := make([]*watch.Counters, len(machines)), make([]*watch.Timelines, len(machines))
+	for i, m := range machines {
+		counters[i], timelines[i] = m.counters, m.timelines
+		result.Idle += m.idle
+	}
+	result.Counters, result.Sites, result.Branches = watch.Totals(counters)
+	result.Timelines = watch.MergeTimelines(timelines, l.program.Sites, l.Block.Count(), lead.groups[0].n)
+	result.Owners, result.Readers = make([]*record.Owners, len(l.Memory)), make([][][]int, len(l.Memory))
+	for i, region := range l.regions {
+		first := &lead.spaces[observedSpaces+i]
+		for _, m := range machines[1:] {
+			if other := &m.spaces[observedSpaces+i]; region.Shared {
+				first.checker.Unread().Merge(other.checker.Unread())
+			} else if other.readers != nil {
+				first.readers.Merge(other.readers)
+			}
+		}
+		if region.Shared {
+			first.checker.Unread().Report(&lead.log, i, region, l.Block.Count())
+			continue
+		}
+		result.Owners[region.Index] = l.canvases[i].Owners()
+		if first.readers != nil {
+			result.Readers[region.Index] = first.readers.Lists()
+		}
+	}
+}
+
+// findUnwritten logs the elements of each output that no thread wrote.
+func (l *launch) findUnwritten(log *watch.Log) {
+	for i, param := range l.Kernel.Params {
+		arg := l.Args[i]
+		if param.Use&ir.Writes == 0 || param.Use.Atomics() != 0 || arg.Len == 0 {
+			continue
+		}
+		region := l.regions[len(l.Shared)+arg.Memory]
+		start, per := arg.Offset>>region.Shift, param.Var.Of.Elem.Size>>region.Shift
+		incident := evidence.Incident{Values: [3]int64{int64(i)}}
+		for e := 0; e < arg.Len; e++ {
+			unit := start + e*per
+			if run := bits.TrailingZeros64(^(region.Written[unit>>6] >> (unit & 63))); run > 0 {
+				e += (run - 1) / per
+			} else if !anySet(region.Written, unit, unit+per) {
+				if incident.Count++; incident.Count == 1 {
+					incident.Values[1] = int64(e)
+				}
+				incident.Values[2] = int64(e)
+			}
+		}
+		if incident.Count > 0 {
+			log.Add(watch.Key{Cause: evidence.NeverWritten, Region: i}, incident)
+		}
+	}
+}
+
+func anySet(bitmap []uint64, lo, hi int) bool {
+	for i := lo; i < hi; i++ {
+		if bitmap[i>>6]>>(i&63)&1 != 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,142 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/sim/watch"
+)
+
+// launch is one run of a job under one plan: what its workers have in common.
+type launch struct {
+	*job.Job
+	plan
+	ctx     context.Context
+	options Options
+	program *program
+	memory  *memory
+
+	regions  []*watch.Region
+	canvases []*watch.Canvas // by region
+	params   []byte
+	paramAt  []int
+
+	blockOrder, warpOrder shuffle
+
+	claimed, work atomic.Int64
+	stop          atomic.Pointer[error]
+	lastProgress  time.Time
+}
+
+func newLaunch(ctx context.Context, j *job.Job, o Options, p *program, m *memory, plan plan) *launch {
+	l := &launch{Job: j, plan: plan, ctx: ctx, options: o, program: p, memory: m, regions: regions(j, o.Checked)}
+	l.params, l.paramAt = parameters(j)
+	if o.Checked {
+		for _, r := range l.regions {
+			l.canvases = append(l.canvases, watch.NewCanvas(r))
+		}
+	}
+	if plan.narrow || plan.ordered {
+		l.blockOrder = newShuffle(j.Grid.Count(), j.Seed, 1)
+	}
+	return l
+}
+
+func (l *launch) run() (*Result, error) {
+	machines := make([]*machine, l.workers)
+	for i := range machines {
+		machines[i] = l.program.machine(l.Block, l.narrow)
+		machines[i].begin(l)
+	}
+	if l.narrow {
+		l.warpOrder = newShuffle(len(machines[0].groups), l.Seed, 2)
+	}
+	machines[0].leads = true
+	var others sync.WaitGroup
+	for _, m := range machines[1:] {
+		others.Go(func() { l.drive(m) })
+	}
+	l.drive(machines[0])
+	others.Wait()
+	if !l.lastProgress.IsZero() && l.options.Progress != nil {
+		l.options.Progress(l.Grid.Count(), l.Grid.Count())
+	}
+	if err := l.stop.Load(); err != nil {
+		return nil, *err
+	}
+	result := l.collect(machines)
+	for _, m := range machines {
+		m.end()
+		l.program.pool(l.narrow).Put(m)
+	}
+	return result, nil
+}
+
+// drive runs blocks on one machine until none are left.
+func (l *launch) drive(m *machine) {
+	defer func() {
+		if r := recover(); r != nil {
+			l.fail(fmt.Errorf("this is a bug in Warpbook's simulator, not in your kernel: %v\n%s", r, debug.Stack()))
+		}
+	}()
+	blocks := int64(l.Grid.Count())
+	batch := min(max(1, blocks/int64(16*l.workers)), 512)
+	for {
+		end := l.claimed.Add(batch)
+		for i := end - batch; i < min(end, blocks); i++ {
+			block := int(i)
+			if l.narrow || l.ordered {
+				block = l.blockOrder.nth(block)
+			}
+			if !m.runBlock(block) {
+				return
+			}
+		}
+		if end >= blocks {
+			m.poll()
+			return
+		}
+	}
+}
+
+func (l *launch) fail(err error) { l.stop.CompareAndSwap(nil, &err) }
+
+// pollWork is how much work a machine does between looks at the outside world: well
+// under a millisecond's worth.
+const pollWork = 1 << 18
+
+const progressInterval = 250 * time.Millisecond
+
+// poll reports whether the launch should go on.
+func (m *machine) poll() bool {
+	l := m.launch
+	work := l.work.Add(m.work)
+	if err := l.ctx.Err(); err != nil {
+		l.fail(err)
+	} else if l.options.Budget > 0 && work > l.options.Budget {
+		l.fail(ErrOverBudget)
+	} else if m.unproven() {
+		l.fail(errUnproven)
+	}
+	if m.leads && m.work >= pollWork && l.options.Progress != nil {
+		l.tellProgress(m)
+	}
+	m.work, m.stopped = 0, l.stop.Load() != nil
+	return !m.stopped
+}
+
+func (l *launch) tellProgress(m *machine) {
+	now := time.Now()
+	if m.started.IsZero() {
+		m.started = now
+	}
+	if now.Sub(m.started) > time.Second && now.Sub(l.lastProgress) > progressInterval {
+		l.lastProgress = now
+		l.options.Progress(min(m.finished*l.workers, l.Grid.Count()-1), l.Grid.Count())
+	}
+}

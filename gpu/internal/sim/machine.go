@@ -1,0 +1,194 @@
+package sim
+
+import (
+	"time"
+	"unsafe"
+
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/lanes"
+	"warpbook/gpu/internal/sim/watch"
+	"warpbook/internal/buffer"
+	"warpbook/internal/device"
+	"warpbook/internal/record"
+)
+
+// machine runs blocks, one at a time, on one core.
+type machine struct {
+	program *code.Program
+	shape   record.Dim
+	groups  []*group
+	traces  []*watch.Trace
+	shared  []byte
+
+	table   lanes.Table
+	derived map[derivation]shaped
+	misses  []int32 // by instruction: how often a derivation was new
+	costs   *watch.Costs
+
+	running
+}
+
+// running is the part of a machine that belongs to one launch.
+type running struct {
+	launch   *launch
+	leads    bool // it is the first machine, which tells of progress
+	started  time.Time
+	finished int
+	work     int64
+	stopped  bool
+
+	spaces []space // by the region number in an address
+	block  int
+	first  int // the number in the launch of the block's first thread
+	// version changes whenever memory may have.
+	version uint64
+	// troubled says that the block already has a finding that explains a missed barrier.
+	troubled bool
+
+	log     watch.Log
+	printed job.Printed
+	prints  int
+
+	checked   bool
+	checkers  []checker
+	order     *watch.Order // only if narrow
+	counters  *watch.Counters
+	timelines *watch.Timelines
+	idle      int
+}
+
+// space is a region of memory as one machine sees it.
+type space struct {
+	data    []byte
+	undo    *undo
+	checker checker
+	brush   *watch.Brush
+	readers *watch.Readers
+}
+
+// checker is a watch.Prover or a watch.Detector.
+type checker interface {
+	Access(*watch.Access)
+	Barrier()
+	EndBlock(block int)
+	Failed() bool
+	Unread() *watch.Unread
+}
+
+// The regions that addresses can name. From observedSpaces on they are launch.regions.
+const (
+	frameSpace = 1 + iota
+	paramSpace
+	observedSpaces
+)
+
+func (l *launch) globalSpace(allocation int) int { return observedSpaces + len(l.Shared) + allocation }
+
+func address(space, offset int) int64 { return int64(space)<<code.RegionShift + int64(offset) }
+
+func newMachine(p *code.Program, shape record.Dim, narrow bool) *machine {
+	m := &machine{program: p, shape: shape, misses: make([]int32, len(p.Code))}
+	threads, width := shape.Count(), lanes.Max
+	if narrow {
+		width = device.WarpSize
+	}
+	for first := 0; first < threads; first += width {
+		g := newGroup(m, first, min(width, threads-first))
+		m.groups, m.traces = append(m.groups, g), append(m.traces, &g.trace)
+	}
+	return m
+}
+
+// begin readies the machine for a launch.
+func (m *machine) begin(l *launch) {
+	m.running = running{launch: l, checked: l.options.Checked, spaces: make([]space, observedSpaces+len(l.regions))}
+	clear(m.misses)
+	if len(m.shared) != l.SharedBytes {
+		m.shared = buffer.Aligned(l.SharedBytes)
+	}
+	m.spaces[paramSpace].data = l.params
+	for i, region := range l.regions {
+		s := &m.spaces[observedSpaces+i]
+		if region.Shared {
+			s.data = m.shared[region.Origin:][:region.Units<<region.Shift]
+		} else if param := l.private[region.Index]; param != nil {
+			s.data = privateCopy(l.memory.data[region.Index], param)
+		} else if s.data = l.memory.data[region.Index]; !l.narrow {
+			s.undo = l.memory.undo[region.Index]
+		}
+	}
+	if m.checked {
+		m.observe(l)
+	}
+	for _, g := range m.groups {
+		for r, in := range m.program.Inputs {
+			if value, ok := l.input(in); ok {
+				g.regs[r].scalar = value
+			}
+		}
+	}
+}
+
+func (m *machine) observe(l *launch) {
+	if m.costs == nil {
+		m.costs = new(watch.Costs)
+	}
+	m.counters, m.timelines = watch.NewCounters(m.program, l.regions, m.costs), watch.NewTimelines(l.Grid.Count())
+	if l.narrow {
+		m.order = watch.NewOrder(m.shape.Count())
+	}
+	for i, region := range l.regions {
+		s := &m.spaces[observedSpaces+i]
+		if region.NeedsChecks() {
+			if l.narrow {
+				s.checker = watch.NewDetector(region, m.program, m.order, &m.log)
+			} else {
+				s.checker = watch.NewProver(region)
+			}
+			m.checkers = append(m.checkers, s.checker)
+		}
+		if !region.Shared && region.Use.Changes() {
+			s.brush = l.canvases[i].Brush(!l.narrow)
+		}
+		s.readers = watch.NewReaders(region, l.Grid.Count()*m.shape.Count())
+	}
+}
+
+// end lets go of the launch's memory.
+func (m *machine) end() { m.running = running{} }
+
+// input returns the value of an input that is the same for every thread of the launch.
+func (l *launch) input(in code.Input) (int64, bool) {
+	switch in.From {
+	case code.Builtin:
+		return int64(axis(l.Grid, in.Index)), in.Named == ir.GridDim
+	case code.ParamScalar:
+		return loadScalar(unsafe.Pointer(&l.params[l.paramAt[in.Index]+int(in.Value)]), in.Kind), true
+	case code.ParamAddress:
+		if arg := l.Args[in.Index]; l.Kernel.Params[in.Index].Var.Of.Kind == ir.Slice {
+			return address(l.globalSpace(arg.Memory), arg.Offset), true
+		}
+		return address(paramSpace, l.paramAt[in.Index]), true
+	case code.ParamLen:
+		return int64(l.Args[in.Index].Len), true
+	case code.SharedAddress:
+		return address(observedSpaces+in.Index, 0), true
+	case code.SharedLen:
+		return int64(l.Shared[in.Index].Len), true
+	default:
+		return 0, false
+	}
+}
+
+func axis(d record.Dim, i int) int { return [3]int{d.X, d.Y, d.Z}[i] }
+
+func (m *machine) unproven() bool {
+	for _, c := range m.checkers {
+		if c.Failed() {
+			return true
+		}
+	}
+	return false
+}

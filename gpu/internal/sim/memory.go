@@ -1,0 +1,155 @@
+package sim
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+	"runtime/debug"
+
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/sim/lanes"
+	"warpbook/gpu/internal/sim/watch"
+	"warpbook/internal/buffer"
+)
+
+// MaxCheckedBytes is the most global memory that a checked launch may be able to change.
+// The checks can need several times as much again.
+const MaxCheckedBytes = 1 << 30
+
+// memory is the global memory of a launch.
+type memory struct {
+	job  *job.Job
+	data [][]byte // by allocation, as is the next
+	undo []*undo  // nil where nothing can change, or no second run can follow
+}
+
+func load(j *job.Job, o Options) (*memory, error) {
+	if err := affordable(j, o); err != nil {
+		return nil, err
+	}
+	m := &memory{job: j, data: make([][]byte, len(j.Memory)), undo: make([]*undo, len(j.Memory))}
+	for i := range j.Memory {
+		a := &j.Memory[i]
+		data := a.Host
+		if a.Buffer != nil {
+			var err error
+			if data, err = a.Buffer.Host(); err != nil {
+				return nil, err
+			}
+		}
+		if a.Use.Changes() {
+			if o.OnCopy {
+				data = append(buffer.Aligned(len(data))[:0], data...)
+			} else if a.Buffer != nil {
+				a.Buffer.ChangedOnHost()
+			}
+			if o.Checked {
+				m.undo[i] = newUndo(data)
+			}
+		}
+		m.data[i] = data
+	}
+	return m, nil
+}
+
+// affordable refuses a launch whose checks would not fit in memory.
+func affordable(j *job.Job, o Options) error {
+	if !o.Checked {
+		return nil
+	}
+	changing := 0
+	for i := range j.Memory {
+		if j.Memory[i].Use.Changes() {
+			changing += j.Memory[i].Size()
+		}
+	}
+	limit := int64(MaxCheckedBytes)
+	if changing > 1<<20 { // asking costs more than a small launch does
+		if allowed := debug.SetMemoryLimit(-1); allowed < math.MaxInt64 {
+			limit = min(limit, allowed/8)
+		}
+	}
+	if int64(changing) > limit {
+		return fmt.Errorf("the kernel can write %d MiB of arrays, and a checked launch may write %d MiB; use smaller arrays, or launch with gpu.Config{Unchecked: true}",
+			changing>>20, limit>>20)
+	}
+	return nil
+}
+
+// restore undoes a wide run.
+func (m *memory) restore() {
+	for _, u := range m.undo {
+		if u != nil {
+			u.restore()
+		}
+	}
+	m.release()
+}
+
+func (m *memory) release() {
+	for i, u := range m.undo {
+		if u != nil {
+			u.release()
+			m.undo[i] = nil
+		}
+	}
+}
+
+// regions describes the shared arrays, and after them the allocations, for observers.
+func regions(j *job.Job, checked bool) []*watch.Region {
+	all := make([]*watch.Region, 0, len(j.Shared)+len(j.Memory))
+	add := func(r watch.Region, size, unit int) *watch.Region {
+		r.Shift = uint(bits.TrailingZeros(uint(max(1, unit))))
+		r.Units = size >> r.Shift
+		all = append(all, &r)
+		return &r
+	}
+	for i, s := range j.Kernel.Shared {
+		add(watch.Region{Shared: true, Index: i, Origin: j.Shared[i].Offset, Use: s.Use}, j.Shared[i].Len*s.Elem.Size, s.Elem.Unit())
+	}
+	for i := range j.Memory {
+		a := &j.Memory[i]
+		r := add(watch.Region{Index: i, Use: a.Use}, a.Size(), a.Unit)
+		if !checked {
+			continue
+		}
+		words := lanes.Words(r.Units)
+		if a.Buffer != nil && a.Buffer.Defined != nil {
+			r.Defined = make([]uint64, words)
+			copy(r.Defined, a.Buffer.Defined)
+		}
+		if r.NeedsChecks() {
+			r.Written, r.Read = make([]uint64, words), make([]uint64, words)
+		}
+	}
+	return all
+}
+
+// define notes in a buffer what a checked launch wrote.
+func define(b *buffer.Buffer, r *watch.Region) {
+	count := 0
+	for i, word := range r.Written {
+		r.Defined[i] |= word
+		count += bits.OnesCount64(r.Defined[i])
+	}
+	if b.Defined = r.Defined; count == r.Units {
+		b.Defined = nil
+	}
+}
+
+// parameters lays out the parameters that are not slices, for kernels that index them
+// or take their address, and returns where each begins.
+func parameters(j *job.Job) (data []byte, offsets []int) {
+	offsets = make([]int, len(j.Args))
+	size := 0
+	for i, arg := range j.Args {
+		offsets[i] = size
+		size += ir.AlignUp(len(arg.Value), 8)
+	}
+	data = buffer.Aligned(size)
+	for i, arg := range j.Args {
+		copy(data[offsets[i]:], arg.Value)
+	}
+	return data, offsets
+}

@@ -1,0 +1,135 @@
+package sim
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"runtime"
+
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/job"
+)
+
+// plan is how much of a launch may run at once without that showing.
+type plan struct {
+	narrow  bool // a warp in each dispatch
+	ordered bool // wide, but with blocks in the seed's order
+	workers int
+	// private has, for each allocation that only one commuting atomic changes, a
+	// parameter in it. Each worker has its own copy, and they are combined at the end.
+	private map[int]*ir.Param
+}
+
+// maxPrivateBytes bounds the workers' copies of one allocation.
+const maxPrivateBytes = 16 << 20
+
+var commuting = []ir.AtomicOp{ir.AtomicAdd, ir.AtomicMin, ir.AtomicMax, ir.AtomicAnd, ir.AtomicOr}
+
+// soleAtomic returns the operation if use is one commuting atomic and nothing else.
+func soleAtomic(use ir.Use) (ir.AtomicOp, bool) {
+	for _, op := range commuting {
+		if use == op.Use() {
+			return op, true
+		}
+	}
+	return 0, false
+}
+
+func planFor(j *job.Job, p *program, o Options) plan {
+	serial := plan{narrow: true, workers: 1}
+	if p.Prints || o.narrow {
+		return serial
+	}
+	for _, s := range j.Kernel.Shared {
+		if _, ok := soleAtomic(s.Use.Atomics() | s.Use&ir.Fetches); !ok && s.Use.Atomics() != 0 {
+			return serial
+		}
+	}
+	wide := plan{workers: workersFor(j, p, o)}
+	for i, param := range j.Kernel.Params {
+		if param.Use.Atomics() == 0 || j.Args[i].Len == 0 {
+			continue
+		}
+		index := j.Args[i].Memory
+		a := &j.Memory[index]
+		if _, ok := soleAtomic(a.Use); !ok || a.Buffer != nil && a.Buffer.Defined != nil {
+			return serial
+		}
+		if !param.Var.Of.Elem.Kind.Integer() {
+			wide.ordered = true // floats round differently in another order
+		}
+		if wide.private == nil {
+			wide.private = map[int]*ir.Param{}
+		}
+		wide.private[index], wide.workers = param, max(1, min(wide.workers, maxPrivateBytes/a.Size()))
+	}
+	if wide.ordered || wide.workers == 1 {
+		wide.workers, wide.private = 1, nil
+	}
+	return wide
+}
+
+// parallelThreads is where a second core repays its start, for a kernel without loops.
+const parallelThreads = 1 << 15
+
+func workersFor(j *job.Job, p *program, o Options) int {
+	blocks, threads := j.Grid.Count(), j.Grid.Count()*j.Block.Count()
+	switch {
+	case o.workers > 0:
+		return min(o.workers, blocks)
+	case threads <= 256 || threads < parallelThreads && len(p.Loops) == 0:
+		return 1
+	}
+	return min(runtime.GOMAXPROCS(0), blocks)
+}
+
+// shuffle is an order of the numbers below n that a seed picks.
+type shuffle struct {
+	table       []int32
+	n, step, at uint64 // where a table would be large
+}
+
+const maxShuffleTable = 1 << 16
+
+// newShuffle never picks the ascending order, which would hide that there is no promised
+// one, unless that is the only way for a seed to differ from the default.
+func newShuffle(n, seed int, salt uint64) shuffle {
+	if n == 1 {
+		return shuffle{n: 1}
+	}
+	random := rand.New(rand.NewPCG(uint64(seed), salt))
+	if n > maxShuffleTable {
+		s := shuffle{n: uint64(n), at: random.Uint64N(uint64(n))}
+		for s.step < 2 || gcd(s.step, s.n) != 1 {
+			s.step = random.Uint64N(s.n)
+		}
+		return s
+	}
+	if n == 2 {
+		return shuffle{table: []int32{int32(^seed & 1), int32(seed & 1)}}
+	}
+	table := make([]int32, n)
+	for ascending := true; ascending; { // each pass fills the whole table
+		for i := range table {
+			other := random.IntN(i + 1)
+			table[i] = table[other]
+			table[other] = int32(i)
+			ascending = ascending && other == i
+		}
+	}
+	return shuffle{table: table}
+}
+
+func (s *shuffle) nth(i int) int {
+	if s.table != nil {
+		return int(s.table[i])
+	}
+	hi, lo := bits.Mul64(uint64(i), s.step)
+	return int((bits.Rem64(hi, lo, s.n) + s.at) % s.n)
+}
+
+func gcd(a, b uint64) uint64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}

@@ -1,0 +1,68 @@
+package sim
+
+import (
+	"fmt"
+	"sync"
+
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/internal/record"
+)
+
+// program is a lowered kernel with the machines that last ran it. They are kept because
+// what they have learnt about patterns holds for the next launch too.
+type program struct {
+	*code.Program
+	idle [2]sync.Pool // wide and narrow
+}
+
+type programKey struct {
+	kernel   *ir.Kernel
+	observed bool
+}
+
+const (
+	maxPrograms = 128
+	maxSites    = 1 << 20 // what the race detector can number
+	maxFrame    = 512 << 10
+)
+
+var programs struct {
+	sync.Mutex
+	known map[programKey]*program
+}
+
+func programFor(k *ir.Kernel, observed bool) (*program, error) {
+	programs.Lock()
+	defer programs.Unlock()
+	key := programKey{k, observed}
+	if p := programs.known[key]; p != nil {
+		return p, nil
+	}
+	p := &program{Program: code.Lower(k, observed)}
+	if len(p.Sites) > maxSites {
+		return nil, fmt.Errorf("%s is too large: with its calls written out it has over %d operations", k.Name, maxSites)
+	}
+	if p.Frame > maxFrame {
+		return nil, fmt.Errorf("%s needs %d bytes of local memory a thread, and CUDA allows %d; keep large arrays in a slice", k.Name, p.Frame, maxFrame)
+	}
+	if programs.known == nil || len(programs.known) >= maxPrograms {
+		programs.known = map[programKey]*program{}
+	}
+	programs.known[key] = p
+	return p, nil
+}
+
+func (p *program) pool(narrow bool) *sync.Pool {
+	if narrow {
+		return &p.idle[1]
+	}
+	return &p.idle[0]
+}
+
+func (p *program) machine(block record.Dim, narrow bool) *machine {
+	if m, ok := p.pool(narrow).Get().(*machine); ok && m.shape == block {
+		return m
+	}
+	return newMachine(p.Program, block, narrow)
+}

@@ -1,0 +1,74 @@
+// Package sim runs a job on a simulated GPU.
+//
+// What a user can observe is blocks one after another in the seed's order, and in each
+// block warps in lockstep that take turns between barriers. The machine can run exactly
+// so ("narrow"), but it first tries something much faster that gives the same results
+// for a launch without races: a whole block in each dispatch, and blocks on all cores
+// ("wide"). If the checks cannot prove that launch free of races, the arrays are
+// restored and it runs again, narrow. Kernels in which order shows anyway, through
+// printing or the result of an atomic, are narrow from the start.
+package sim
+
+import (
+	"context"
+	"errors"
+
+	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/job"
+	"warpbook/internal/record"
+)
+
+// Options says how to run a job.
+type Options struct {
+	// Checked turns on races, owners, counters and timelines. Faults, and mistakes with
+	// barriers and masks, are always found.
+	Checked bool
+	// OnCopy leaves the job's memory as it is, except for what buffers count as defined.
+	OnCopy bool
+	// Budget is the most instructions, times the lanes that run them, or 0 for no limit.
+	Budget int64
+	// Progress, if set, is told of finished blocks a few times a second.
+	Progress func(done, total int)
+
+	workers int  // for tests: how many to use, or 0 for one per core
+	narrow  bool // for tests: never run wide
+}
+
+// Result is what a job did. All but the first two fields need Options.Checked.
+type Result struct {
+	Incidents []evidence.Incident
+	Printed   job.Printed
+
+	Idle      int
+	Owners    []*record.Owners // by allocation, as is the next
+	Readers   [][][]int
+	Counters  record.Counters
+	Sites     []record.Site
+	Branches  []record.Branch
+	Timelines *record.Timelines
+}
+
+// ErrOverBudget is the error for a job that needs more than its budget.
+var ErrOverBudget = errors.New("the launch is more work than the budget allows")
+
+// errUnproven ends a wide run that may have a race.
+var errUnproven = errors.New("not proven free of races")
+
+// Run runs a job. If ctx ends first it returns ctx's error, with memory half written.
+func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
+	program, err := programFor(j.Kernel, o.Checked)
+	if err != nil {
+		return nil, err
+	}
+	memory, err := load(j, o)
+	if err != nil {
+		return nil, err
+	}
+	defer memory.release()
+	result, err := newLaunch(ctx, j, o, program, memory, planFor(j, program, o)).run()
+	if errors.Is(err, errUnproven) {
+		memory.restore()
+		result, err = newLaunch(ctx, j, o, program, memory, plan{narrow: true, workers: 1}).run()
+	}
+	return result, err
+}

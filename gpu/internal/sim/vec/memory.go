@@ -1,0 +1,89 @@
+package vec
+
+import "unsafe"
+
+// Transfer moves n lanes between a register and memory. Lane i is at byte
+// offset + scale·index[i] of memory.
+type Transfer func(register, memory unsafe.Pointer, index *int64, offset, scale int64, n int)
+
+// Cell has the transfers for one type in memory. All but Load and Store take a positive
+// multiple of 8 lanes, and read only the first index of each 8.
+type Cell struct {
+	Width, Lane int      // bytes in memory and in a register
+	Load, Store Transfer // at any addresses; of lanes that collide, the last wins
+	LoadRow     Transfer // each 8 lanes are side by side in memory
+	LoadSame    Transfer // each 8 lanes have one address
+	StoreRow    Transfer
+}
+
+// The cells of each type. A float is moved as its bits.
+var (
+	Int8   = newCell[int8, int64]()
+	Int16  = newCell[int16, int64]()
+	Int32  = newCell[int32, int64]()
+	Uint8  = newCell[uint8, int64]()
+	Uint16 = newCell[uint16, int64]()
+	Uint32 = newCell[uint32, int64]()
+	Bits32 = newCell[uint32, uint32]()
+	Bits64 = newCell[int64, int64]()
+)
+
+func newCell[M, L integer]() *Cell {
+	return &Cell{size[M](), size[L](), load[M, L], store[M, L], loadRow[M, L], loadSame[M, L], storeRow[M, L]}
+}
+
+func load[M, L integer](register, memory unsafe.Pointer, index *int64, offset, scale int64, n int) {
+	for i, at := range unsafe.Slice(index, n) {
+		*At[L](register, i) = L(*(*M)(unsafe.Add(memory, offset+scale*at)))
+	}
+}
+
+func store[M, L integer](register, memory unsafe.Pointer, index *int64, offset, scale int64, n int) {
+	for i, at := range unsafe.Slice(index, n) {
+		*(*M)(unsafe.Add(memory, offset+scale*at)) = M(*At[L](register, i))
+	}
+}
+
+func loadRow[M, L integer](register, memory unsafe.Pointer, index *int64, offset, scale int64, n int) {
+	for i := 0; i < n; i += 8 {
+		m := (*[8]M)(unsafe.Add(memory, offset+scale**At[int64](unsafe.Pointer(index), i)))
+		r := (*[8]L)(unsafe.Pointer(At[L](register, i)))
+		r[0], r[1], r[2], r[3] = L(m[0]), L(m[1]), L(m[2]), L(m[3])
+		r[4], r[5], r[6], r[7] = L(m[4]), L(m[5]), L(m[6]), L(m[7])
+	}
+}
+
+func loadSame[M, L integer](register, memory unsafe.Pointer, index *int64, offset, scale int64, n int) {
+	for i := 0; i < n; i += 8 {
+		v := L(*(*M)(unsafe.Add(memory, offset+scale**At[int64](unsafe.Pointer(index), i))))
+		r := (*[8]L)(unsafe.Pointer(At[L](register, i)))
+		r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7] = v, v, v, v, v, v, v, v
+	}
+}
+
+func storeRow[M, L integer](register, memory unsafe.Pointer, index *int64, offset, scale int64, n int) {
+	for i := 0; i < n; i += 8 {
+		m := (*[8]M)(unsafe.Add(memory, offset+scale**At[int64](unsafe.Pointer(index), i)))
+		r := (*[8]L)(unsafe.Pointer(At[L](register, i)))
+		m[0], m[1], m[2], m[3] = M(r[0]), M(r[1]), M(r[2]), M(r[3])
+		m[4], m[5], m[6], m[7] = M(r[4]), M(r[5]), M(r[6]), M(r[7])
+	}
+}
+
+// Scatter adds lanes to memory, one after another. values is an operand as for a [Loop].
+type Scatter func(values unsafe.Pointer, mask int, memory unsafe.Pointer, index []int64, offset, scale int64)
+
+// AddAt is the Scatter for memory of type M and lanes of type L.
+func AddAt[M, L number](values unsafe.Pointer, mask int, memory unsafe.Pointer, index []int64, offset, scale int64) {
+	for i, at := range index {
+		*(*M)(unsafe.Add(memory, offset+scale*at)) += M(*At[L](values, i&mask))
+	}
+}
+
+// Permute sets each of 32 lanes at dst to the lane at src that from names.
+func Permute[T uint32 | uint64](dst, src *T, from *[32]uint8) {
+	to, values := (*[32]T)(unsafe.Pointer(dst)), (*[32]T)(unsafe.Pointer(src))
+	for lane, source := range from {
+		to[lane] = values[source&31]
+	}
+}

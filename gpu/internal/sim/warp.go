@@ -1,0 +1,301 @@
+package sim
+
+import (
+	"math/bits"
+	"slices"
+
+	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/lanes"
+	"warpbook/gpu/internal/sim/vec"
+	"warpbook/gpu/internal/sim/watch"
+	"warpbook/internal/device"
+)
+
+const warpSize = device.WarpSize
+
+// warpOp runs a warp operation. Nearly always every lane that it names is running it;
+// otherwise lanes wait for the others, which on a card may arrive by another path.
+func (g *group) warpOp(in *code.Instr) {
+	if in.Warp == ir.ActiveMask {
+		result := g.ints(g.result)
+		for lane := range g.mask.All() {
+			result[lane] = int64(g.mask.Warp(lane / warpSize))
+		}
+		g.put(in)
+		return
+	}
+	if in.Warp != ir.SyncWarp {
+		g.work()
+	}
+	if !g.converged(in) {
+		g.record(watch.Blocked, g.pc, in.Site, &g.mask)
+		g.hold(inWarpOp)
+		g.tangled = true
+		g.lookAhead()
+		g.meetAll(false)
+		return
+	}
+	if !g.shuffleWholeWarps(in) {
+		for w, active := range g.mask.Warps() {
+			meeting := meeting{warp: w, lanes: active, mask: uint32(g.regs[in.A].scalar)}
+			for lane := range lanes.In(active) {
+				meeting.at[lane] = in
+			}
+			g.exchange(&meeting)
+		}
+	}
+	if in.Dst != 0 {
+		g.put(in)
+	}
+}
+
+// converged reports whether, in each warp, the running lanes are just the live ones that they name.
+func (g *group) converged(in *code.Instr) bool {
+	mask := &g.regs[in.A]
+	if mask.form != uniform {
+		return false
+	}
+	for w, active := range g.mask.Warps() {
+		if uint32(mask.scalar)&g.live.Warp(w) != active {
+			return false
+		}
+	}
+	return true
+}
+
+// sourceLane returns the lane that a shuffle reads in the given one.
+func sourceLane(op ir.WarpOp, lane int, operand, width int64) int {
+	by, size := int(operand&(warpSize-1)), int(width)
+	first := lane &^ (size - 1)
+	source := lane
+	switch op {
+	case ir.Shuffle:
+		source = first | by&(size-1)
+	case ir.ShuffleUp:
+		if lane-by >= first {
+			source = lane - by
+		}
+	case ir.ShuffleDown:
+		source = lane + by
+	default:
+		source = lane ^ by
+	}
+	if source >= first+size {
+		return lane
+	}
+	return source
+}
+
+// shuffleWholeWarps runs the commonest kind of shuffle into g.result, if in is one.
+func (g *group) shuffleWholeWarps(in *code.Instr) bool {
+	operand, width := &g.regs[in.C], &g.regs[in.D]
+	if in.Warp < ir.Shuffle || operand.form|width.form != uniform || g.taint.active || g.mask.Count != warpSize*g.mask.WarpCount() {
+		return false
+	}
+	var from [warpSize]uint8
+	for lane := range from {
+		from[lane] = uint8(sourceLane(in.Warp, lane, operand.scalar, width.scalar))
+	}
+	values := g.laid(&g.regs[in.B], int(in.Size), 0)
+	for w := range g.mask.Warps() {
+		if in.Size == 4 {
+			vec.Permute(vec.At[uint32](g.result, w*warpSize), vec.At[uint32](values, w*warpSize), &from)
+		} else {
+			vec.Permute(vec.At[uint64](g.result, w*warpSize), vec.At[uint64](values, w*warpSize), &from)
+		}
+	}
+	return true
+}
+
+// meeting is lanes of one warp that run the same operation with the same mask, each at some instruction.
+type meeting struct {
+	warp        int
+	lanes, mask uint32
+	at          [warpSize]*code.Instr
+}
+
+// exchange runs a meeting's operation, and leaves each lane's result in g.result.
+func (g *group) exchange(m *meeting) {
+	first := m.warp * warpSize
+	op := m.at[bits.TrailingZeros32(m.lanes)].Warp
+	switch {
+	case op >= ir.Shuffle:
+		g.shuffle(m)
+		return
+	case op == ir.SyncWarp:
+		if g.m.order != nil {
+			g.m.order.SyncWarp(g.first/warpSize, m.lanes)
+		}
+		return
+	}
+	var votes uint32
+	for lane := range lanes.In(m.lanes) {
+		votes |= uint32(g.regs[m.at[lane].B].in(first+lane, 0)) << lane
+	}
+	if op == ir.Ballot {
+		for lane := range lanes.In(m.lanes) {
+			setLane(g.result, first+lane, 8, int64(votes))
+		}
+		return
+	}
+	(*lanes.Bits)(g.result).SetWarp(m.warp, -uint32(truth(votes == m.lanes || op == ir.Any && votes != 0)))
+}
+
+func (g *group) shuffle(m *meeting) {
+	first := m.warp * warpSize
+	var origins [warpSize]*origin
+	for lane := range lanes.In(m.lanes) {
+		in := m.at[lane]
+		source := sourceLane(in.Warp, lane, g.regs[in.C].in(first+lane, 8), g.regs[in.D].in(first+lane, 8))
+		if m.lanes>>source&1 == 0 {
+			// A card gives no particular value. Zero is the likeliest to look right, so
+			// nothing but the finding may depend on it.
+			setLane(g.result, first+lane, in.Size, 0)
+			origins[lane] = &origin{in.Site, first + lane, source, m.mask}
+			continue
+		}
+		setLane(g.result, first+lane, in.Size, g.regs[m.at[source].B].in(first+source, in.Size))
+		origins[lane] = g.taint.of(m.at[source].B, first+source)
+	}
+	for lane := range lanes.In(m.lanes) {
+		g.setTaint(m.at[lane].Dst, first+lane, origins[lane])
+	}
+}
+
+// settleWarpOps is called when no lane of the group can run, and reports whether some now can.
+func (g *group) settleWarpOps() bool {
+	waiting := func(why reason) bool {
+		for i := range g.held {
+			if g.held[i].why == why {
+				return true
+			}
+		}
+		return false
+	}
+	// Lanes that spin may still come; lanes that are held anywhere else never will.
+	return waiting(inWarpOp) && (g.meetAll(false) || !waiting(spinning) && g.meetAll(true))
+}
+
+// meetAll runs the waiting warp operations whose lanes have all come, and reports whether
+// there were any. If forced, it runs one in each warp without them.
+func (g *group) meetAll(force bool) bool {
+	met := false
+	for w := range device.Warps(g.n) {
+		var waiting uint32
+		var at [warpSize]*code.Instr
+		for i := range g.held {
+			if h := &g.held[i]; h.why == inWarpOp {
+				waiting |= h.mask.Warp(w)
+				for lane := range lanes.In(h.mask.Warp(w)) {
+					at[lane] = &g.m.program.Code[h.pc]
+				}
+			}
+		}
+		for rest := waiting; rest != 0; {
+			m := g.meetingOf(w, rest, &at)
+			rest &^= m.lanes
+			if missing := m.mask & g.live.Warp(w) &^ m.lanes; missing != 0 {
+				if !force {
+					continue
+				}
+				g.neverJoined(&m, missing, g.siteOf(w*warpSize+bits.TrailingZeros32(missing)))
+				rest = 0
+			}
+			g.meet(&m)
+			met = true
+		}
+	}
+	g.held = slices.DeleteFunc(g.held, func(h hold) bool { return h.mask.Count == 0 })
+	g.lookAhead()
+	return met
+}
+
+// meetingOf returns the meeting of the lowest of some waiting lanes.
+func (g *group) meetingOf(w int, waiting uint32, at *[warpSize]*code.Instr) meeting {
+	maskOf := func(lane int) uint32 { return uint32(g.regs[at[lane].A].in(w*warpSize+lane, 8)) }
+	lowest := bits.TrailingZeros32(waiting)
+	m := meeting{warp: w, mask: maskOf(lowest), at: *at}
+	for lane := range lanes.In(waiting) {
+		if at[lane].Warp == at[lowest].Warp && at[lane].Size == at[lowest].Size && maskOf(lane) == m.mask {
+			m.lanes |= 1 << lane
+		}
+	}
+	return m
+}
+
+// meet runs a meeting of held lanes, and makes them ready.
+func (g *group) meet(m *meeting) {
+	if outside := m.lanes &^ m.mask; outside != 0 {
+		lane := bits.TrailingZeros32(outside)
+		site := m.at[lane].Site
+		g.m.log.Add(watch.Key{Cause: evidence.OutsideMask, A: site}, evidence.Incident{
+			First:  watch.Party(g.thread(m.warp*warpSize+lane), site),
+			Values: [3]int64{int64(m.mask), int64(m.lanes)}, Count: bits.OnesCount32(outside),
+		})
+	}
+	g.exchange(m)
+	for i := range g.held {
+		h := &g.held[i]
+		joined := h.mask.Warp(m.warp) & m.lanes
+		if h.why != inWarpOp || joined == 0 {
+			continue
+		}
+		var going lanes.Mask
+		going.SetWarp(m.warp, joined)
+		going.Measure(g.words)
+		if in := &g.m.program.Code[h.pc]; in.Dst != 0 {
+			g.blend(&g.regs[in.Dst], g.result, in.Size, &going)
+		}
+		g.record(watch.Released, h.pc, nil, &going)
+		g.park(h.pc+1, &going.Bits)
+		h.mask.AndNot(&going.Bits)
+		h.mask.Measure(g.words)
+	}
+}
+
+// siteOf returns where a lane is held.
+func (g *group) siteOf(lane int) *code.Site {
+	for i := range g.held {
+		if h := &g.held[i]; h.mask.Has(lane) {
+			return g.m.program.Code[h.pc].Site
+		}
+	}
+	return nil
+}
+
+// neverJoined reports lanes that a meeting names in vain. They are at elsewhere, or have gone on to their end.
+func (g *group) neverJoined(m *meeting, missing uint32, elsewhere *code.Site) {
+	lane, first := bits.TrailingZeros32(m.lanes), g.thread(m.warp*warpSize)
+	incident := evidence.Incident{
+		First:  evidence.Party{Thread: first + bits.TrailingZeros32(missing)},
+		Second: watch.Party(first+lane, m.at[lane].Site),
+		Values: [3]int64{int64(m.mask), int64(m.lanes)}, Count: bits.OnesCount32(missing),
+	}
+	if elsewhere != nil {
+		incident.First.Pos = elsewhere.Pos
+	}
+	g.m.log.Add(watch.Key{Cause: evidence.NeverJoined, A: m.at[lane].Site}, incident)
+}
+
+// checkStrays looks at lanes that end while a warp operation waits for them. A lane that
+// merely ends may be named. One that did other work first was alive and did not join.
+func (g *group) checkStrays(gone *lanes.Mask) {
+	if g.m.program.Code[g.pc].Op != code.Exit {
+		return
+	}
+	for i := range g.held {
+		h := &g.held[i]
+		if h.why != inWarpOp {
+			continue
+		}
+		at := [warpSize]*code.Instr(slices.Repeat([]*code.Instr{&g.m.program.Code[h.pc]}, warpSize))
+		for w, waiting := range h.mask.Warps() {
+			m := g.meetingOf(w, waiting, &at)
+			if missing := m.mask & gone.Warp(w) & h.strayed.Warp(w); missing != 0 {
+				g.neverJoined(&m, missing, nil)
+			}
+		}
+	}
+}

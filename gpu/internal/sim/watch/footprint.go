@@ -1,0 +1,93 @@
+package watch
+
+import (
+	"sync/atomic"
+
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/lanes"
+)
+
+// footprint finds conflicts between blocks in global memory. It collects the units that
+// one block reads and writes, and then adds them to the region's own bitmaps.
+type footprint struct {
+	region *Region
+	words  []footWord
+	dirty  []int64
+}
+
+type footWord struct{ read, written uint64 }
+
+func newFootprint(region *Region) footprint {
+	return footprint{region: region, words: make([]footWord, lanes.Words(region.Units))}
+}
+
+// add takes a plain access, and reports whether all that it reads is defined.
+func (f *footprint) add(a *Access) bool {
+	shift, write, ok := f.region.Shift&63, a.Site.Class == code.Write, true
+	if a.Pattern == nil || a.Set.Sparse != nil || len(a.Pattern.Runs)*4 > a.Mask.Count {
+		for lane := range a.Mask.All() {
+			unit := a.Offset(lane) >> shift
+			ok = f.touch(unit>>6, 1<<(unit&63), write) && ok
+		}
+		return ok
+	}
+	for _, run := range a.Pattern.Runs {
+		lo, hi := max(run.Lo, a.Mask.Lo), min(run.Hi, a.Mask.Hi)
+		if lo >= hi {
+			continue
+		}
+		unit, step := a.Offset(lo)>>shift, run.Step*a.Scale>>shift
+		if step < -1 || step > 1 {
+			for range hi - lo {
+				ok = f.touch(unit>>6, 1<<(unit&63), write) && ok
+				unit += step
+			}
+			continue
+		}
+		last := unit + step*int64(hi-lo-1)
+		unit, last = min(unit, last), max(unit, last)
+		word, bits := unit>>6, ^uint64(0)<<(unit&63)
+		for ; word < last>>6; word, bits = word+1, ^uint64(0) {
+			ok = f.touch(word, bits, write) && ok
+		}
+		ok = f.touch(word, bits&(^uint64(0)>>(63-last&63)), write) && ok
+	}
+	return ok
+}
+
+func (f *footprint) touch(word int64, units uint64, write bool) bool {
+	w := &f.words[word]
+	if w.read|w.written == 0 {
+		f.dirty = append(f.dirty, word)
+	}
+	if write {
+		w.written |= units
+		return true
+	}
+	w.read |= units
+	return f.region.Defined == nil || units&^(f.region.Defined[word]|w.written) == 0
+}
+
+// commit reports whether the block is clear of every block that committed before it.
+// Each worker sets its own bits before it looks at the others', so of two that commit
+// at once at least one sees the other.
+func (f *footprint) commit() bool {
+	var clash uint64
+	written, read := f.region.Written, f.region.Read
+	for _, word := range f.dirty {
+		w := f.words[word]
+		f.words[word] = footWord{}
+		if w.written != 0 {
+			clash |= atomic.OrUint64(&written[word], w.written) & w.written
+			clash |= atomic.LoadUint64(&read[word]) & w.written
+		}
+		if only := w.read &^ w.written; only != 0 {
+			if atomic.LoadUint64(&read[word])&only != only {
+				atomic.OrUint64(&read[word], only)
+			}
+			clash |= atomic.LoadUint64(&written[word]) & only
+		}
+	}
+	f.dirty = f.dirty[:0]
+	return clash == 0
+}

@@ -1,0 +1,151 @@
+package watch
+
+import (
+	"sync"
+
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/lanes"
+	"warpbook/internal/record"
+)
+
+// Canvas is the claims on one region. Regular writes are kept as strokes, and painted
+// on it only if somebody asks for the owners.
+type Canvas struct {
+	region  *Region
+	once    sync.Once
+	claims  []record.Claim
+	brushes []*Brush
+}
+
+// NewCanvas returns a canvas with no claims.
+func NewCanvas(region *Region) *Canvas { return &Canvas{region: region} }
+
+// Brush records one worker's writes to a region.
+type Brush struct {
+	canvas  *Canvas
+	strokes []stroke
+	direct  bool           // the writes were too irregular for strokes
+	own     []record.Claim // where workers may write one unit, each has its own claims
+
+	// A block's writes usually repeat those of the block before, moved along. Those
+	// were the strokes from previous on, and next is the one to expect now.
+	extend                  bool
+	previous, current, next int
+}
+
+// stroke is one regular write, repeated by count blocks.
+type stroke struct {
+	pattern              *lanes.Pattern
+	set                  lanes.Set
+	base, scale          int64
+	thread               int // of lane 0
+	count                int
+	baseStep, threadStep int64
+	atomic               bool
+}
+
+// Brush returns a new brush for a worker. If blocks are independent, none writes a unit
+// that another does except by atomics, so the order of their writes does not matter.
+func (c *Canvas) Brush(independent bool) *Brush {
+	b := &Brush{canvas: c, extend: independent}
+	c.brushes = append(c.brushes, b)
+	return b
+}
+
+// BeginBlock says that later writes are by another block.
+func (b *Brush) BeginBlock() {
+	b.previous, b.current = b.current, -1
+	b.next = b.previous
+}
+
+// Access records a store or atomic by the block whose first thread has the given number.
+func (b *Brush) Access(a *Access, blockThread int) {
+	thread, atomic := blockThread+a.First, a.Site.Class == code.AtomicWrite
+	if !b.direct && (a.Pattern == nil || len(b.strokes) > 256+b.canvas.region.Units/16) {
+		b.flush()
+		b.direct = true
+	}
+	if b.direct {
+		b.paint(a, thread, atomic)
+		return
+	}
+	if b.extend && b.next >= 0 && b.next < len(b.strokes) && b.strokes[b.next].grow(a, thread, atomic) {
+		b.next++
+	} else {
+		b.strokes = append(b.strokes, stroke{
+			pattern: a.Pattern, set: a.Set, base: a.Base, scale: a.Scale, thread: thread, count: 1, atomic: atomic,
+		})
+		b.next = len(b.strokes)
+	}
+	if b.current < 0 {
+		b.current = b.next - 1
+	}
+}
+
+func (s *stroke) grow(a *Access, thread int, atomic bool) bool {
+	if s.pattern != a.Pattern || s.set != a.Set || s.scale != a.Scale || s.atomic != atomic {
+		return false
+	}
+	if s.count == 1 {
+		s.baseStep, s.threadStep = a.Base-s.base, int64(thread-s.thread)
+	} else if n := int64(s.count); a.Base != s.base+n*s.baseStep || int64(thread-s.thread) != n*s.threadStep {
+		return false
+	}
+	s.count++
+	return true
+}
+
+func (c *Canvas) all() []record.Claim {
+	c.once.Do(func() { c.claims = make([]record.Claim, c.region.Units) })
+	return c.claims
+}
+
+func (b *Brush) paint(a *Access, thread int, atomic bool) {
+	shift := b.canvas.region.Shift & 63
+	if !atomic {
+		claims := b.canvas.all()
+		for lane := range a.Mask.All() {
+			claim := &claims[a.Offset(lane)>>shift]
+			*claim = claim.Write(thread + lane)
+		}
+		return
+	}
+	if b.own == nil && len(b.canvas.brushes) > 1 {
+		b.own = make([]record.Claim, b.canvas.region.Units)
+	}
+	claims := b.own
+	if claims == nil {
+		claims = b.canvas.all()
+	}
+	for lane := range a.Mask.All() {
+		claim := &claims[a.Offset(lane)>>shift]
+		*claim = claim.Update(thread + lane)
+	}
+}
+
+func (b *Brush) flush() {
+	var space lanes.Mask
+	for _, s := range b.strokes {
+		a := Access{Mask: s.set.Mask(&space), Scale: s.scale, Index: s.pattern.Values}
+		for i := range int64(s.count) {
+			a.Base = s.base + i*s.baseStep
+			b.paint(&a, s.thread+int(i*s.threadStep), s.atomic)
+		}
+	}
+	b.strokes = nil
+}
+
+// Owners returns the owners, once every worker has finished.
+func (c *Canvas) Owners() *record.Owners {
+	return record.NewOwners(func() []record.Claim {
+		for _, b := range c.brushes {
+			b.flush()
+			for unit, claim := range b.own {
+				if claim.Written() {
+					c.all()[unit] = c.all()[unit].Update(claim.Number())
+				}
+			}
+		}
+		return c.claims
+	})
+}

@@ -1,0 +1,211 @@
+package watch
+
+import (
+	"slices"
+	"unsafe"
+
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/lanes"
+)
+
+// Prover shows cheaply that one region has no race and no uninitialized read. It only
+// ever says yes or no: after a no, the launch is run again under a [Detector], which
+// says who and where. It knows nothing of SyncWarp, so a no may be mistaken; a yes is not.
+//
+// The accesses of a block between two barriers are an epoch. The regular epochs seen so
+// far form a tree, with an edge for each access. A block that follows a path which was
+// proven before needs no check; any other is checked unit by unit.
+type Prover struct {
+	region *Region
+	failed bool
+
+	root, at *node // where this epoch began, and where it is; at is nil off the tree
+	first    *node // where a block begins
+	nodes    int
+	anchor   int64 // in global memory, paths are relative to the epoch's first address
+	marks    marks
+
+	state  sharedState // off the tree
+	states map[string]*node
+	unread Unread
+
+	footprint footprint
+}
+
+// maxNodes bounds the tree. Epochs that find no room in it are checked one by one.
+const maxNodes = 1 << 14
+
+type edge struct {
+	pattern     *lanes.Pattern // nil for atomics that may be anywhere
+	set         lanes.Set
+	base, scale int64
+	class       code.Class
+}
+
+type node struct {
+	edge
+	parent   *node
+	likely   *node // the child that was taken last
+	children map[edge]*node
+	after    *node        // where the next epoch begins, once this one is proven
+	state    *sharedState // of a root in shared memory
+}
+
+// sharedState is what is known of a shared array at a barrier.
+type sharedState struct {
+	defined, unread bitmap
+	complete        bool // every unit is defined
+}
+
+// NewProver returns a prover for a region that needs checks.
+func NewProver(region *Region) *Prover {
+	p := &Prover{region: region, marks: newMarks(region.Units)}
+	if region.Shared {
+		p.state = sharedState{defined: newBitmap(region.Units), unread: newBitmap(region.Units)}
+		p.states = map[string]*node{}
+		p.first = p.rootOfState()
+	} else {
+		p.footprint = newFootprint(region)
+		p.first = new(node)
+	}
+	p.root, p.at = p.first, p.first
+	return p
+}
+
+// Failed reports whether anything so far could not be proven.
+func (p *Prover) Failed() bool { return p.failed }
+
+// Unread returns what the blocks so far left unread.
+func (p *Prover) Unread() *Unread { return &p.unread }
+
+// Access takes an access by a whole block.
+func (p *Prover) Access(a *Access) {
+	e := edge{a.Pattern, a.Set, a.Base, a.Scale, a.Site.Class}
+	regular := a.Pattern != nil
+	if !p.region.Shared {
+		p.failed = !p.footprint.add(a) || p.failed
+		if p.at == p.root {
+			p.anchor = a.Base
+		}
+		e.base -= p.anchor
+	} else if !regular && e.class == code.AtomicWrite && p.root.state.complete {
+		e, regular = edge{class: e.class}, true
+	}
+	if p.at != nil {
+		if next := p.at.likely; regular && next != nil && next.edge == e {
+			p.at = next
+			return
+		}
+		if regular && p.follow(e) {
+			return
+		}
+		p.replay()
+	}
+	p.check(a, e.class)
+}
+
+func (p *Prover) follow(e edge) bool {
+	at := p.at
+	next := at.children[e]
+	if next == nil {
+		if p.nodes == maxNodes {
+			return false
+		}
+		p.nodes++
+		next = &node{edge: e, parent: at}
+		if at.likely != nil && at.children == nil {
+			at.children = map[edge]*node{at.likely.edge: at.likely}
+		}
+		if at.children != nil {
+			at.children[e] = next
+		}
+	}
+	at.likely, p.at = next, next
+	return true
+}
+
+// replay leaves the tree, and checks the path so far unit by unit.
+func (p *Prover) replay() {
+	var path []*node
+	for n := p.at; n != p.root; n = n.parent {
+		path = append(path, n)
+	}
+	p.at = nil
+	if state := p.root.state; state != nil {
+		copy(p.state.defined, state.defined)
+		copy(p.state.unread, state.unread)
+	}
+	var space lanes.Mask
+	for _, n := range slices.Backward(path) {
+		if n.pattern == nil {
+			p.failed = !p.marks.addEverywhere(n.class) || p.failed
+		} else {
+			p.check(&Access{Mask: n.set.Mask(&space), Base: p.anchor + n.base, Scale: n.scale, Index: n.pattern.Values}, n.class)
+		}
+	}
+}
+
+func (p *Prover) check(a *Access, class code.Class) {
+	shift := p.region.Shift & 63
+	p.failed = !p.marks.add(a, class, shift) || p.failed
+	if !p.region.Shared {
+		return
+	}
+	for lane := range a.Mask.All() {
+		unit := a.Offset(lane) >> shift
+		if class == code.Write {
+			p.state.defined.set(unit)
+			p.state.unread.set(unit)
+		} else {
+			p.failed = p.failed || !p.state.defined.has(unit)
+			p.state.unread.unset(unit)
+		}
+	}
+}
+
+// Barrier ends an epoch.
+func (p *Prover) Barrier() {
+	end := p.at
+	switch {
+	case end == p.root:
+		return
+	case end != nil && end.after != nil:
+		p.root, p.at = end.after, end.after
+		return
+	case end != nil:
+		p.replay()
+	}
+	p.marks.reset()
+	if p.region.Shared {
+		p.root = p.rootOfState()
+	}
+	if p.at = p.root; end != nil {
+		end.after = p.root
+	}
+}
+
+// rootOfState returns the root for epochs that begin in the present state.
+func (p *Prover) rootOfState() *node {
+	words := slices.Concat(p.state.defined, p.state.unread)
+	key := unsafe.String((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
+	root := p.states[key]
+	if root == nil {
+		half := len(words) / 2
+		root = &node{state: &sharedState{words[:half], words[half:], words[:half].count() == p.region.Units}}
+		if len(p.states) < maxNodes/16 {
+			p.states[key] = root
+		}
+	}
+	return root
+}
+
+// EndBlock ends a block's last epoch, and checks the block against all others.
+func (p *Prover) EndBlock(block int) {
+	p.Barrier()
+	if p.region.Shared {
+		p.unread.add(block, p.root.state.defined, p.root.state.unread)
+	} else {
+		p.failed = !p.footprint.commit() || p.failed
+	}
+	p.root, p.at = p.first, p.first
+}

@@ -1,0 +1,63 @@
+package watch
+
+import (
+	"math/bits"
+
+	"warpbook/gpu/internal/sim/lanes"
+)
+
+// Readers are recorded for arrays and launches up to these sizes, which is more than a
+// picture can show thread by thread.
+const (
+	MaxReaderUnits   = 256
+	MaxReaderThreads = 1024
+)
+
+// Readers records which threads read each unit of a small region.
+type Readers struct {
+	region *Region
+	words  int // per unit
+	bits   bitmap
+}
+
+// NewReaders returns an observer for a launch of so many threads, or nil if that or the region is too large.
+func NewReaders(region *Region, threads int) *Readers {
+	if region.Shared || region.Units > MaxReaderUnits || threads > MaxReaderThreads {
+		return nil
+	}
+	words := lanes.Words(threads)
+	return &Readers{region, words, make(bitmap, words*region.Units)}
+}
+
+// Access records a read by the block whose first thread has the given number.
+func (r *Readers) Access(a *Access, blockThread int) {
+	for lane := range a.Mask.All() {
+		r.bits.set(a.Offset(lane)>>r.region.Shift*int64(r.words*64) + int64(blockThread+a.First+lane))
+	}
+}
+
+// Merge adds what another worker recorded.
+func (r *Readers) Merge(other *Readers) {
+	for i, word := range other.bits {
+		r.bits[i] |= word
+	}
+}
+
+// Lists returns the threads that read each unit.
+func (r *Readers) Lists() [][]int {
+	total := 0
+	for _, word := range r.bits {
+		total += bits.OnesCount64(word)
+	}
+	lists, all := make([][]int, r.region.Units), make([]int, 0, total)
+	for unit := range lists {
+		start := len(all)
+		for i, word := range r.bits[unit*r.words:][:r.words] {
+			for ; word != 0; word &= word - 1 {
+				all = append(all, i*64+bits.TrailingZeros64(word))
+			}
+		}
+		lists[unit] = all[start:len(all):len(all)]
+	}
+	return lists
+}

@@ -1,0 +1,169 @@
+package watch
+
+import (
+	"slices"
+
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/lanes"
+	"warpbook/internal/device"
+	"warpbook/internal/record"
+)
+
+// Event is something that lanes do, for their timeline.
+type Event uint8
+
+// The events.
+const (
+	Ran      Event = iota // they start a line
+	Waited                // they reach a barrier
+	Blocked               // they wait in a warp operation
+	Released              // they go on from either
+	Exited
+	repeated // followed by a count
+	idled
+	cut
+)
+
+const (
+	// shownRounds is how many rounds of a loop are recorded line by line: enough for a
+	// tree reduction in the largest block.
+	shownRounds = 10
+	// maxTraceWords bounds the trace of one block.
+	maxTraceWords = 8192
+)
+
+// Trace is the timeline of one group of lanes, packed. An event is one word with its
+// kind, site and range of lanes, followed by the lanes' bits if the range has gaps.
+type Trace struct {
+	words  []uint64
+	limit  int
+	folded *code.Loop // the loop whose rounds are now only counted
+	last   int        // where the last repeated event begins
+}
+
+// Reset starts the trace of one of so many groups in a block.
+func (t *Trace) Reset(groups int) {
+	t.words, t.limit, t.folded = t.words[:0], max(maxTraceWords/groups, 1024), nil
+}
+
+// Add records an event at an instruction. site may be nil for Released and Exited.
+func (t *Trace) Add(event Event, pc int32, site *code.Site, m *lanes.Mask) {
+	if loop := t.folded; loop != nil && event != Exited && pc >= loop.Head && pc <= loop.End {
+		return
+	}
+	if event == Ran || event == Waited {
+		t.folded = nil
+	}
+	t.put(event, site, m)
+}
+
+// Round records that lanes begin a round of a loop, counted from 1.
+func (t *Trace) Round(loop *code.Loop, round int, m *lanes.Mask) {
+	if round <= shownRounds || t.folded != nil && t.folded != loop && loop.Head >= t.folded.Head && loop.End <= t.folded.End {
+		return
+	}
+	n := len(t.words)
+	if !t.put(repeated, loop.Site, m) {
+		return
+	}
+	if t.folded == loop && slices.Equal(t.words[t.last:n-1], t.words[n:]) {
+		t.words = t.words[:n]
+		t.words[n-1]++
+		return
+	}
+	t.words, t.folded, t.last = append(t.words, 1), loop, n
+}
+
+// End records which lanes were idle.
+func (t *Trace) End(idle *lanes.Mask) {
+	if len(t.words) >= t.limit {
+		t.words = append(t.words, uint64(cut))
+	}
+	t.limit = 1 << 30
+	t.put(idled, nil, idle)
+}
+
+func (t *Trace) put(event Event, site *code.Site, m *lanes.Mask) bool {
+	if len(t.words) >= t.limit {
+		return false
+	}
+	word := uint64(event) | uint64(m.Lo)<<4 | uint64(m.Hi)<<16
+	if site != nil {
+		word |= uint64(site.ID) << 32
+	}
+	if m.Dense() {
+		t.words = append(t.words, word)
+	} else {
+		t.words = append(append(t.words, word|8), m.Bits[m.Lo>>6:lanes.Words(m.Hi)]...)
+	}
+	return true
+}
+
+// unpack appends the warps of the group whose trace begins words, and returns the rest.
+func unpack(warps []*record.Warp, words []uint64, sites []*code.Site, threads int) ([]*record.Warp, []uint64) {
+	all := lanes.Range(0, threads)
+	first := len(warps)
+	for _, present := range all.Warps() {
+		warps = append(warps, &record.Warp{Lanes: present})
+	}
+	var exited, waiting lanes.Bits
+	for {
+		word := words[0]
+		words = words[1:]
+		event, m := Event(word&7), lanes.Range(int(word>>4&0xfff), int(word>>16&0xfff))
+		if word&8 != 0 {
+			words = words[copy(m.Bits[m.Lo>>6:lanes.Words(m.Hi)], words):]
+		}
+		step := record.Step{Line: sites[word>>32].Pos.WholeLine()}
+		switch event {
+		case Exited:
+			exited.Or(&m.Bits)
+			continue
+		case Released:
+			waiting.AndNot(&m.Bits)
+			continue
+		case Blocked:
+			waiting.Or(&m.Bits)
+			continue
+		case cut, idled:
+			for w, warp := range warps[first:] {
+				warp.Cut, warp.Idle = warp.Cut || event == cut && exited.Warp(w) != warp.Lanes, m.Warp(w)
+			}
+			if event == idled {
+				return warps, words
+			}
+		case Waited:
+			step.Kind = record.Waited
+		case repeated:
+			step.Kind, step.Count, words = record.Repeated, int(words[0]), words[1:]
+		}
+		waiting.AndNot(&m.Bits)
+		for w, active := range m.Warps() {
+			step.Active, step.Exited, step.Waiting = active, exited.Warp(w), waiting.Warp(w)&^exited.Warp(w)
+			addStep(warps[first+w], step)
+		}
+		if event == Waited {
+			waiting.Or(&m.Bits)
+		}
+	}
+}
+
+// addStep joins rounds that differ only in other warps.
+func addStep(warp *record.Warp, step record.Step) {
+	if n := len(warp.Steps); n > 0 && step.Kind == record.Repeated {
+		last := &warp.Steps[n-1]
+		if last.Kind == step.Kind && last.Line == step.Line && last.Active == step.Active {
+			last.Count += step.Count
+			return
+		}
+	}
+	warp.Steps = append(warp.Steps, step)
+}
+
+func unpackBlock(words []uint64, sites []*code.Site, blockThreads, groupLanes int) []*record.Warp {
+	warps := make([]*record.Warp, 0, device.Warps(blockThreads))
+	for first := 0; first < blockThreads; first += groupLanes {
+		warps, words = unpack(warps, words, sites, min(groupLanes, blockThreads-first))
+	}
+	return warps
+}

@@ -1,0 +1,62 @@
+package watch
+
+import (
+	"math/bits"
+
+	"warpbook/gpu/internal/evidence"
+)
+
+// Unread tallies the values that blocks leave in a shared array without reading them.
+// Blocks at the edge of the data often do that for good reason, so it is worth a hint
+// only if every block that uses the array does.
+type Unread struct {
+	excused bool // some block read all that it wrote
+	count   int
+	block   int // the lowest that left any, and the first that it left
+	unit    int64
+}
+
+func (u *Unread) add(block int, defined, unread bitmap) {
+	if u.excused {
+		return
+	}
+	if n := unread.count(); n > 0 {
+		u.Merge(&Unread{count: n, block: block, unit: unread.first()})
+	} else {
+		u.excused = defined.count() > 0
+	}
+}
+
+// Merge adds another worker's tally.
+func (u *Unread) Merge(other *Unread) {
+	if other.count > 0 && (u.count == 0 || other.block < u.block) {
+		u.block, u.unit = other.block, other.unit
+	}
+	u.excused, u.count = u.excused || other.excused, u.count+other.count
+}
+
+// Report logs the tally if it is worth a hint.
+func (u *Unread) Report(log *Log, index int, region *Region, blockThreads int) {
+	if u.count > 0 && !u.excused && region.Use.Atomics() == 0 {
+		log.Add(Key{Cause: evidence.NeverRead, Region: index}, evidence.Incident{
+			First: evidence.Party{Thread: u.block * blockThreads}, Where: region.location(u.unit), Count: u.count,
+		})
+	}
+}
+
+func (b bitmap) count() int {
+	n := 0
+	for _, word := range b {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+func (b bitmap) first() int64 {
+	for i, word := range b {
+		if word != 0 {
+			return int64(i*64 + bits.TrailingZeros64(word))
+		}
+	}
+	return -1
+}

@@ -1,0 +1,136 @@
+// Package watch holds the simulator's observers. They are told of whole accesses, by a
+// warp or a block at a time, and change nothing.
+//
+// Most accesses are regular: a base plus a lanes.Pattern. Observers do their work on a
+// pattern once and remember it, so that the next block costs a comparison. Each worker
+// has its own observers, and their results are merged when the launch ends.
+package watch
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/lanes"
+)
+
+// Region is an allocation in global memory, or an array in shared memory.
+type Region struct {
+	Shared bool
+	Index  int  // in Job.Shared or Job.Memory
+	Origin int  // of a shared array, in the block's shared memory
+	Units  int  // see buffer.Unit
+	Shift  uint // a unit has 1<<Shift bytes
+	Use    ir.Use
+	// Defined has the units of a buffer that were written before the launch, or is nil if all were.
+	Defined []uint64
+	// Written and Read have the units that finished blocks wrote and, for a [Prover],
+	// read. They are nil unless the region is global and needs checks.
+	Written, Read []uint64
+}
+
+// NeedsChecks reports whether an access to the region could be a race or read
+// uninitialized memory.
+func (r *Region) NeedsChecks() bool {
+	plain := r.Use&(ir.Reads|ir.Writes) != 0
+	return r.Shared || r.Defined != nil || plain && r.Use.Changes()
+}
+
+func (r *Region) location(unit int64) evidence.Location {
+	return evidence.Location{Shared: r.Shared, Index: r.Index, Offset: int(unit << r.Shift)}
+}
+
+// Access is one load, store or atomic by the active lanes of a group.
+type Access struct {
+	Site   *code.Site
+	Region int // its index among the regions that the observer was made with
+	Width  int // bytes per lane
+	Block  int
+	First  int // the thread of lane 0, in its block
+	Mask   *lanes.Mask
+
+	// Lane i is at byte Base + Scale·Index[i] of the region.
+	Base, Scale int64
+	Index       []int64
+	// Pattern is not nil if the access is regular: then Index is its values, and Set is Mask.
+	Pattern *lanes.Pattern
+	Set     lanes.Set
+
+	// Unchanged has the lanes of a store that wrote what was there. Only a [Detector] is told.
+	Unchanged uint32
+}
+
+// Offset returns the byte that a lane accesses.
+func (a *Access) Offset(lane int) int64 { return a.Base + a.Scale*a.Index[lane] }
+
+// Key is what makes two incidents the same one.
+type Key struct {
+	Cause       evidence.Cause
+	Region      int
+	A, B, Since *code.Site
+}
+
+// Log collects incidents. The zero value is ready.
+type Log struct {
+	incidents map[Key]*evidence.Incident
+}
+
+// Add records an incident.
+func (l *Log) Add(key Key, incident evidence.Incident) {
+	incident.Cause = key.Cause
+	if known := l.incidents[key]; known != nil {
+		known.Absorb(&incident)
+		return
+	}
+	if l.incidents == nil {
+		l.incidents = map[Key]*evidence.Incident{}
+	}
+	l.incidents[key] = new(incident)
+}
+
+// Merge adds the incidents of another log.
+func (l *Log) Merge(other *Log) {
+	for key, incident := range other.incidents {
+		l.Add(key, *incident)
+	}
+}
+
+// Incidents returns them all, in an order that depends on the code alone.
+func (l *Log) Incidents() []evidence.Incident {
+	if len(l.incidents) == 0 {
+		return nil
+	}
+	id := func(s *code.Site) int {
+		if s == nil {
+			return -1
+		}
+		return s.ID
+	}
+	var list []evidence.Incident
+	for _, key := range slices.SortedFunc(maps.Keys(l.incidents), func(a, b Key) int {
+		return cmp.Or(cmp.Compare(a.Cause, b.Cause), cmp.Compare(id(a.A), id(b.A)), cmp.Compare(id(a.B), id(b.B)),
+			cmp.Compare(id(a.Since), id(b.Since)), cmp.Compare(a.Region, b.Region))
+	}) {
+		list = append(list, *l.incidents[key])
+	}
+	return list
+}
+
+// Party returns a thread, by its number in the launch, at a site.
+func Party(thread int, site *code.Site) evidence.Party {
+	return evidence.Party{Thread: thread, Pos: site.Pos, Name: site.Name, Writes: site.Class.Changes(), Atomic: site.Class >= code.AtomicRead}
+}
+
+// bitmap has a bit for each unit of a region.
+type bitmap []uint64
+
+func newBitmap(units int) bitmap { return make(bitmap, lanes.Words(units)) }
+
+func (b bitmap) has(unit int64) bool { return b[unit>>6]>>(unit&63)&1 != 0 }
+
+func (b bitmap) set(unit int64) { b[unit>>6] |= 1 << (unit & 63) }
+
+func (b bitmap) unset(unit int64) { b[unit>>6] &^= 1 << (unit & 63) }
