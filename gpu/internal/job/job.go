@@ -50,6 +50,14 @@ func (a *Allocation) Size() int {
 	return len(a.Host)
 }
 
+// Bytes returns the contents in host memory, fetching a buffer's from the card if need be.
+func (a *Allocation) Bytes() ([]byte, error) {
+	if a.Buffer != nil {
+		return a.Buffer.Host()
+	}
+	return a.Host, nil
+}
+
 // SharedArray has Len elements from byte Offset of the block's shared memory.
 type SharedArray struct{ Offset, Len int }
 

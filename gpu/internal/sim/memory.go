@@ -13,9 +13,9 @@ import (
 	"warpbook/internal/buffer"
 )
 
-// MaxCheckedBytes is the most global memory that a checked launch may be able to change.
+// maxCheckedBytes is the most global memory that a checked launch may be able to change.
 // The checks can need several times as much again.
-const MaxCheckedBytes = 1 << 30
+const maxCheckedBytes = 1 << 30
 
 // memory is the global memory of a launch.
 type memory struct {
@@ -31,12 +31,9 @@ func load(j *job.Job, o Options) (*memory, error) {
 	m := &memory{job: j, data: make([][]byte, len(j.Memory)), undo: make([]*undo, len(j.Memory))}
 	for i := range j.Memory {
 		a := &j.Memory[i]
-		data := a.Host
-		if a.Buffer != nil {
-			var err error
-			if data, err = a.Buffer.Host(); err != nil {
-				return nil, err
-			}
+		data, err := a.Bytes()
+		if err != nil {
+			return nil, err
 		}
 		if a.Use.Changes() {
 			if o.OnCopy {
@@ -64,15 +61,15 @@ func affordable(j *job.Job, o Options) error {
 			changing += j.Memory[i].Size()
 		}
 	}
-	limit := int64(MaxCheckedBytes)
+	limit := int64(maxCheckedBytes)
 	if changing > 1<<20 { // asking costs more than a small launch does
 		if allowed := debug.SetMemoryLimit(-1); allowed < math.MaxInt64 {
 			limit = min(limit, allowed/8)
 		}
 	}
 	if int64(changing) > limit {
-		return fmt.Errorf("the kernel can write %d MiB of arrays, and a checked launch may write %d MiB; use smaller arrays, or launch with gpu.Config{Unchecked: true}",
-			changing>>20, limit>>20)
+		return fmt.Errorf("%w: the kernel can write %d MiB of arrays, and the limit is %d MiB; use smaller arrays, or launch with gpu.Config{Unchecked: true}",
+			ErrTooLarge, changing>>20, limit>>20)
 	}
 	return nil
 }

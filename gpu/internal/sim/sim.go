@@ -51,6 +51,9 @@ type Result struct {
 // ErrOverBudget is the error for a job that needs more than its budget.
 var ErrOverBudget = errors.New("the launch is more work than the budget allows")
 
+// ErrTooLarge is the error for a job whose checks would not fit in memory.
+var ErrTooLarge = errors.New("the launch is too large to check")
+
 // errUnproven ends a wide run that may have a race.
 var errUnproven = errors.New("not proven free of races")
 

@@ -255,12 +255,6 @@ func Totals(all []*Counters) (record.Counters, []record.Site, []record.Branch) {
 }
 
 func mergeSites(sites []record.Site) []record.Site {
-	rank := func(b bool) int {
-		if b {
-			return 1
-		}
-		return 0
-	}
 	order := func(a, b record.Site) int {
 		return cmp.Or(a.Pos.Compare(b.Pos), rank(a.Store)-rank(b.Store), rank(a.Shared)-rank(b.Shared))
 	}
@@ -277,4 +271,12 @@ func mergeSites(sites []record.Site) []record.Site {
 		merged[last].Traffic, merged[last].Worst = sum.Traffic, sum.worst
 	}
 	return merged
+}
+
+// rank sorts false before true.
+func rank(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }

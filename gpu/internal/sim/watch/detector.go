@@ -85,7 +85,7 @@ func (d *Detector) compare(a *Access, lane int, unit int64, other code.Class) {
 		if racing == 0 {
 			continue
 		}
-		key := Key{Cause: evidence.Raced, Region: a.Region, A: d.sites[t.site], B: a.Site, Since: d.order.barrier}
+		key := Key{Cause: evidence.Raced, Region: a.Region, A: d.sites[t.site], B: a.Site, Since: d.order.barrier, Apart: t.time < d.order.blockStart}
 		counted := &d.counted[0]
 		if a.Site.Class == code.Write && other == code.Write && a.Unchanged>>lane&1 != 0 {
 			key.Cause, counted = evidence.RacedSameValue, &d.counted[1]

@@ -70,6 +70,7 @@ func (a *Access) Offset(lane int) int64 { return a.Base + a.Scale*a.Index[lane] 
 type Key struct {
 	Cause       evidence.Cause
 	Region      int
+	Apart       bool // the parties are in different blocks
 	A, B, Since *code.Site
 }
 
@@ -112,7 +113,7 @@ func (l *Log) Incidents() []evidence.Incident {
 	var list []evidence.Incident
 	for _, key := range slices.SortedFunc(maps.Keys(l.incidents), func(a, b Key) int {
 		return cmp.Or(cmp.Compare(a.Cause, b.Cause), cmp.Compare(id(a.A), id(b.A)), cmp.Compare(id(a.B), id(b.B)),
-			cmp.Compare(id(a.Since), id(b.Since)), cmp.Compare(a.Region, b.Region))
+			cmp.Compare(id(a.Since), id(b.Since)), cmp.Compare(a.Region, b.Region), rank(a.Apart)-rank(b.Apart))
 	}) {
 		list = append(list, *l.incidents[key])
 	}

@@ -1,0 +1,69 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/job"
+	"warpbook/internal/record"
+)
+
+func (w wording) fault(f *record.Finding, i *evidence.Incident) {
+	fault := &i.Fault
+	f.Kind, f.Sides = record.Fault, []record.Side{w.side(i.First, "stops")}
+	var what string
+	switch v := fault.Values; fault.Kind {
+	case job.BadIndex:
+		f.Kind, f.Element = record.OutOfRange, fmt.Sprintf("%s[%d]", fault.Text, v[0])
+		if fault.Unsigned {
+			f.Element = fmt.Sprintf("%s[%d]", fault.Text, uint64(v[0]))
+		}
+		what, f.Fix = fmt.Sprintf("%s is out of range (len %d)", f.Element, v[1]), w.indexFix(fault)
+	case job.BadBounds:
+		f.Kind, f.Element = record.OutOfRange, fmt.Sprintf("%s[%d:%d]", fault.Text, v[0], v[1])
+		if v[2] != v[3] {
+			f.Element = fmt.Sprintf("%s[%d:%d:%d]", fault.Text, v[0], v[1], v[2])
+		}
+		what = fmt.Sprintf("the slice bounds %s are out of range (capacity %d)", f.Element, v[3])
+		f.Fix = fmt.Sprintf("Guard the threads that are past the end, or clamp the bounds with min(…, len(%s)).", fault.Text)
+	case job.DivideByZero:
+		what = "integer divide by zero"
+		f.Fix = "Test the divisor first. A card gives no error for a division by zero, only a wrong number."
+	case job.NegativeShift:
+		what, f.Fix = fmt.Sprintf("negative shift amount %d", v[0]), "Make sure that the amount is at least 0, or shift the other way."
+	case job.NilPointer:
+		what, f.Fix = "nil pointer dereference", "Point it at an element or a variable before using it."
+	case job.BadWidth:
+		what, f.Fix = fmt.Sprintf("a shuffle with width %d", v[0]), "The width must be 1, 2, 4, 8, 16 or 32."
+	case job.Panicked:
+		what = "panic: " + strings.TrimSpace(fault.Text) + ","
+	}
+	f.Summary = fmt.Sprintf("%s in %s%s.", what, w.who(i.First), more(i.Count, "thread"))
+}
+
+func (w wording) indexFix(fault *job.Fault) string {
+	name, index, length := fault.Text, fault.Values[0], fault.Values[1]
+	array, _, _ := strings.Cut(name, "[")
+	threads := w.Grid.Count() * w.Block.Count()
+	shared := slices.ContainsFunc(w.Kernel.Shared, func(s *ir.Shared) bool { return s.Name == array })
+	switch {
+	case index < 0 && fault.Unsigned:
+		return "An unsigned index wrapped round below zero. Test before you subtract, or use an int."
+	case index < 0:
+		return "The index is negative. A thread at the edge has no neighbour on that side: test the index before using it."
+	case length == 0:
+		return fmt.Sprintf("%s is empty. Give it its length before the launch, with make: a kernel cannot grow a slice.", name)
+	case shared && w.Thread(fault.Thread).Block > 0 && index == int64(fault.Thread):
+		return fmt.Sprintf("Each block has its own %s. Index it by the thread's place in its block (t.ThreadIdx), not in the grid.", array)
+	case shared:
+		return fmt.Sprintf("Make %s large enough for a block of %s threads, with any halo, or guard the index.", array, w.Block.Size())
+	case int64(threads) > length && (w.Grid.Y > 1 || w.Block.Y > 1):
+		return fmt.Sprintf("The launch has %d threads for %d elements, so some are past an edge. Guard every axis: if x < width && y < height { … }", threads, length)
+	case int64(threads) > length && index == int64(fault.Thread):
+		return fmt.Sprintf("The launch has %d threads for %d elements. Guard the extra threads: if i < len(%s) { … }", threads, length, name)
+	}
+	return fmt.Sprintf("Check how the index is computed, and guard it: it must be at least 0 and below len(%s).", name)
+}

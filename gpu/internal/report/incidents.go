@@ -1,0 +1,164 @@
+package report
+
+import (
+	"fmt"
+
+	"warpbook/gpu/internal/evidence"
+	"warpbook/internal/record"
+)
+
+// finding words any incident but a race.
+func (w wording) finding(i *evidence.Incident) record.Finding {
+	f := record.Finding{Count: max(1, i.Count), Pos: i.First.Pos}
+	switch i.Cause {
+	case evidence.Faulted:
+		w.fault(&f, i)
+	case evidence.RacedSameValue:
+		w.sameValue(&f, i)
+	case evidence.ReadUndefined:
+		w.undefined(&f, i)
+	case evidence.SplitBarrier:
+		w.splitBarrier(&f, i)
+	case evidence.LeftEarly:
+		w.leftEarly(&f, i)
+	case evidence.OutsideMask, evidence.NeverJoined, evidence.UsedAbsent:
+		w.warpMask(&f, i)
+	case evidence.Spun:
+		w.stalled(&f, i)
+	case evidence.NeverRead:
+		w.unread(&f, i)
+	case evidence.NeverWritten:
+		w.unwritten(&f, i)
+	default:
+		w.idleBlocks(&f, i)
+	}
+	if !f.Pos.Valid() {
+		f.Pos = w.Kernel.Pos
+	}
+	return f
+}
+
+func (w wording) undefined(f *record.Finding, i *evidence.Incident) {
+	element, array := w.element(i.Where, i.First)
+	f.Kind, f.Element, f.Sides = record.Uninitialized, element, []record.Side{w.side(i.First, action(i.First))}
+	f.Summary = fmt.Sprintf("%s is uninitialized: %s reads it before anything has written it (%s like this in all).",
+		element, w.who(i.First), count(f.Count, "read"))
+	if i.Where.Shared {
+		f.Fix = fmt.Sprintf("Shared memory does not start at zero, as Go's does. Have the threads write every element of %s that will be read "+
+			"(0 where there is no data), then call t.SyncThreads().", array)
+	} else {
+		f.Fix = fmt.Sprintf("Memory from gpu.Alloc does not start at zero, as Go's does. Fill %s in an earlier launch, or make it with gpu.ToDevice.", array)
+	}
+}
+
+func (w wording) splitBarrier(f *record.Finding, i *evidence.Incident) {
+	f.Kind, f.Sides = record.BarrierDivergence, []record.Side{w.side(i.First, "waits"), w.side(i.Second, "waits")}
+	where := "at another"
+	if i.First.Pos == i.Second.Pos {
+		where = "at the same line, but reached through another call"
+	}
+	f.Summary = fmt.Sprintf("barrier divergence in block %s%s: %d of its %d threads wait at one t.SyncThreads() and %d %s. A card can hang on this.",
+		w.blockOf(i.First), more(i.Count, "block"), i.Values[0], w.Block.Count(), i.Values[1], where)
+	f.Fix = "Every thread of a block must reach the same t.SyncThreads(). Move it out of the branch or loop that only some threads take, and guard just the work."
+}
+
+func (w wording) blockOf(p evidence.Party) string {
+	return w.Grid.Name(w.Grid.Index(w.Thread(p.Thread).Block))
+}
+
+func (w wording) leftEarly(f *record.Finding, i *evidence.Incident) {
+	f.Kind, f.Pos, f.Sides = record.EarlyExit, i.Second.Pos, []record.Side{w.side(i.Second, "waits")}
+	how := "ran off the end of the kernel"
+	if i.First.Pos.Valid() {
+		how, f.Sides = "returned", append(f.Sides, w.side(i.First, "returns"))
+	}
+	f.Summary = fmt.Sprintf("early exit: only %d of the %d threads of block %s reach this t.SyncThreads(); %d %s without it, starting with thread %s",
+		i.Values[1], w.Block.Count(), w.blockOf(i.First), i.Values[0], how, w.Block.Name(w.Block.Index(w.Thread(i.First.Thread).Thread)))
+	if int64(i.Count) > i.Values[0] {
+		f.Summary += fmt.Sprintf(" (%d threads in all blocks)", i.Count)
+	}
+	f.Summary += ". Today's cards carry on, but CUDA does not promise it."
+	f.Fix = "Let every thread reach the barrier: put the guard around the loads and stores, not around t.SyncThreads(), and do not return before it."
+}
+
+func (w wording) warpMask(f *record.Finding, i *evidence.Incident) {
+	f.Kind = record.WarpMask
+	mask, first := uint32(i.Values[0]), w.Thread(i.First.Thread)
+	const ballot = "compute the mask before the branch, as mask := t.Ballot(gpu.FullMask, condition)"
+	switch i.Cause {
+	case evidence.OutsideMask:
+		f.Sides = []record.Side{w.side(i.First, "runs it")}
+		f.Summary = fmt.Sprintf("the warp mask %#08x leaves out lane %d, but that lane runs this operation: %s%s.",
+			mask, first.Lane(), w.who(i.First), more(i.Count, "thread"))
+		f.Fix = fmt.Sprintf("A mask does not switch lanes off: it must name every lane that runs the operation, here %#08x. "+
+			"Use gpu.FullMask for a whole warp, or put the call in an if that only the named lanes enter.", uint32(i.Values[1]))
+	case evidence.NeverJoined:
+		f.Pos, f.Sides = i.Second.Pos, []record.Side{w.side(i.Second, "waits for it")}
+		if i.First.Pos.Valid() {
+			f.Sides = append(f.Sides, w.side(i.First, "waits instead"))
+		}
+		f.Summary = fmt.Sprintf("the warp mask %#08x names lane %d, which is still running but never joins this operation: %s%s. A card can hang on this.",
+			mask, first.Lane(), w.who(i.First), more(i.Count, "thread"))
+		f.Fix = fmt.Sprintf("Move the operation out of the branch, so that every named lane runs it, or name only the lanes that do (here %#08x): %s.",
+			uint32(i.Values[1]), ballot)
+	default:
+		f.Pos, f.Sides = i.Second.Pos, []record.Side{w.side(i.Second, "shuffles"), w.side(i.First, "uses the value")}
+		f.Summary = fmt.Sprintf("this shuffle (warp mask %#08x) reads lane %d, which has exited, does not exist or is not in the mask, and %s uses the undefined value%s.",
+			mask, i.Values[1], w.who(i.First), more(i.Count, "thread"))
+		f.Fix = "Make the block a multiple of 32 threads and keep every lane running, with a neutral value such as 0 where it has no data; " +
+			"or use the result only where the source lane took part."
+	}
+}
+
+func (w wording) stalled(f *record.Finding, i *evidence.Incident) {
+	f.Kind, f.Sides = record.Stalled, []record.Side{w.side(i.First, "reads")}
+	what := i.First.Name
+	if what == "" {
+		what = "memory"
+	}
+	f.Summary = fmt.Sprintf("stalled: this loop waits for %s to change, and no running thread will change it: %s%s. A card would hang.",
+		what, w.who(i.First), more(i.Count, "thread"))
+	f.Fix = "Check that the loop moves on, and that the thread it waits for is not held at a barrier. Within a block, wait with t.SyncThreads()."
+	if w.Grid.Count() > 1 {
+		f.Fix += " A block cannot wait for another, which may not have started: end the kernel and launch a second one."
+	}
+}
+
+func (w wording) unread(f *record.Finding, i *evidence.Incident) {
+	element, array := w.element(i.Where, i.First)
+	f.Kind, f.Element, f.Pos = record.Unread, element, w.Kernel.Shared[i.Where.Index].Pos
+	f.Sides = []record.Side{{Thread: w.Thread(i.First.Thread), Action: "declares it", Pos: f.Pos}}
+	f.Summary = fmt.Sprintf("block %s writes a value to %s that is never read; every block leaves some of %s unread (%s in all).",
+		w.blockOf(i.First), element, array, count(i.Count, "value"))
+	f.Fix = "If those values belong in the result, check the bounds of the loop that reads them: a reduction that halves its step skips elements unless their number is a power of two."
+}
+
+func (w wording) unwritten(f *record.Finding, i *evidence.Incident) {
+	name, length := w.Kernel.Params[i.Values[0]].Var.Name, w.Args[i.Values[0]].Len
+	first, last := int(i.Values[1]), int(i.Values[2])
+	f.Kind, f.Element = record.Unwritten, fmt.Sprintf("%s[%d]", name, first)
+	// The column tells apart the hints on two outputs of one kernel, so that both are shown.
+	f.Pos = w.Kernel.Pos
+	f.Pos.Col += int(i.Values[0])
+	which := f.Element
+	if last-first+1 != i.Count {
+		which = "the first is " + f.Element
+	} else if last > first {
+		which += fmt.Sprintf(" to %s[%d]", name, last)
+	}
+	f.Summary = fmt.Sprintf("no thread wrote %d of the %d elements of %s: %s.", i.Count, length, name, which)
+	threads := w.Grid.Count() * w.Block.Count()
+	if last == length-1 && threads < length && length-i.Count == threads {
+		f.Fix = fmt.Sprintf("The launch has only %s. If each should write one element, round the number of blocks up with gpu.Blocks, and guard the extra threads with an if.",
+			count(threads, "thread"))
+	} else {
+		f.Fix = fmt.Sprintf("If they should have been written, check the index and the guard. display.Owners(run, %s) shows the gaps.", name)
+	}
+}
+
+func (w wording) idleBlocks(f *record.Finding, i *evidence.Incident) {
+	f.Kind = record.IdleBlocks
+	f.Summary = fmt.Sprintf("%d of the %s had no work: no thread of block %s read, wrote or printed anything.",
+		i.Count, count(w.Grid.Count(), "block"), w.blockOf(i.First))
+	f.Fix = "A smaller grid may do: gpu.Blocks(n, threadsPerBlock) gives just enough blocks for n elements."
+}

@@ -1,0 +1,73 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/job"
+	"warpbook/internal/record"
+)
+
+// wording names the things of one job as the user does.
+type wording struct{ *job.Job }
+
+func (w wording) who(p evidence.Party) string { return w.Name(w.Thread(p.Thread)) }
+
+func (w wording) side(p evidence.Party, action string) record.Side {
+	return record.Side{Thread: w.Thread(p.Thread), Action: action, Pos: p.Pos}
+}
+
+// element names a location, such as "tile[3][4]", and its array. Of slices that overlap
+// there it prefers the one that the party wrote.
+func (w wording) element(at evidence.Location, by evidence.Party) (element, array string) {
+	if at.Shared {
+		s := w.Kernel.Shared[at.Index]
+		return s.Name + path(ir.SliceOf(s.Elem), at.Offset), s.Name
+	}
+	written, _, _ := strings.Cut(by.Name, "[")
+	for i, param := range w.Kernel.Params {
+		t, arg := param.Var.Of, w.Args[i]
+		offset := at.Offset - arg.Offset
+		if t.Kind != ir.Slice || arg.Memory != at.Index || offset < 0 || offset >= arg.Len*t.Elem.Size {
+			continue
+		}
+		if array == "" || param.Var.Name == written {
+			element, array = param.Var.Name+path(t, offset), param.Var.Name
+		}
+	}
+	return element, array
+}
+
+// path spells out the indexes and fields that lead to a byte of a value.
+func path(t *ir.Type, offset int) string {
+	switch t.Kind {
+	case ir.Slice, ir.Array:
+		return fmt.Sprintf("[%d]", offset/t.Elem.Size) + path(t.Elem, offset%t.Elem.Size)
+	case ir.Struct:
+		for _, f := range t.Fields {
+			if offset >= f.Offset && offset < f.Offset+f.Type.Size {
+				return "." + f.Name + path(f.Type, offset-f.Offset)
+			}
+		}
+	default:
+	}
+	return ""
+}
+
+// count writes "1 thread" or "3 threads".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// more writes ", and 3 more threads", for a count that includes one already named.
+func more(n int, noun string) string {
+	if n <= 1 {
+		return ""
+	}
+	return ", and " + count(n-1, "more "+noun)
+}

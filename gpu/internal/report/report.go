@@ -1,0 +1,153 @@
+// Package report puts evidence into words: one finding for each mistake, in the user's
+// names, with the likely fix, and without the findings that only follow from another.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/job"
+	"warpbook/internal/buffer"
+	"warpbook/internal/record"
+	"warpbook/internal/source"
+)
+
+// MaxFindings is how many findings a launch keeps.
+const MaxFindings = 20
+
+// Findings returns the findings of a job, the worst first.
+func Findings(j *job.Job, incidents []evidence.Incident) []record.Finding {
+	if len(incidents) == 0 {
+		return nil
+	}
+	w := wording{j}
+	var findings []record.Finding
+	var races []evidence.Incident
+	for _, incident := range withoutKnockOns(merged(incidents)) {
+		if incident.Cause == evidence.Raced {
+			races = append(races, incident)
+		} else {
+			findings = append(findings, w.finding(&incident))
+		}
+	}
+	for _, mistake := range w.groupRaces(races) {
+		findings = append(findings, w.race(mistake))
+	}
+	slices.SortStableFunc(findings, func(a, b record.Finding) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), a.Pos.Compare(b.Pos))
+	})
+	if extra := len(findings) - MaxFindings; extra > 0 {
+		findings = findings[:MaxFindings]
+		findings[MaxFindings-1].Fix += fmt.Sprintf(" (A launch keeps %d findings; this one had %d more.)", MaxFindings, extra)
+	}
+	for i := range findings {
+		findings[i].Message = message(j.Shape, &findings[i])
+	}
+	return findings
+}
+
+// merged joins incidents that differ only in the call through which they were reached.
+func merged(incidents []evidence.Incident) []evidence.Incident {
+	var list []evidence.Incident
+	for _, incident := range incidents {
+		at := slices.IndexFunc(list, func(known evidence.Incident) bool { return sameMistake(&known, &incident) })
+		if at < 0 {
+			list = append(list, incident)
+		} else {
+			list[at].Absorb(&incident)
+		}
+	}
+	return list
+}
+
+func sameMistake(a, b *evidence.Incident) bool {
+	if a.Cause != b.Cause {
+		return false
+	}
+	switch a.Cause {
+	case evidence.Raced, evidence.NeverWritten:
+		return false
+	case evidence.NeverRead, evidence.ReadUndefined, evidence.RacedSameValue:
+		return sameArray(a, b)
+	case evidence.NeverJoined, evidence.UsedAbsent:
+		return a.Second.Pos == b.Second.Pos
+	case evidence.LeftEarly:
+		return a.First.Pos == b.First.Pos
+	case evidence.SplitBarrier:
+		return a.First.Pos == b.First.Pos || a.Second.Pos == b.Second.Pos || a.First.Pos == b.Second.Pos || a.Second.Pos == b.First.Pos
+	default:
+		return a.First.Pos == b.First.Pos && a.Fault.Kind == b.Fault.Kind
+	}
+}
+
+func sameArray(a, b *evidence.Incident) bool {
+	return a.Where.Shared == b.Where.Shared && a.Where.Index == b.Where.Index
+}
+
+func withoutKnockOns(all []evidence.Incident) []evidence.Incident {
+	// An index made of poison is the doing of the read that fetched it.
+	if slices.ContainsFunc(all, func(i evidence.Incident) bool { return i.Cause == evidence.ReadUndefined }) {
+		all = slices.DeleteFunc(all, func(i evidence.Incident) bool {
+			return i.Fault.Kind == job.BadIndex && uint32(i.Fault.Values[0])>>16 == buffer.Poison>>16
+		})
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(effect evidence.Incident) bool {
+		return slices.ContainsFunc(all, func(cause evidence.Incident) bool { return explains(&cause, &effect) })
+	})
+}
+
+// explains reports whether one incident may well be the reason for another.
+func explains(cause, effect *evidence.Incident) bool {
+	stopped := cause.Cause == evidence.Faulted || cause.Cause == evidence.Spun
+	split := cause.Cause == evidence.SplitBarrier
+	switch effect.Cause {
+	case evidence.NeverWritten, evidence.NeverRead, evidence.HadNoWork:
+		return cause.Cause < evidence.NeverRead && cause.Cause != evidence.RacedSameValue && cause.Cause != evidence.LeftEarly
+	case evidence.ReadUndefined:
+		return split || stopped && effect.Where.Shared || cause.Cause == evidence.Raced && sameArray(cause, effect)
+	case evidence.RacedSameValue:
+		return split || (cause.Cause == evidence.Raced || cause.Cause == evidence.ReadUndefined) && sameArray(cause, effect)
+	case evidence.Raced:
+		return split && effect.Where.Shared
+	case evidence.LeftEarly:
+		return split || stopped
+	case evidence.NeverJoined:
+		return cause.Cause == evidence.OutsideMask && cause.First.Pos == effect.Second.Pos
+	case evidence.UsedAbsent:
+		return stopped || cause.Cause == evidence.OutsideMask && cause.First.Pos == effect.Second.Pos ||
+			cause.Cause == evidence.NeverJoined && cause.Second.Pos == effect.Second.Pos
+	default:
+		return false
+	}
+}
+
+// message writes a whole finding as plain text.
+func message(shape record.Shape, f *record.Finding) string {
+	var text strings.Builder
+	if f.Pos.Valid() {
+		fmt.Fprintf(&text, "%s: ", f.Pos)
+	}
+	text.WriteString(f.Summary)
+	for i, side := range f.Sides {
+		if !side.Pos.Valid() {
+			continue
+		}
+		if len(f.Sides) > 1 {
+			fmt.Fprintf(&text, "\n  %s %s at %s", shape.Name(side.Thread), side.Action, side.Pos)
+		}
+		if next := i + 1; next == len(f.Sides) || f.Sides[next].Pos.WholeLine() != side.Pos.WholeLine() {
+			text.WriteString("\n" + quote(side.Pos))
+		}
+	}
+	if f.Fix != "" {
+		text.WriteString("\n" + f.Fix)
+	}
+	return text.String()
+}
+
+func quote(pos source.Pos) string {
+	return fmt.Sprintf("%6d | %s", pos.Line, strings.TrimSpace(pos.Text))
+}
