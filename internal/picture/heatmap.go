@@ -100,7 +100,7 @@ func heatPalette() color.Palette {
 
 func (h heat) grid() page.Grid {
 	palette := heatPalette()
-	grid := page.Grid{Alt: "The values, each on a colour from dark for the lowest to light for the highest", Corner: "row \\ column"}
+	grid := page.Grid{Alt: "The values, each on a colour from dark for the lowest to light for the highest", Corner: "row \\ column", CellWidth: 28}
 	for column := range h.Width {
 		grid.Columns = append(grid.Columns, strconv.Itoa(column))
 	}

@@ -154,12 +154,15 @@ func drawSite(l *record.Launch, s record.Site) page.Part {
 	} else {
 		drawing = drawSectors(r)
 	}
-	heading := access(s)
+	heading, against := access(s), ", which is the ideal,"
+	if r.Cost > r.Ideal {
+		against = fmt.Sprintf(" where %d would do,", r.Ideal)
+	}
 	return page.Group{
 		page.Heading{
 			Text: strings.ToUpper(heading[:1]) + heading[1:],
-			Remark: fmt.Sprintf("%s where %d would do, in the costliest request (block %s, warp %d)%s",
-				count(r.Cost, costUnit(s)), r.Ideal, blockName(l.Shape, r.Block), r.Warp, strideInWords(r)),
+			Remark: fmt.Sprintf("%s%s in the costliest request (block %s, warp %d)%s",
+				count(r.Cost, costUnit(s)), against, blockName(l.Shape, r.Block), r.Warp, strideInWords(r)),
 		},
 		page.Source{quote(s.Pos, color, "")}, drawing,
 	}

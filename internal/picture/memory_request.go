@@ -144,16 +144,16 @@ func drawBanks(r record.Request) page.Part {
 		stacks[bank] = append(stacks[bank], word)
 		deepest = max(deepest, len(stacks[bank]))
 	}
-	colorOf := func(bank int) page.Color {
-		if r.Cost > r.Ideal && len(stacks[bank]) > 1 {
+	colorOf := func(word int) page.Color { // red if it has to wait for an extra wavefront
+		if r.Cost > r.Ideal && slices.Index(stacks[word%device.Banks], word) >= r.Ideal {
 			return page.Red
 		}
 		return page.Sky
 	}
 	c := &svg.Canvas{W: fullWidth, H: targetTop + 46 + 17*float64(min(deepest, mostDrawn))}
 	drawLanes(c, r, func(lane int) (svg.Point, page.Color, string) {
-		bank := r.Offsets[lane] / wordBytes % device.Banks
-		return at(laneBox(bank).Top().X, targetTop), colorOf(bank), fmt.Sprint("bank ", bank)
+		word := r.Offsets[lane] / wordBytes
+		return at(laneBox(word%device.Banks).Top().X, targetTop), colorOf(word), fmt.Sprint("bank ", word%device.Banks)
 	})
 	c.Text(at(requestLeft-8, targetTop+10), "bank", rowName)
 	c.Text(at(requestLeft-8, targetTop+30), "words", rowName)
@@ -163,7 +163,7 @@ func drawBanks(r record.Request) page.Part {
 		b := box(laneBox(bank).X, targetTop, lanePitch-2, 20)
 		frames = append(frames, b)
 		c.Label(b, svg.Font{Size: 11}, strconv.Itoa(bank))
-		drawStack(c, box(b.X, b.Y+22, b.W, 16), stack, mostDrawn, colorOf(bank))
+		drawStack(c, box(b.X, b.Y+22, b.W, 16), stack, mostDrawn, colorOf)
 		var users []int
 		for _, word := range stack {
 			users = append(users, lanes[word]...)
@@ -181,12 +181,13 @@ func drawBanks(r record.Request) page.Part {
 	}
 }
 
-func drawStack(c *svg.Canvas, b svg.Box, words []int, most int, color page.Color) {
+func drawStack(c *svg.Canvas, b svg.Box, words []int, most int, colorOf func(word int) page.Color) {
 	for depth, word := range words[:min(len(words), most)] {
 		if depth == most-1 && len(words) > most {
 			c.Label(b, svg.Font{Size: 10, Bold: true}, fmt.Sprint("+", len(words)-depth))
 			return
 		}
+		color := colorOf(word)
 		c.Rect(b, solid(color))
 		c.Label(b, on(color, 9), strconv.Itoa(word))
 		b.Y += b.H + 1

@@ -124,7 +124,7 @@ func drawCurve(l *record.Launch) page.Part {
 	var steps []svg.Point
 	var text []string
 	var best []int
-	bestRatio := -1.0
+	bestRatio, refusedFrom := -1.0, 0
 	for threads := device.WarpSize; threads <= device.MaxBlockThreads; threads += device.WarpSize {
 		o := l.Device.Occupancy(threads, l.Registers, l.SharedBytes)
 		steps = append(steps, place(threads-device.WarpSize, o.Ratio), place(threads, o.Ratio))
@@ -132,6 +132,9 @@ func drawCurve(l *record.Launch) page.Part {
 		c.Hotspot(box(steps[len(steps)-2].X, area.Y, area.W/32, area.H), fmt.Sprintf("%d threads: %s, limited by %s", threads, percent(o.Ratio), o.LimitedBy))
 		if threads%128 == 0 || threads == device.WarpSize {
 			c.Text(at(place(threads, 0).X, area.Y+area.H+12), strconv.Itoa(threads), tick)
+		}
+		if o.BlocksPerSM == 0 && refusedFrom == 0 {
+			refusedFrom = threads - device.WarpSize + 1
 		}
 		if o.Ratio > bestRatio {
 			best, bestRatio = nil, o.Ratio
@@ -147,6 +150,9 @@ func drawCurve(l *record.Launch) page.Part {
 	drawPin(c, at(here.X, here.Y-5), 10, fmt.Sprintf("this launch: %s, %s", count(l.Block.Count(), "thread"), percent(l.Occupancy.Ratio)))
 	c.Dot(here, 5, svg.Paint{Fill: string(page.Orange), Stroke: svg.Ink})
 	peak := fmt.Sprintf("at best %s, with %s threads", percent(bestRatio), strings.TrimLeft(numbered("", best), "s "))
+	if refusedFrom > 0 {
+		peak += fmt.Sprintf("; a block of %d or more does not fit, and is refused", refusedFrom)
+	}
 	return page.Group{
 		page.Heading{Text: "Occupancy by block size", Remark: peak},
 		page.Diagram{Canvas: c, Alt: "The curve of occupancy over block size: " + peak}, page.Written("  " + strings.Join(text, ", ")),

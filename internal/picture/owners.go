@@ -32,7 +32,7 @@ type ownership struct {
 // must be in range, are spelled out with their index arithmetic.
 func Owners(l *record.Launch, array *record.Array, elements []int) output.Content {
 	o := &ownership{Launch: l, array: array, name: clip(array.Name, 24), asked: elements, cover: array.Coverage()}
-	parts := page.Group{title(l, "Who wrote "+o.name+"?"), faultNote(l), o.facts()}
+	parts := page.Group{title(l, "Who wrote each element of "+o.name+"?"), faultNote(l), o.facts()}
 	if array.Len == 0 {
 		return page.Render(parts, page.Text(o.name+" has no elements."), idleThreads(l))
 	}

@@ -35,6 +35,7 @@ type raster struct {
 	tile  []int
 	tiles record.Dim // how many there are
 	group record.Dim // blocks in each
+	fine  bool       // tiles are so small that colouring them apart would dazzle
 }
 
 // tileMap draws the whole matrix by the blocks that wrote it, and frames a part of it.
@@ -62,6 +63,7 @@ func (o *ownership) tileMap(rows, columns interval) page.Part {
 	labelMatrix(c, area, m.width, m.height)
 	if rows.len() < m.height || columns.len() < m.width {
 		frame := box(area.X+sx*float64(columns.lo), area.Y+sy*float64(rows.lo), sx*float64(columns.len()), sy*float64(rows.len())).Inset(-1)
+		frame = frame.Inset(min(0, min(frame.W, frame.H)/2-7))
 		c.Rect(frame, svg.Paint{Stroke: "#fff", Width: 5})
 		c.Rect(frame, svg.Paint{Stroke: "#000", Width: 2})
 	}
@@ -101,6 +103,7 @@ func (o *ownership) rasterize(w, h int) raster {
 	r := raster{w: w, h: h, tile: make([]int, w*h)}
 	r.group = record.Dim{X: ceilDiv(min(o.Grid.X, m.width)*leastTile, w), Y: ceilDiv(min(o.Grid.Y, m.height)*leastTile, h), Z: 1}
 	r.tiles = record.Dim{X: ceilDiv(o.Grid.X, r.group.X), Y: ceilDiv(o.Grid.Y, r.group.Y), Z: o.Grid.Z}
+	r.fine = r.tiles.Count()*20*20 > w*h
 	// Sample on a grid no finer than the matrix, and then stretch that over the pixels.
 	sw, sh := min(w, m.width), min(h, m.height)
 	samples := make([]int, sw*sh)
@@ -166,7 +169,9 @@ func (r raster) ink(x, y int) uint8 {
 	case tile == contestedPixel:
 		return redInk
 	case x > 0 && r.tile[i-1] != tile, y > 0 && r.tile[i-r.w] != tile:
-		return edgeInk
+		return paperInk
+	case r.fine:
+		return 0
 	default:
 		return uint8(tileColor(r.tiles.Index(tile)))
 	}

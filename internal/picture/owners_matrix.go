@@ -109,7 +109,7 @@ func (o *ownership) drawMatrix() page.Part {
 	if m.width > maxWholeMatrix || m.height > maxWholeMatrix {
 		rows, columns = o.window()
 	}
-	grid := page.Grid{Alt: "The thread that wrote each element of " + o.name, Corner: "row \\ column"}
+	grid := page.Grid{Alt: "The thread that wrote each element of " + o.name, Corner: "row \\ column", CellWidth: 28}
 	for column := columns.lo; column < columns.hi; column++ {
 		grid.Columns = append(grid.Columns, strconv.Itoa(column))
 	}

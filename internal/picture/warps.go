@@ -130,7 +130,11 @@ func (s *laneSheet) story(g warpGroup) string {
 		clauses = append(clauses, "skips "+skipped)
 	}
 	if idle := bits.OnesCount32(g.Idle & g.Lanes); idle > 0 {
-		clauses = append(clauses, count(idle, "lane")+" idle")
+		clause := count(idle, "lane") + " idle"
+		if len(g.numbers) > 1 {
+			clause += " in each"
+		}
+		clauses = append(clauses, clause)
 	}
 	return strings.Join(clauses, "; ")
 }

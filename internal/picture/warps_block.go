@@ -33,6 +33,9 @@ func (b blockLayout) place(threads interval) svg.Box {
 	return box(b.cell.X+b.cell.W*float64(threads.lo%b.perRow), b.cell.Y+b.cell.H*float64(threads.lo/b.perRow), b.cell.W*float64(threads.len()), b.cell.H)
 }
 
+// Warps alternate between two shades, as the other colours are the states of lanes.
+var warpColors = [...]page.Color{page.Sky, "#A5D7F3"}
+
 // drawBlock shows how a block is cut into warps, and which of its threads are idle.
 func drawBlock(block record.Dim, warps []*record.Warp) page.Part {
 	threads := block.Count()
@@ -40,7 +43,7 @@ func drawBlock(block record.Dim, warps []*record.Warp) page.Part {
 	c := &svg.Canvas{W: max(260, layout.cell.X+layout.cell.W*float64(layout.perRow)+8), H: layout.cell.Y + layout.cell.H*float64(layout.rows) + 8}
 	piece := func(t int) [2]int { return [2]int{t / layout.perRow, t / device.WarpSize} }
 	for r, key := range runs(threads, piece) {
-		c.Rect(layout.place(r).Inset(0.7), svg.Paint{Fill: string(page.Cycle(key[1] % 4))})
+		c.Rect(layout.place(r).Inset(0.7), svg.Paint{Fill: string(warpColors[key[1]%2])})
 	}
 	if idle := idleBoxes(layout, threads, warps); len(idle) > 0 {
 		c.Rects(idle, svg.Paint{Fill: "#fff", Opacity: 0.75})
@@ -51,7 +54,8 @@ func drawBlock(block record.Dim, warps []*record.Warp) page.Part {
 	for r, key := range runs(threads, piece) {
 		b, name := layout.place(r), fmt.Sprint("warp ", key[1])
 		if layout.byAxes {
-			c.Label(b, on(page.Sky, min(11, b.H-1)), name, fmt.Sprint(key[1]))
+			lanes := interval{r.lo % device.WarpSize, (r.hi-1)%device.WarpSize + 1}
+			c.Label(b, on(page.Sky, min(11, b.H-1)), name+", "+lanes.named("lane"), name, fmt.Sprint(key[1]))
 			continue
 		}
 		c.Label(box(b.X, b.Y+3, b.W, 18), svg.Font{Color: "#000", Bold: true}, name, fmt.Sprint(key[1]))

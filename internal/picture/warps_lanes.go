@@ -106,7 +106,10 @@ func (s *laneSheet) draw(g warpGroup, share float64) page.Part {
 	if len(g.Steps) == 0 {
 		return page.Note("No line was run.")
 	}
-	grid := page.Grid{Alt: "Lanes against source lines for " + numbered("warp", g.numbers), Corner: "line \\ lane", LabelWidth: min(s.width, maxLabel) * 67 / 10}
+	grid := page.Grid{
+		Alt: "Lanes against source lines for " + numbered("warp", g.numbers), Corner: "line \\ lane",
+		CellWidth: 15, LabelWidth: min(s.width, maxLabel) * 67 / 10,
+	}
 	for lane := range device.WarpSize {
 		grid.Columns = append(grid.Columns, strconv.Itoa(lane))
 	}

@@ -77,10 +77,11 @@ func (t Table) text() string {
 // Grid is a table of small coloured cells, such as elements or lanes. It has no plain
 // text of its own.
 type Grid struct {
-	Alt     string
-	Corner  string // heads the rows' labels
-	Columns []string
-	Rows    []GridRow
+	Alt       string
+	Corner    string // heads the rows' labels
+	Columns   []string
+	Rows      []GridRow
+	CellWidth int // the least, in pixels
 	// LabelWidth, if set, is the width of the labels in pixels, so that grids line up.
 	// The labels are then source code.
 	LabelWidth int
@@ -100,6 +101,15 @@ type Cell struct {
 	Span   int  // columns, if more than one
 	Picked bool // outlined
 	Edge   bool // the first cell of a block
+}
+
+// Missing is how many columns a short row leaves empty, for the template.
+func (g Grid) Missing(row GridRow) int {
+	missing := len(g.Columns)
+	for _, cell := range row.Cells {
+		missing -= max(1, cell.Span)
+	}
+	return missing
 }
 
 func (g Grid) html(w *bytes.Buffer) { execute(w, "grid", g) }
