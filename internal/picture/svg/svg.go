@@ -180,7 +180,7 @@ func (c *Canvas) Hotspot(b Box, title string) {
 	c.live.WriteString("<rect" + b.attributes() + ` opacity="0"><title>` + escape(title) + "</title></rect>")
 }
 
-// OnClick, inside an Item, draws what shows only while that item is selected.
+// OnClick draws what shows only while the Item that it is in is selected.
 func (c *Canvas) OnClick(draw func()) { c.liveGroup("wb-click", draw) }
 
 // UntilClick draws what shows only where items can be clicked, until one is.
