@@ -11,6 +11,7 @@ require (
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/traefik/yaegi v0.16.1 // indirect
 	github.com/yuin/goldmark v1.8.7 // indirect
-	golang.org/x/sync v0.7.0 // indirect
+	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/text v0.15.0 // indirect
+	golang.org/x/tools v0.53.0 // indirect
 )

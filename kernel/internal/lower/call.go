@@ -1,0 +1,201 @@
+package lower
+
+import (
+	"fmt"
+	"go/types"
+	"reflect"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"warpbook/kernel/internal/forge"
+	"warpbook/kernel/internal/machine"
+	"warpbook/kernel/internal/typecheck"
+)
+
+func (p *printer) layouts(values ...ssa.Value) []reflect.Type {
+	layouts := make([]reflect.Type, len(values))
+	for i, v := range values {
+		layouts[i] = p.layout(v.Type())
+	}
+	return layouts
+}
+
+func (p *printer) operands(values []ssa.Value) []string {
+	names := make([]string, len(values))
+	for i, v := range values {
+		names[i] = p.operand(v)
+	}
+	return names
+}
+
+func (p *printer) resultLayouts(v ssa.Value) (layouts []reflect.Type) {
+	if v == nil {
+		return nil
+	}
+	if _, ok := v.Type().(*types.Tuple); !ok {
+		return p.layouts(v)
+	}
+	for _, t := range typecheck.Parts(v.Type()) {
+		layouts = append(layouts, p.layout(t))
+	}
+	return layouts
+}
+
+// results prints a call, and returns new variables with its results.
+func (p *printer) results(callee string, out []reflect.Type, args ...string) []string {
+	names := make([]string, len(out))
+	for i, t := range out {
+		names[i] = p.newVariable(t)
+	}
+	p.assignCall(names, out, callee, args...)
+	return names
+}
+
+func (p *printer) assignCall(names []string, out []reflect.Type, callee string, args ...string) {
+	switch call := fmt.Sprintf("%s(%s)", callee, strings.Join(args, ", ")); {
+	case len(out) == 0:
+		p.line("%s", call)
+	case len(out) == 1 && out[0].Kind() == reflect.Func:
+		// Without the brackets the interpreter would make the variable read-only.
+		p.line("%s = (%s)", names[0], call)
+	default:
+		p.line("%s = %s", strings.Join(names, ", "), call)
+	}
+}
+
+// callee names a declared function, for a call that follows it when it is declared again.
+func (p *printer) callee(fn *ssa.Function) string {
+	return p.once(fn, func() string {
+		if p.isCompiled(fn) {
+			return p.symbol(p.compiledFunc(fn, p.pos))
+		}
+		return p.symbol(p.slot(fn).Call)
+	})
+}
+
+// target reduces any call to a func value, its layout, and its arguments.
+func (p *printer) target(call *ssa.CallCommon) (callee string, layout reflect.Type, args []string) {
+	values := call.Args
+	switch fn := call.Value.(type) {
+	case *ssa.Builtin:
+		callee, layout = p.builtinFunc(fn, call)
+	case *ssa.Function:
+		callee, layout = p.callee(fn), p.funcLayout(fn.Signature)
+	default:
+		callee, layout = p.operand(fn), p.layout(fn.Type())
+	}
+	if call.IsInvoke() {
+		signature := p.entry(call.Method.Type())
+		values = append([]ssa.Value{call.Value}, values...)
+		in := append([]reflect.Type{layout}, slices.Collect(signature.Layout.Ins())...)
+		layout = reflect.FuncOf(in, slices.Collect(signature.Layout.Outs()), signature.Layout.IsVariadic())
+		callee = p.symbol(reflect.MakeFunc(layout, machine.Invoke(call.Method.Name(), signature.Type)))
+	}
+	for i, v := range values {
+		args = append(args, p.cast(p.operand(v), p.layout(v.Type()), layout.In(i)))
+	}
+	return callee, layout, args
+}
+
+func (p *printer) callInstruction(v *ssa.Call) {
+	call := v.Common()
+	if builtin, ok := call.Value.(*ssa.Builtin); ok && p.inlineBuiltin(v, builtin.Name(), call.Args) {
+		return
+	}
+	callee, layout, args := p.target(call)
+	if _, isSymbol := p.symbols[callee]; !isSymbol {
+		p.failIf(callee+" == nil", machine.NilDereference)
+	}
+	if layout.IsVariadic() {
+		args[len(args)-1] += "..."
+	}
+	p.note()
+	p.names[v] = p.results(callee, slices.Collect(layout.Outs()), args...)
+	if p.mayBlock(call) {
+		p.poll()
+	}
+}
+
+// mayBlock reports whether a call can outlast an interrupt, and then return.
+func (p *printer) mayBlock(call *ssa.CallCommon) bool {
+	switch fn := call.Value.(type) {
+	case *ssa.Builtin, *ssa.MakeClosure:
+		return false
+	case *ssa.Function:
+		return p.isCompiled(fn) && !strings.HasPrefix(declaration(fn).Pkg().Path(), "ma") // math..., and main's hooks
+	}
+	return true
+}
+
+func (p *printer) deferCall(v *ssa.Defer) {
+	stack := p.zero(unsafePointerType)
+	if v.DeferStack != nil {
+		stack = p.operand(v.DeferStack)
+	}
+	p.laterCall(machine.Defer, v.Common(), []reflect.Type{unsafePointerType}, []string{stack})
+}
+
+// laterCall passes a call's function and arguments to body, after some others.
+func (p *printer) laterCall(body forge.Body, call *ssa.CallCommon, in []reflect.Type, first []string) {
+	callee, layout, args := p.target(call)
+	in = slices.AppendSeq(append(in, layout), layout.Ins())
+	p.note()
+	p.results(p.made(body, in), nil, slices.Concat(first, []string{callee}, args)...)
+}
+
+func (p *printer) builtinFunc(fn *ssa.Builtin, call *ssa.CallCommon) (name string, layout reflect.Type) {
+	switch fn.Name() {
+	case "recover":
+		return p.function(machine.Recover), reflect.TypeOf(machine.Recover)
+	case "ssa:deferstack":
+		return p.function(machine.DeferStack), reflect.TypeOf(machine.DeferStack)
+	}
+	var out []reflect.Type
+	var result reflect.Type
+	for v := range call.Signature().Results().Variables() {
+		result = p.layout(v.Type())
+		out = append(out, result)
+	}
+	body := machine.Builtin(fn.Name(), result)
+	if body == nil {
+		p.refuse(p.pos, "%s cannot be used here in a cell", fn.Name())
+	}
+	layout = reflect.FuncOf(p.layouts(call.Args...), out, false)
+	return p.symbol(reflect.MakeFunc(layout, body)), layout
+}
+
+// inlineBuiltin prints the built-in functions that the interpreter can do by itself.
+func (p *printer) inlineBuiltin(v *ssa.Call, name string, args []ssa.Value) bool {
+	if len(args) == 0 {
+		return false
+	}
+	t := p.layout(args[0].Type())
+	switch name {
+	case "len", "cap":
+		if t.Kind() == reflect.Pointer {
+			p.set(v, "%s", p.literal(reflect.ValueOf(t.Elem().Len())))
+		} else {
+			p.set(v, "%s(%s)", name, p.variable(args[0]))
+		}
+	case "append":
+		if t != p.layout(args[1].Type()) {
+			return false
+		}
+		p.set(v, "append(%s, %s...)", p.operand(args[0]), p.operand(args[1]))
+	case "min", "max":
+		if t.Kind() == reflect.Float32 || t.Kind() == reflect.Float64 {
+			return false // NaN and the sign of zero need care
+		}
+		p.set(v, "%s", p.operand(args[0]))
+		for _, other := range p.operands(args[1:]) {
+			p.line("if %s %s %s { %[1]s = %[3]s }", p.register(v), map[string]string{"min": ">", "max": "<"}[name], other)
+		}
+	case "ssa:wrapnilchk":
+		p.names[v] = []string{p.base(args[0])}
+	default:
+		return false
+	}
+	return true
+}

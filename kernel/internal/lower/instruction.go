@@ -1,0 +1,386 @@
+package lower
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"warpbook/kernel/internal/forge"
+	"warpbook/kernel/internal/machine"
+	"warpbook/kernel/internal/native"
+)
+
+func (p *printer) instruction(instr ssa.Instruction) {
+	switch v := instr.(type) {
+	case *ssa.Phi, *ssa.DebugRef:
+	case *ssa.Return:
+		results := make([]string, len(v.Results))
+		for i, result := range v.Results {
+			results[i] = p.as(result, p.fn.Signature.Results().At(i).Type())
+		}
+		if len(results) == 0 {
+			p.line("at = at") // the interpreter recurses for ever if two jumps lead straight to a bare return
+		}
+		p.line("return %s", strings.Join(results, ", "))
+	case *ssa.Store:
+		value := p.as(v.Val, elem(v.Addr.Type()))
+		p.line("%s = %s", p.place(v.Addr), value)
+	case *ssa.MapUpdate:
+		m := v.Map.Type().Underlying().(*types.Map)
+		p.note()
+		p.line("%s[%s] = %s", p.operand(v.Map), p.as(v.Key, m.Key()), p.as(v.Value, m.Elem()))
+	case *ssa.Send:
+		p.compiledCall(nil, machine.Send, v.Chan, v.X)
+	case *ssa.Panic:
+		p.compiledCall(nil, machine.Builtin("panic", nil), v.X)
+	case *ssa.RunDefers:
+		p.note()
+		p.line("%s()", p.function(machine.RunDefers))
+	case *ssa.Defer:
+		p.deferCall(v)
+	case *ssa.Go:
+		p.laterCall(machine.Go, v.Common(), nil, nil)
+	case ssa.Value:
+		p.value(v)
+	default:
+		panic(fmt.Sprintf("cannot lower %T", instr))
+	}
+}
+
+func (p *printer) set(v ssa.Value, format string, args ...any) {
+	p.line("%s = %s", p.register(v), fmt.Sprintf(format, args...))
+}
+
+func (p *printer) value(value ssa.Value) {
+	switch v := value.(type) {
+	case *ssa.Alloc:
+		p.alloc(v)
+	case *ssa.BinOp:
+		if !feedsBranch(v) {
+			p.set(v, "%s", p.binary(v))
+		}
+	case *ssa.UnOp:
+		p.unary(v)
+	case *ssa.Call:
+		p.callInstruction(v)
+	case *ssa.Extract:
+		p.names[v] = []string{p.names[v.Tuple][v.Index]}
+	case *ssa.FieldAddr:
+		p.fieldAddress(v)
+	case *ssa.Field:
+		name, t := field(p.layout(v.X.Type()), v.X.Type(), v.Field)
+		p.names[v] = []string{p.cast(p.copied(p.operand(v.X)+"."+name, t), t, p.layout(v.Type()))}
+	case *ssa.IndexAddr:
+		p.setAddress(v, p.element(v.X, v.Index))
+	case *ssa.Index:
+		p.set(v, "%s", p.element(v.X, v.Index))
+	case *ssa.Lookup:
+		p.lookup(v)
+	case *ssa.Slice:
+		p.slice(v)
+	case *ssa.MakeSlice:
+		p.compiledCall(v, machine.Make(p.layout(v.Type())), v.Len, v.Cap)
+	case *ssa.MakeChan:
+		p.compiledCall(v, machine.Make(p.layout(v.Type())), v.Size)
+	case *ssa.MakeMap:
+		p.compiledCall(v, machine.Make(p.layout(v.Type())))
+	case *ssa.MakeClosure:
+		p.compiledCall(v, p.code(v.Fn.(*ssa.Function)).Bind, v.Bindings...)
+	case *ssa.Range:
+		p.names[v] = p.results(p.made(machine.Range, p.layouts(v.X), iteratorType), []reflect.Type{iteratorType}, p.operand(v.X))
+	case *ssa.Next:
+		p.next(v)
+	case *ssa.Select:
+		p.selectStatement(v)
+	default:
+		p.conversion(value)
+	}
+}
+
+func (p *printer) conversion(value ssa.Value) {
+	switch v := value.(type) {
+	case *ssa.ChangeType:
+		if types.IsInterface(v.Type()) {
+			p.changeInterface(v, v.X)
+		} else {
+			p.names[v] = []string{p.cast(p.variable(v.X), p.layout(v.X.Type()), p.layout(v.Type()))}
+		}
+	case *ssa.Convert:
+		from, to := p.layout(v.X.Type()), p.layout(v.Type())
+		if from == to || from.Kind() == reflect.UnsafePointer || to.Kind() == reflect.UnsafePointer {
+			p.names[v] = []string{p.cast(p.variable(v.X), from, to)}
+		} else {
+			p.set(v, "%s(%s)", p.typeName(to), p.variable(v.X))
+		}
+	case *ssa.SliceToArrayPointer:
+		p.compiledCall(v, machine.ArrayPointer(p.layout(v.Type())), v.X)
+	case *ssa.MakeInterface:
+		p.makeInterface(v)
+	case *ssa.ChangeInterface:
+		p.changeInterface(v, v.X)
+	case *ssa.TypeAssert:
+		if t := p.dynamic(v.AssertedType); v.CommaOk {
+			p.compiledCall(v, t.AssertOK, v.X)
+		} else {
+			p.compiledCall(v, t.Assert(printedName(v.X.Type())), v.X)
+		}
+	default:
+		panic(fmt.Sprintf("cannot lower %T", value))
+	}
+}
+
+func (p *printer) makeInterface(v *ssa.MakeInterface) {
+	switch t := p.dynamic(v.X.Type()); {
+	case t.Layout == reflect.TypeFor[*os.File]() && p.layout(v.Type()) == reflect.TypeFor[io.Reader]():
+		p.set(v, "%s(%s)", p.function(native.Reader), p.operand(v.X))
+	case t.Plain:
+		p.set(v, "%s", p.operand(v.X))
+	default:
+		p.compiledCall(v, t.Box, v.X)
+	}
+}
+
+func (p *printer) changeInterface(v, x ssa.Value) {
+	if t := p.entry(v.Type()); t.Layout != p.layout(x.Type()) || !p.entry(x.Type()).Plain {
+		p.compiledCall(v, t.Rebox, x)
+	} else {
+		p.names[v] = []string{p.operand(x)}
+	}
+}
+
+func elem(pointer types.Type) types.Type { return pointer.Underlying().(*types.Pointer).Elem() }
+
+func (p *printer) alloc(v *ssa.Alloc) {
+	t := p.layout(elem(v.Type()))
+	if t.Size() > machine.MaxAllocation {
+		p.refuse(p.pos, "this array of %d bytes is over the limit of %d GiB", t.Size(), machine.MaxAllocation>>30)
+	}
+	p.set(v, "new(%s)", p.typeName(t))
+	// After a recovered panic a function returns what its Recover block loads.
+	if p.fn.Recover != nil && slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool { return use.Block() == p.fn.Recover }) {
+		p.compiledCall(nil, machine.KeepResult, v)
+	}
+}
+
+// base returns an expression, a pointer or a place, for selecting within what v points to.
+func (p *printer) base(v ssa.Value) string {
+	if place, ok := p.places[v]; ok {
+		return place
+	}
+	switch name := p.operand(v); v.(type) {
+	case *ssa.Alloc, *ssa.Global:
+		return name
+	default:
+		if _, isFree := v.(*ssa.FreeVar); !isFree || isWrapper(p.fn) {
+			p.failIf(name+" == nil", machine.NilDereference)
+		}
+		return name
+	}
+}
+
+// place returns an expression for the variable that v points to.
+func (p *printer) place(v ssa.Value) string {
+	if place, ok := p.places[v]; ok {
+		return place
+	}
+	return "*" + p.base(v)
+}
+
+// setAddress defines v as the address of a place. Loads and stores name the place
+// itself, which is safe anywhere, since the variables in it are not assigned again.
+func (p *printer) setAddress(v ssa.Value, place string) {
+	p.places[v] = place
+	if slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool { return needsPointer(use, v) }) {
+		p.set(v, "&%s", place)
+	}
+}
+
+func needsPointer(use ssa.Instruction, v ssa.Value) bool {
+	switch use := use.(type) {
+	case *ssa.Store:
+		return use.Val == v
+	case *ssa.UnOp, *ssa.FieldAddr, *ssa.IndexAddr:
+		return false
+	}
+	return true
+}
+
+// field returns the name and type of a struct's field in its layout.
+func field(layout reflect.Type, t types.Type, index int) (string, reflect.Type) {
+	f := layout.Field(min(index, layout.NumField()-1))
+	if f.Name != fmt.Sprint("F", index) { // a library's, in which a later Go may have moved it
+		f, _ = layout.FieldByName(t.Underlying().(*types.Struct).Field(index).Name())
+	}
+	return f.Name, f.Type
+}
+
+func (p *printer) fieldAddress(v *ssa.FieldAddr) {
+	s := elem(v.X.Type())
+	name, t := field(p.layout(s), s, v.Field)
+	place := p.base(v.X) + "." + name
+	if want := p.layout(v.Type()); t != want.Elem() {
+		p.names[v] = []string{p.cast(p.copied("&"+place, reflect.PointerTo(t)), reflect.PointerTo(t), want)}
+		return
+	}
+	p.setAddress(v, place)
+}
+
+// element checks an index into a string, a slice, an array or a pointer to an array.
+// The interpreter's own check would not say what the index and the length were.
+func (p *printer) element(x, index ssa.Value) string {
+	t, container := p.layout(x.Type()), ""
+	if t.Kind() == reflect.Pointer {
+		if t, container = t.Elem(), p.place(x); p.places[x] == "" {
+			container = "(" + container + ")"
+		}
+	} else {
+		container = p.variable(x)
+	}
+	if c, ok := index.(*ssa.Const); ok && t.Kind() == reflect.Array && c.Uint64() < uint64(t.Len()) && c.Int64() >= 0 {
+		return fmt.Sprintf("%s[%s]", container, p.literal(reflect.ValueOf(int(c.Int64()))))
+	}
+	i := p.variable(index)
+	if p.layout(index.Type()) != intType {
+		i = p.copied(fmt.Sprintf("%s(%s)", p.typeName(intType), i), intType)
+	}
+	place := fmt.Sprintf("%s[%s]", container, i)
+	if p.verified[place] {
+		return place
+	}
+	p.verified[place] = true
+	var length string
+	if t.Kind() == reflect.Array {
+		length = p.literal(reflect.ValueOf(t.Len()))
+	} else {
+		type scratch struct{}
+		length = p.once(scratch{}, func() string { return p.newVariable(intType) })
+		p.line("%s = len(%s)", length, container)
+	}
+	fault := fmt.Sprintf("%s(%s, %s)", p.function(machine.OutOfRange(p.pos)), i, length)
+	p.line("if %s < %s { %s }", i, p.literal(reflect.ValueOf(0)), fault)
+	p.line("if %s >= %s { %s }", i, length, fault)
+	return place
+}
+
+func (p *printer) lookup(v *ssa.Lookup) {
+	m, isMap := v.X.Type().Underlying().(*types.Map)
+	switch {
+	case !isMap:
+		p.set(v, "%s", p.element(v.X, v.Index))
+	case v.CommaOk:
+		p.compiledCall(v, machine.Lookup, v.X, v.Index)
+	default:
+		p.note()
+		p.set(v, "%s[%s]", p.operand(v.X), p.as(v.Index, m.Key()))
+	}
+}
+
+func (p *printer) slice(v *ssa.Slice) {
+	args, given := []ssa.Value{v.X}, [3]bool{}
+	for i, bound := range []ssa.Value{v.Low, v.High, v.Max} {
+		if given[i] = bound != nil; given[i] {
+			args = append(args, bound)
+		}
+	}
+	result := p.layout(v.Type())
+	if _, isNew := v.X.(*ssa.Alloc); isNew && len(args) == 1 && result.Name() == "" {
+		p.set(v, "(*%s)[:]", p.operand(v.X)) // a slice literal, or the arguments of a variadic call
+		return
+	}
+	p.compiledCall(v, machine.Slice(result, given), args...)
+}
+
+func (p *printer) unary(v *ssa.UnOp) {
+	switch v.Op {
+	case token.MUL:
+		p.set(v, "%s", p.place(v.X))
+	case token.ARROW:
+		out := []reflect.Type{p.layout(v.X.Type()).Elem(), boolType}
+		p.note()
+		p.names[v] = p.results(p.made(machine.Receive, p.layouts(v.X), out...), out, p.operand(v.X))
+	default:
+		p.set(v, "%s%s", v.Op, p.variable(v.X))
+	}
+}
+
+// binary prints the checks that an operation needs, and returns its expression.
+func (p *printer) binary(v *ssa.BinOp) string {
+	x, y := v.X, v.Y
+	if isNil(x) {
+		x, y = y, x
+	}
+	t := p.layout(x.Type())
+	switch {
+	case isNil(y):
+		return fmt.Sprintf("%s %s nil", p.variable(x), v.Op)
+	case t.Kind() == reflect.Interface:
+		p.note()
+		equal := p.results(p.function(machine.Equal), []reflect.Type{boolType}, p.operand(x), p.operand(y))[0]
+		return map[token.Token]string{token.EQL: "", token.NEQ: "!"}[v.Op] + equal
+	case t.Kind() == reflect.Struct || t.Kind() == reflect.Array:
+		p.note() // it may hold interfaces that cannot be compared
+	}
+	left, right := p.variable(x), ""
+	switch isInteger := t.Kind() >= reflect.Int && t.Kind() <= reflect.Uintptr; {
+	case v.Op == token.SHL || v.Op == token.SHR:
+		right = p.checkedOperand(y, "<", machine.NegativeShift)
+	case isInteger && (v.Op == token.QUO || v.Op == token.REM):
+		right = p.checkedOperand(y, "==", machine.DivideByZero)
+	default:
+		right = p.as(y, x.Type())
+	}
+	return fmt.Sprintf("%s %s %s", left, v.Op, right)
+}
+
+// checkedOperand faults if an integer compares in some way with zero.
+func (p *printer) checkedOperand(v ssa.Value, comparison string, fault func()) string {
+	if c, ok := v.(*ssa.Const); ok && c.Int64() > 0 {
+		return p.operand(v)
+	}
+	name := p.variable(v)
+	p.failIf(fmt.Sprintf("%s %s %s", name, comparison, p.literal(reflect.Zero(p.layout(v.Type())))), fault)
+	return name
+}
+
+func isNil(v ssa.Value) bool {
+	c, ok := v.(*ssa.Const)
+	return ok && c.IsNil()
+}
+
+var iteratorType = reflect.TypeFor[*machine.Iterator]()
+
+func (p *printer) next(v *ssa.Next) {
+	if v.IsString {
+		p.names[v] = p.results(p.function(machine.NextRune), []reflect.Type{boolType, intType, reflect.TypeFor[rune]()}, p.operand(v.Iter))
+		return
+	}
+	m := p.layout(v.Iter.(*ssa.Range).X.Type())
+	out := []reflect.Type{boolType, m.Key(), m.Elem()}
+	p.names[v] = p.results(p.made(machine.NextEntry, []reflect.Type{iteratorType}, out...), out, p.operand(v.Iter))
+}
+
+func (p *printer) selectStatement(v *ssa.Select) {
+	var args []ssa.Value
+	cases := make([]reflect.SelectDir, len(v.States))
+	for i, state := range v.States {
+		args, cases[i] = append(args, state.Chan), reflect.SelectRecv
+		if state.Send != nil {
+			args, cases[i] = append(args, state.Send), reflect.SelectSend
+		}
+	}
+	p.compiledCall(v, machine.Select(cases, v.Blocking), args...)
+}
+
+// compiledCall prints a call of body, which yields v unless that is nil.
+func (p *printer) compiledCall(v ssa.Value, body forge.Body, args ...ssa.Value) {
+	out := p.resultLayouts(v)
+	p.note()
+	p.names[v] = p.results(p.made(body, p.layouts(args...), out...), out, p.operands(args)...)
+}

@@ -1,0 +1,274 @@
+package lower
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"reflect"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"warpbook/internal/output"
+	"warpbook/internal/source"
+	"warpbook/kernel/internal/library"
+	"warpbook/kernel/internal/machine"
+	"warpbook/kernel/internal/typecheck"
+)
+
+// Cell is a cell that is ready to run.
+type Cell struct {
+	Run func()
+	// Finished is told how many statements have run, after each that defines a variable.
+	Finished func(count int)
+	// Result is given the values of the last expression.
+	Result func(values []any)
+}
+
+// loader is the state of one cell's lowering. It makes an ssa.Program of the cell and of
+// just the older declarations that the cell refers to, which is dropped afterwards.
+type loader struct {
+	*Program
+	checked *typecheck.Cell
+	cell    *Cell
+
+	info     *types.Info
+	merged   map[*types.Info]bool
+	decls    []ast.Decl
+	declared map[types.Object]bool
+	packages map[*types.Package]bool
+	walked   map[types.Type]bool
+
+	ssa   *ssa.Program
+	codes map[*ssa.Function]*machine.Code
+	slots map[*ssa.Function]*machine.Slot
+	queue []func() // functions that are yet to be printed
+	// Changes to what running code sees wait until all has been printed: first the
+	// bodies of functions, then the types whose methods they are.
+	install, publish []func()
+	undo             []func()
+}
+
+// refusal is a panic value for valid Go that cannot be run.
+type refusal source.Error
+
+func (l *loader) refuse(pos token.Pos, format string, args ...any) {
+	panic(refusal{Pos: l.Position(pos), Message: fmt.Sprintf(format, args...)})
+}
+
+// Load lowers a cell and gives its functions their new bodies, or else changes nothing.
+func (p *Program) Load(checked *typecheck.Cell) (cell *Cell, refused source.Errors) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	l := &loader{
+		Program: p, checked: checked, cell: new(Cell), info: library.NewInfo(), merged: map[*types.Info]bool{},
+		declared: map[types.Object]bool{}, packages: map[*types.Package]bool{}, walked: map[types.Type]bool{},
+		codes: map[*ssa.Function]*machine.Code{}, slots: map[*ssa.Function]*machine.Slot{},
+	}
+	defer func() {
+		r := recover()
+		if r == nil {
+			return
+		}
+		for _, undo := range slices.Backward(l.undo) {
+			undo()
+		}
+		e, ok := r.(refusal)
+		if !ok {
+			panic(r)
+		}
+		refused = source.Errors{source.Error(e)}
+	}()
+	l.load()
+	return l.cell, nil
+}
+
+func (l *loader) load() {
+	stale := l.staleTypes()
+	statements, instances := l.statements(), l.redefinedInstances()
+	l.merge(l.checked.Info)
+	main, again := l.synthesize("cell", statements), l.synthesize("instances", instances)
+	for _, fn := range l.checked.Funcs {
+		l.declareFunc(fn)
+	}
+	for _, entry := range stale {
+		l.declareType(entry.source)
+	}
+	l.build()
+
+	code := l.code(l.ssa.FuncValue(main))
+	l.cell.Run = (&machine.Closure{Code: code}).Func().Interface().(func())
+	l.code(l.ssa.FuncValue(again))
+	for _, fn := range l.checked.Funcs {
+		l.define(fn)
+	}
+	for _, entry := range stale {
+		l.realize(entry.source)
+	}
+	for len(l.queue) > 0 {
+		next := l.queue[0]
+		l.queue = l.queue[1:]
+		next()
+	}
+	for _, commit := range slices.Concat(l.install, l.publish) {
+		commit()
+	}
+}
+
+// define queues a function's new body, or those of its instances if it is a generic method.
+func (l *loader) define(fn *types.Func) {
+	if !isGeneric(fn) {
+		l.slot(l.ssa.FuncValue(fn))
+		return
+	}
+	for _, old := range l.instances[fn] {
+		if old.receiver != nil {
+			l.slot(l.ssa.LookupMethod(old.receiver, fn.Pkg(), fn.Name()))
+		}
+	}
+}
+
+func isGeneric(fn *types.Func) bool {
+	return fn.Signature().TypeParams() != nil || fn.Signature().RecvTypeParams() != nil
+}
+
+func (l *loader) build() {
+	l.ssa = ssa.NewProgram(library.Fset, ssa.InstantiateGenerics|ssa.BareInits|ssa.BuildSerially)
+	for pkg := range l.packages {
+		if imported := library.Import(pkg.Path()); len(imported.Generic) > 0 {
+			l.ssa.CreatePackage(pkg, imported.Files, imported.Info, false)
+		} else {
+			l.ssa.CreatePackage(pkg, nil, nil, false)
+		}
+	}
+	// A body's own object is for the GPU compiler; callers know the function by another.
+	for object := range l.declared {
+		if fn, ok := object.(*types.Func); ok && l.hasSyntax(fn) {
+			l.info.Defs[l.Declared(fn).Syntax.(*ast.FuncDecl).Name] = fn
+		}
+	}
+	file := &ast.File{Name: ast.NewIdent("main"), Decls: l.decls}
+	l.ssa.CreatePackage(l.notebook.Package, []*ast.File{file}, l.info, false).Build()
+}
+
+// hasSyntax reports whether a cell's function must be built from its syntax now.
+func (l *loader) hasSyntax(fn *types.Func) bool {
+	body := l.Declared(fn)
+	return body != nil && (isGeneric(fn) || body.Info == l.checked.Info)
+}
+
+func (l *loader) merge(info *types.Info) {
+	if l.merged[info] {
+		return
+	}
+	l.merged[info] = true
+	maps.Copy(l.info.Types, info.Types)
+	maps.Copy(l.info.Defs, info.Defs)
+	maps.Copy(l.info.Uses, info.Uses)
+	maps.Copy(l.info.Implicits, info.Implicits)
+	maps.Copy(l.info.Instances, info.Instances)
+	maps.Copy(l.info.Selections, info.Selections)
+}
+
+// declareUses declares all that the syntax under root needs.
+func (l *loader) declareUses(root ast.Node, info *types.Info) {
+	for n := range ast.Preorder(root) {
+		e, ok := n.(ast.Expr)
+		if !ok {
+			continue
+		}
+		l.declareType(info.TypeOf(e))
+		if name, ok := e.(*ast.Ident); ok {
+			switch object := info.ObjectOf(name).(type) {
+			case *types.Func:
+				if info.Uses[name] != nil {
+					l.declareFunc(object.Origin())
+				}
+			case *types.Var:
+				l.declareVar(object)
+			}
+		}
+	}
+}
+
+// declareType declares the generic methods that values of a type can lead to.
+func (l *loader) declareType(t types.Type) {
+	l.notebook.Walk(t, l.walked, func(t types.Type) {
+		if named, ok := t.(*types.Named); ok && named.TypeParams() != nil {
+			for m := range named.Origin().Methods() {
+				l.declareFunc(m)
+			}
+		}
+	})
+}
+
+func (l *loader) declareFunc(fn *types.Func) {
+	if l.declared[fn] || fn.Pkg() == nil {
+		return
+	}
+	l.declared[fn] = true
+	switch {
+	case fn.Pkg() != l.notebook.Package:
+		if fn.Signature().Recv() == nil || isGeneric(fn) {
+			l.packages[fn.Pkg()] = true
+		}
+		if imported := library.Import(fn.Pkg().Path()); imported.Generic[fn] != nil {
+			l.declareUses(imported.Generic[fn], imported.Info)
+		}
+	case l.hasSyntax(fn):
+		body := l.Declared(fn)
+		l.merge(body.Info)
+		l.decls = append(l.decls, body.Syntax.(*ast.FuncDecl))
+		l.declareUses(body.Syntax, body.Info)
+	case fn.Signature().Recv() == nil:
+		l.decls = append(l.decls, &ast.FuncDecl{Name: l.definition(fn), Type: &ast.FuncType{Params: new(ast.FieldList)}})
+	}
+}
+
+func (l *loader) declareVar(v *types.Var) {
+	switch {
+	case l.declared[v] || v.Pkg() == nil:
+	case v.Pkg() != l.notebook.Package:
+		if v.Parent() == v.Pkg().Scope() {
+			l.packages[v.Pkg()] = true
+		}
+	case l.notebook.IsGlobal(v):
+		l.declareGlobal(v)
+	}
+}
+
+func (l *loader) declareGlobal(v *types.Var) {
+	l.declared[v] = true
+	l.decls = append(l.decls, &ast.GenDecl{Tok: token.VAR, Specs: []ast.Spec{&ast.ValueSpec{Names: []*ast.Ident{l.definition(v)}}}})
+}
+
+func (l *loader) definition(object types.Object) *ast.Ident {
+	name := ast.NewIdent(object.Name())
+	l.info.Defs[name] = object
+	return name
+}
+
+// synthesize declares a function with some statements as its body.
+func (l *loader) synthesize(name string, statements []ast.Stmt) *types.Func {
+	fn := types.NewFunc(token.NoPos, l.notebook.Package, name, types.NewSignatureType(nil, nil, nil, nil, nil, false))
+	decl := &ast.FuncDecl{Name: l.definition(fn), Type: &ast.FuncType{Params: new(ast.FieldList)}, Body: &ast.BlockStmt{List: statements}}
+	l.decls = append(l.decls, decl)
+	l.declareUses(decl.Body, l.checked.Info)
+	return fn
+}
+
+// hook returns the compiled function behind one of the program's hooks.
+func (l *loader) hook(fn *types.Func) (reflect.Value, bool) {
+	cell, show := l.cell, l.show
+	switch fn {
+	case l.hooks.show:
+		return reflect.ValueOf(func(value any) { show(value.(output.Holder)) }), true
+	case l.hooks.result:
+		return reflect.ValueOf(func(values ...any) { cell.Result(values) }), true
+	case l.hooks.finished:
+		return reflect.ValueOf(func(count int) { cell.Finished(count) }), true
+	}
+	return reflect.Value{}, false
+}

@@ -1,0 +1,205 @@
+package machine
+
+import (
+	"go/token"
+	"reflect"
+	"unsafe"
+)
+
+// MaxDepth is how deep calls may nest in one goroutine.
+const MaxDepth = 110_000
+
+// frame is one call of an interpreted function.
+type frame struct {
+	code   *Code
+	caller *frame
+	depth  int
+	at     *token.Pos // a variable of the interpreted function, which it keeps up to date
+
+	defers    []func()
+	panicking *panicked       // set only while deferred calls run for a panic
+	results   []reflect.Value // addresses, for returning after a recovered panic
+}
+
+type panicked struct {
+	value  any
+	origin *frame // where it began
+	left   *frame // the last frame that it unwound
+}
+
+func (f *frame) trace() []Call {
+	var calls []Call
+	for ; f != nil; f = f.caller {
+		if f.at != nil && !f.code.Wrapper {
+			calls = append(calls, Call{f.code.Name, *f.at})
+		}
+	}
+	return calls
+}
+
+// try calls body on behalf of f, and returns the panic that ends it, if any.
+func (th *thread) try(f *frame, body func()) (p *panicked) {
+	defer func() {
+		value := recover()
+		if value == nil {
+			return
+		}
+		if p = th.panic; p == nil || p.left.caller != f || !identical(p.value, value) {
+			p = &panicked{value: value, origin: f}
+		}
+		th.panic = nil
+	}()
+	body()
+	return nil
+}
+
+// identical reports whether a and b are one boxing, which == cannot tell for all types.
+func identical(a, b any) bool {
+	return *(*[2]unsafe.Pointer)(unsafe.Pointer(&a)) == *(*[2]unsafe.Pointer)(unsafe.Pointer(&b))
+}
+
+// call runs a closure. A panic is recovered at each level and raised anew from there,
+// since the interpreter's own way, from within a deferred call, takes quadratic time.
+func (th *thread) call(c *Closure, args []reflect.Value) (results []reflect.Value) {
+	f := &frame{code: c.Code, caller: th.top}
+	if f.caller != nil {
+		f.depth = f.caller.depth + 1
+	}
+	stop := th.stopFlag()
+	if *stop {
+		th.exit()
+	}
+	if f.depth > MaxDepth {
+		th.overflow()
+	}
+	body := c.Code.body()
+	in := make([]reflect.Value, 0, 2+len(c.Captured)+len(args))
+	in = append(append(append(in, reflect.ValueOf(&f.at), reflect.ValueOf(stop)), c.Captured...), args...)
+
+	th.top = f
+	defer th.leave(f)
+	if p := th.try(f, func() { results = body(in) }); p != nil {
+		if p = th.unwind(f, p); p != nil {
+			p.left, th.panic = f, p
+			panic(p.value)
+		}
+		return f.recoveredResults()
+	}
+	return results
+}
+
+func (th *thread) overflow() {
+	if !th.exiting {
+		why := &Stop{Cause: Overflowed, Trace: th.top.trace()}
+		if th.first {
+			th.task.abort(why)
+		} else {
+			th.fail(why)
+		}
+	}
+	th.exit()
+}
+
+// leave pops a frame. Deferred calls are left only if the goroutine is exiting.
+func (th *thread) leave(f *frame) {
+	if len(f.defers) > 0 {
+		defer th.leave(f) // in case one of them exits as well
+		th.unwind(f, nil)
+	}
+	th.top = f.caller
+}
+
+// unwind runs f's deferred calls, and returns the panic that is still in force.
+func (th *thread) unwind(f *frame, p *panicked) *panicked {
+	for len(f.defers) > 0 {
+		f.panicking = p
+		if p = th.try(f, f.popDefer()); p == nil {
+			p = f.panicking
+		}
+	}
+	return p
+}
+
+func (f *frame) popDefer() func() {
+	last := f.defers[len(f.defers)-1]
+	f.defers = f.defers[:len(f.defers)-1]
+	return last
+}
+
+func (f *frame) recoveredResults() []reflect.Value {
+	results := make([]reflect.Value, f.code.Type.NumOut())
+	for i := range results {
+		results[i] = reflect.Zero(f.code.Type.Out(i))
+		if i < len(f.results) {
+			results[i] = f.results[i].Elem()
+		}
+	}
+	return results
+}
+
+// KeepResult takes the address of the running function's next result.
+func KeepResult(args []reflect.Value) []reflect.Value {
+	f := current().top
+	f.results = append(f.results, args[0])
+	return nil
+}
+
+// DeferStack identifies the running function to the bodies of its range-over-func loops.
+func DeferStack() unsafe.Pointer { return unsafe.Pointer(current().top) }
+
+// Defer takes a [DeferStack] or nil for the running function, a function, and its arguments.
+func Defer(args []reflect.Value) []reflect.Value {
+	f := (*frame)(args[0].UnsafePointer())
+	if f == nil {
+		f = current().top
+	}
+	f.defers = append(f.defers, func() { apply(args[1], args[2:]) })
+	return nil
+}
+
+// RunDefers runs the deferred calls of a function that is returning.
+func RunDefers() {
+	for f := current().top; len(f.defers) > 0; {
+		f.popDefer()()
+	}
+}
+
+// Recover is the built-in function recover.
+func Recover() any {
+	f := current().top.caller
+	for f != nil && f.code.Wrapper {
+		f = f.caller
+	}
+	if f == nil || f.panicking == nil {
+		return nil
+	}
+	value := f.panicking.value
+	f.panicking = nil
+	return value
+}
+
+// Go takes a function and its arguments, and calls it in a new goroutine of the same task.
+func Go(args []reflect.Value) []reflect.Value {
+	Spawn(func() { apply(args[0], args[1:]) }, func() {})
+	return nil
+}
+
+// Spawn calls f in a new goroutine of the same task, and then after, however f ends.
+func Spawn(f, after func()) {
+	th := &thread{task: current().task}
+	go func() {
+		defer after()
+		th.run(f)
+	}()
+}
+
+// apply calls fn. The arguments for a variadic parameter come as one slice.
+func apply(fn reflect.Value, args []reflect.Value) []reflect.Value {
+	if fn.IsNil() {
+		NilDereference()
+	}
+	if fn.Type().IsVariadic() {
+		return fn.CallSlice(args)
+	}
+	return fn.Call(args)
+}

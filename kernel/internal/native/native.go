@@ -1,0 +1,126 @@
+// Package native has the compiled functions that cells call in place of a library's own:
+// those that would end the process, block past an interrupt or read the process's
+// standard input, and those that are generic over a cell's types.
+package native
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+	"unsafe"
+
+	"warpbook/kernel/internal/machine"
+)
+
+// Lookup returns the stand-in for a function or method, by its go/types full name.
+func Lookup(fullName string) (reflect.Value, bool) {
+	fn, ok := standIns[fullName]
+	return reflect.ValueOf(fn), ok
+}
+
+var standIns = map[string]any{
+	"os.Exit":               machine.Exit,
+	"log.Fatal":             func(v ...any) { fatal(log.Default(), fmt.Sprint(v...)) },
+	"log.Fatalf":            func(format string, v ...any) { fatal(log.Default(), fmt.Sprintf(format, v...)) },
+	"log.Fatalln":           func(v ...any) { fatal(log.Default(), fmt.Sprintln(v...)) },
+	"(*log.Logger).Fatal":   func(l *log.Logger, v ...any) { fatal(l, fmt.Sprint(v...)) },
+	"(*log.Logger).Fatalf":  func(l *log.Logger, format string, v ...any) { fatal(l, fmt.Sprintf(format, v...)) },
+	"(*log.Logger).Fatalln": func(l *log.Logger, v ...any) { fatal(l, fmt.Sprintln(v...)) },
+
+	"time.Sleep":             sleep,
+	"(*sync.Mutex).Lock":     func(m *sync.Mutex) { acquire(m.TryLock, m.Lock, m.Unlock) },
+	"(*sync.RWMutex).Lock":   func(m *sync.RWMutex) { acquire(m.TryLock, m.Lock, m.Unlock) },
+	"(*sync.RWMutex).RLock":  func(m *sync.RWMutex) { acquire(m.TryRLock, m.RLock, m.RUnlock) },
+	"(*sync.WaitGroup).Wait": func(g *sync.WaitGroup) { await(g.Wait, func() {}) },
+	"(*sync.WaitGroup).Go":   goInGroup,
+
+	"fmt.Scan":        func(a ...any) (int, error) { return fmt.Fscan(input(), a...) },
+	"fmt.Scanln":      func(a ...any) (int, error) { return fmt.Fscanln(input(), a...) },
+	"fmt.Scanf":       func(format string, a ...any) (int, error) { return fmt.Fscanf(input(), format, a...) },
+	"(*os.File).Read": func(f *os.File, p []byte) (int, error) { return Reader(f).Read(p) },
+
+	"errors.As":          errorsAs,
+	"slices.sortOrdered": sortOrdered,
+}
+
+func fatal(l *log.Logger, message string) {
+	l.Print(message)
+	machine.Exit(1)
+}
+
+func sleep(d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-machine.Context().Done():
+		machine.Halt()
+	}
+}
+
+func acquire(try func() bool, lock, unlock func()) {
+	if !try() {
+		await(lock, unlock)
+	}
+}
+
+// await calls block elsewhere, so that an abort can end the wait. Then undo follows it.
+func await(block, undo func()) {
+	aborted, handed := machine.Context().Done(), make(chan struct{})
+	go func() {
+		block()
+		select {
+		case handed <- struct{}{}:
+		case <-aborted:
+			undo()
+		}
+	}()
+	select {
+	case <-handed:
+	case <-aborted:
+		machine.Halt()
+	}
+}
+
+// goInGroup starts the goroutine as a go statement would, so that it belongs to the same cell.
+func goInGroup(g *sync.WaitGroup, f func()) {
+	g.Add(1)
+	machine.Spawn(f, g.Done)
+}
+
+// errorsAs goes by the types that the cells declared; see [machine.Store].
+func errorsAs(err error, target any) bool {
+	pointer := reflect.ValueOf(target)
+	if err == nil || pointer.Kind() != reflect.Pointer || pointer.IsNil() {
+		return errors.As(err, target)
+	}
+	if machine.Store(pointer, err) {
+		return true
+	}
+	if custom, ok := err.(interface{ As(any) bool }); ok && custom.As(target) {
+		return true
+	}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return slices.ContainsFunc(joined.Unwrap(), func(e error) bool { return errorsAs(e, target) })
+	}
+	return errorsAs(errors.Unwrap(err), target)
+}
+
+var sorters = map[reflect.Kind]func(reflect.Value){
+	reflect.Int: sortAs[int], reflect.Int8: sortAs[int8], reflect.Int16: sortAs[int16], reflect.Int32: sortAs[int32], reflect.Int64: sortAs[int64],
+	reflect.Uint: sortAs[uint], reflect.Uint8: sortAs[uint8], reflect.Uint16: sortAs[uint16], reflect.Uint32: sortAs[uint32], reflect.Uint64: sortAs[uint64],
+	reflect.Uintptr: sortAs[uintptr], reflect.Float32: sortAs[float32], reflect.Float64: sortAs[float64], reflect.String: sortAs[string],
+}
+
+func sortOrdered(slice any) {
+	v := reflect.ValueOf(slice)
+	sorters[v.Type().Elem().Kind()](v)
+}
+
+func sortAs[E cmp.Ordered](v reflect.Value) {
+	slices.Sort(unsafe.Slice((*E)(v.UnsafePointer()), v.Len()))
+}

@@ -1,0 +1,113 @@
+package split
+
+import (
+	"bytes"
+	"fmt"
+	"go/parser"
+	"go/token"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// clean blanks the invisible characters that editors and web pages add, except in
+// strings and comments, and treats a lone carriage return as a newline.
+func clean(code string) []byte {
+	const byteOrderMark = "\ufeff"
+	text := []byte(code)
+	for i, b := range text {
+		if b == '\r' && (i+1 == len(text) || text[i+1] != '\n') {
+			text[i] = '\n'
+		}
+	}
+	if strings.HasPrefix(code, byteOrderMark) {
+		blank(text[:len(byteOrderMark)])
+	}
+	if !bytes.ContainsFunc(text, isInvisible) {
+		return text
+	}
+	items, _ := scan(text, 0)
+	for _, it := range items {
+		if r, size := utf8.DecodeRune(text[it.offset:]); it.token == token.ILLEGAL && isInvisible(r) {
+			blank(text[it.offset : it.offset+size])
+		}
+	}
+	return text
+}
+
+func isInvisible(r rune) bool {
+	return r >= utf8.RuneSelf && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r))
+}
+
+const kernelAdvice = "write a GPU kernel in Go, as func name(t gpu.Thread, out []float32) { ... }"
+
+var cudaWords = map[string]string{
+	"__global__":    kernelAdvice,
+	"__device__":    "a GPU kernel can call any plain Go function",
+	"__host__":      "a plain Go function works both on the host and in a GPU kernel",
+	"__shared__":    "write tile := gpu.Shared[float32](t, n)",
+	"__syncthreads": "write t.SyncThreads()",
+	"__syncwarp":    "write t.SyncWarp(gpu.FullMask)",
+}
+
+var lookalikes = map[string]string{
+	"“": `"`, "”": `"`, "„": `"`, "‘": "'", "’": "'",
+	"–": "-", "—": "-", "−": "-", "×": "*", "…": "...", "≤": "<=", "≥": ">=", "≠": "!=",
+}
+
+// commands are told from a negated Go variable by name.
+var commands = strings.Fields("apt cat cd conda curl date echo env git hostname ls lscpu make mkdir nproc nvcc nvidia pip pwd python rm uname wget which whoami")
+
+// foreign finds the first sign of text that was written for something other than Go.
+func foreign(text []byte, items []item) *Error {
+	for i, it := range items[:len(items)-1] {
+		first := i == 0 || items[i-1].token == token.SEMICOLON
+		if message := explain(text[it.offset:], it, items[i+1], first); message != "" {
+			return &Error{it.offset, message}
+		}
+	}
+	return nil
+}
+
+func explain(rest []byte, it, next item, startsStatement bool) string {
+	switch {
+	case it.token == token.IDENT && cudaWords[it.text] != "":
+		return fmt.Sprintf("%s is CUDA C, and cells are Go; %s", it.text, cudaWords[it.text])
+	case it.token == token.SHL && bytes.HasPrefix(rest, []byte("<<<")) && !bytes.HasPrefix(rest, []byte("<<<-")):
+		return "kernel<<<grid, block>>>(args) is CUDA C, and cells are Go; write gpu.Launch(grid, block, kernel, args)"
+	case it.token == token.ILLEGAL:
+		return explainCharacter(rest, it.text)
+	case startsStatement && it.token == token.REM:
+		line, _, _ := bytes.Cut(rest, []byte("\n"))
+		return fmt.Sprintf("%.40s is a notebook magic, and cells are plain Go; remove the line (to time code, use time.Now and time.Since)", bytes.Fields(line)[0])
+	case startsStatement && it.token == token.NOT && isCommand(rest, next):
+		return `a line that starts with ! is a shell command, and cells are plain Go; use a terminal, or exec.Command("name", "argument").Output()`
+	}
+	return ""
+}
+
+func explainCharacter(rest []byte, character string) string {
+	switch plain := lookalikes[character]; {
+	case plain == `"` || plain == "'":
+		return fmt.Sprintf("%s is a smart quote (curly), as word processors make; write a straight quote, %s", character, plain)
+	case plain != "":
+		return fmt.Sprintf("%s is a typographic sign; write %s", character, plain)
+	case bytes.HasPrefix(rest, []byte("#include")), bytes.HasPrefix(rest, []byte("#define")), bytes.HasPrefix(rest, []byte("#pragma")):
+		return "this line is for the C or CUDA C preprocessor, and cells are Go; use const for #define, drop #include, and " + kernelAdvice
+	case character == "#":
+		return "# does not start a comment in Go; write //"
+	case character == "?":
+		return "Go has no ? operator; write an if statement, or for help on a name press Shift-Tab"
+	}
+	return ""
+}
+
+func isCommand(rest []byte, word item) bool {
+	if slices.Contains(commands, word.text) {
+		return true
+	}
+	line, _, _ := bytes.Cut(rest, []byte("\n"))
+	_, err := parser.ParseExpr(string(line))
+	return err != nil && !bytes.ContainsAny(line, "({")
+}

@@ -1,0 +1,174 @@
+package typecheck
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+	"slices"
+)
+
+// Walk calls visit once for t and each type that it is made of, with type arguments and
+// the signatures of methods. It does not look inside the compiled packages' types.
+func (n *Notebook) Walk(t types.Type, seen map[types.Type]bool, visit func(types.Type)) {
+	if _, isBasic := t.(*types.Basic); isBasic || t == nil || seen[t] {
+		return
+	}
+	seen[t] = true
+	visit(t)
+	for _, part := range Parts(t) {
+		n.Walk(part, seen, visit)
+	}
+	if named, ok := t.(*types.Named); ok && (named.Obj().Pkg() == n.Package || named.TypeParams() != nil) {
+		n.Walk(named.Underlying(), seen, visit)
+		for m := range named.Origin().Methods() {
+			n.Walk(m.Type(), seen, visit)
+		}
+	}
+}
+
+// Parts returns the types that are written in t.
+func Parts(t types.Type) (parts []types.Type) {
+	switch t := t.(type) {
+	case *types.Alias:
+		return []types.Type{types.Unalias(t)}
+	case *types.Named:
+		return slices.Collect(t.TypeArgs().Types())
+	case *types.Map:
+		return []types.Type{t.Key(), t.Elem()}
+	case interface{ Elem() types.Type }:
+		return []types.Type{t.Elem()}
+	case *types.Signature:
+		return append(Parts(t.Params()), Parts(t.Results())...)
+	case *types.Tuple:
+		for v := range t.Variables() {
+			parts = append(parts, v.Type())
+		}
+	case *types.Struct:
+		for f := range t.Fields() {
+			parts = append(parts, f.Type())
+		}
+	case *types.Interface:
+		for m := range t.Methods() {
+			parts = append(parts, m.Type())
+		}
+	}
+	return parts
+}
+
+// Refresh brings up to date the instances of changed generic types that roots lead to.
+// An instance keeps a copy of the methods that its origin had when it was first used.
+func (n *Notebook) Refresh(changed []*types.Named, roots []types.Type) {
+	seen := map[types.Type]bool{}
+	for _, root := range roots {
+		n.Walk(root, seen, func(t types.Type) {
+			named, ok := t.(*types.Named)
+			if !ok || named.TypeArgs() == nil || !slices.Contains(changed, named.Origin()) {
+				return
+			}
+			if fresh, err := types.Instantiate(nil, named.Origin(), Parts(named), false); err == nil {
+				reflect.ValueOf(named).Elem().Set(reflect.ValueOf(fresh).Elem())
+			}
+		})
+	}
+}
+
+func (n *Notebook) refresh(changed []*types.Named) {
+	if !slices.ContainsFunc(changed, func(t *types.Named) bool { return t.TypeParams() != nil }) {
+		return
+	}
+	var roots []types.Type
+	for _, object := range n.names {
+		roots = append(roots, object.Type())
+	}
+	seen := map[*types.Info]bool{}
+	for _, fn := range n.bodies {
+		if !seen[fn.Info] {
+			seen[fn.Info] = true
+			for _, expression := range fn.Info.Types {
+				roots = append(roots, expression.Type)
+			}
+		}
+	}
+	n.Refresh(changed, roots)
+}
+
+// flow says that one type parameter is instantiated with another, or with a type made from it.
+type flow struct {
+	from, to *types.TypeParam
+	grows    bool
+	pos      token.Pos
+}
+
+// refuseEndlessInstances finds generic code that would need ever larger instances of
+// itself. go/types does too, but cannot see it across the stages or across cells.
+func (c *checker) refuseEndlessInstances() {
+	if len(c.errors) > 0 || !slices.ContainsFunc(c.funcDecls(), c.isGeneric) {
+		return
+	}
+	var flows []flow
+	bodies := map[*types.Func]bool{}
+	for decl, header := range c.headers {
+		bodies[header] = true
+		flows = append(flows, flowsIn(header, decl, c.Info)...)
+	}
+	mine := len(flows)
+	for header, fn := range c.n.bodies {
+		if s := header.Signature(); !bodies[header] && (s.TypeParams() != nil || s.RecvTypeParams() != nil) {
+			flows = append(flows, flowsIn(header, fn.Syntax, fn.Info)...)
+		}
+	}
+	for i, f := range flows {
+		if f.grows && reaches(flows, f.to, f.from, map[*types.TypeParam]bool{}) {
+			c.errorf(flows[min(i, max(mine-1, 0))].pos, "instantiation cycle: %s would need instances for ever larger types", f.to)
+			return
+		}
+	}
+}
+
+func (c *checker) isGeneric(decl *ast.FuncDecl) bool {
+	header := c.headers[decl]
+	return header != nil && (header.Signature().TypeParams() != nil || header.Signature().RecvTypeParams() != nil)
+}
+
+func flowsIn(header *types.Func, decl ast.Node, info *types.Info) (flows []flow) {
+	// A method's type parameters stand for those of its receiver's type.
+	if own := header.Signature().RecvTypeParams(); own != nil {
+		receiver := Deref(header.Signature().Recv().Type()).(*types.Named)
+		for i := range own.Len() {
+			flows = append(flows, flow{receiver.TypeParams().At(i), own.At(i), false, decl.Pos()})
+		}
+	}
+	for n := range ast.Preorder(decl) {
+		name, ok := n.(*ast.Ident)
+		if !ok || info.Instances[name].TypeArgs == nil || info.Uses[name] == nil {
+			continue
+		}
+		generic, ok := info.Uses[name].Type().(interface{ TypeParams() *types.TypeParamList })
+		for i := 0; ok && i < generic.TypeParams().Len(); i++ {
+			argument := info.Instances[name].TypeArgs.At(i)
+			for _, from := range parametersIn(argument) {
+				flows = append(flows, flow{from, generic.TypeParams().At(i), from != argument, name.Pos()})
+			}
+		}
+	}
+	return flows
+}
+
+func parametersIn(t types.Type) (found []*types.TypeParam) {
+	if p, ok := t.(*types.TypeParam); ok {
+		return []*types.TypeParam{p}
+	}
+	for _, part := range Parts(t) {
+		found = append(found, parametersIn(part)...)
+	}
+	return found
+}
+
+func reaches(flows []flow, from, to *types.TypeParam, seen map[*types.TypeParam]bool) bool {
+	if from == to || seen[from] {
+		return from == to
+	}
+	seen[from] = true
+	return slices.ContainsFunc(flows, func(f flow) bool { return f.from == from && reaches(flows, f.to, to, seen) })
+}
