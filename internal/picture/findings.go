@@ -32,7 +32,7 @@ func Findings(l *record.Launch, findings []record.Finding) output.Content {
 			parts = append(parts, explain(l, f))
 		case len(f.Sides) > 0:
 			parts = append(parts, page.Callout{Color: page.Red, Parts: page.Group{
-				page.Title{Text: findingTitle(f)}, sidesDiagram(l, f), quoteSides(l, f),
+				findingTitle(f), sidesDiagram(l, f), quoteSides(l, f),
 			}})
 		}
 	}
@@ -58,11 +58,12 @@ func moreFindings(findings []record.Finding) page.Part {
 }
 
 func explain(l *record.Launch, f record.Finding) page.Part {
-	drawn := page.Drawn{page.Title{Text: findingTitle(f)}, page.Text(cmp.Or(f.Summary, f.Message))}
-	if len(f.Sides) > 0 {
-		drawn = append(drawn, sidesDiagram(l, f), quoteSides(l, f))
-	} else if f.Pos.Text != "" && !l.Refused {
+	drawn := page.Drawn{findingTitle(f), page.Text(cmp.Or(f.Summary, f.Message))}
+	switch {
+	case f.Kind == record.Unread: // it is about a declaration, not a thread
 		drawn = append(drawn, page.Source{quote(f.Pos, "", "")})
+	case len(f.Sides) > 0:
+		drawn = append(drawn, sidesDiagram(l, f), quoteSides(l, f))
 	}
 	color := [...]page.Color{record.Hint: page.Sky, record.Warning: page.Orange, record.Error: page.Red}[f.Kind.Level()]
 	return page.Callout{Color: color, Parts: page.Group{
@@ -71,14 +72,16 @@ func explain(l *record.Launch, f record.Finding) page.Part {
 	}}
 }
 
-// findingTitle writes "Error: Race on tile[63]".
-func findingTitle(f record.Finding) string {
-	level := f.Kind.Level().String()
-	text := strings.ToUpper(level[:1]) + level[1:] + ": " + f.Kind.String()
-	if f.Element != "" {
-		text += " on " + f.Element
-	}
-	return text
+var kindTitles = map[record.Kind]string{
+	record.BadLaunch: "bad launch", record.OutOfRange: "index out of range", record.Fault: "fault", record.Race: "data race",
+	record.Uninitialized: "uninitialized read", record.BarrierDivergence: "barrier divergence", record.WarpMask: "wrong warp mask",
+	record.Stalled: "stalled warp", record.EarlyExit: "early exit", record.SameValueWrite: "racing writes of one value",
+	record.Unwritten: "unwritten elements", record.Unread: "values never read", record.IdleBlocks: "idle blocks",
+}
+
+// findingTitle writes "Error: data race", and the name to give Run.Has.
+func findingTitle(f record.Finding) page.Title {
+	return page.Title{Text: capitalize(f.Kind.Level().String()) + ": " + kindTitles[f.Kind], Context: "gpu." + f.Kind.String()}
 }
 
 var sideColors = [...]page.Color{page.Sky, page.Orange}
@@ -172,7 +175,11 @@ func sidesDiagram(l *record.Launch, f record.Finding) page.Part {
 		c.Label(box(thread.X, thread.Y+22, thread.W, 18), svg.Font{Size: 11, Color: "#000"},
 			fmt.Sprintf("warp %d, lane %d", side.Thread.Warp(), side.Thread.Lane()))
 		y := thread.Y + height/2 + 4
-		c.Text(at((from+to)/2, y-12), clip(side.Action, 16), svg.Font{Anchor: svg.Middle})
+		action := side.Action
+		if element == "" || action == "stops" {
+			action += " at"
+		}
+		c.Text(at((from+to)/2, y-12), clip(action, 18), svg.Font{Anchor: svg.Middle})
 		if strings.HasPrefix(side.Action, "read") {
 			from, to = to, from // an arrow follows the data
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"warpbook/internal/output"
 	"warpbook/internal/picture/page"
@@ -154,13 +153,13 @@ func drawSite(l *record.Launch, s record.Site) page.Part {
 	} else {
 		drawing = drawSectors(r)
 	}
-	heading, against := access(s), ", which is the ideal,"
+	against := ", which is the ideal,"
 	if r.Cost > r.Ideal {
 		against = fmt.Sprintf(" where %d would do,", r.Ideal)
 	}
 	return page.Group{
 		page.Heading{
-			Text: strings.ToUpper(heading[:1]) + heading[1:],
+			Text: capitalize(access(s)),
 			Remark: fmt.Sprintf("%s%s in the costliest request (block %s, warp %d)%s",
 				count(r.Cost, costUnit(s)), against, blockName(l.Shape, r.Block), r.Warp, strideInWords(r)),
 		},

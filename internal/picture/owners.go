@@ -25,6 +25,7 @@ type ownership struct {
 	asked  []int // elements to spell out
 	cover  record.Coverage
 	atomic bool   // atomics updated some element
+	read   bool   // readers were recorded, and there are some
 	matrix matrix // zero if the array is drawn as a line
 }
 
@@ -39,6 +40,7 @@ func Owners(l *record.Launch, array *record.Array, elements []int) output.Conten
 	if o.cover.Written == 0 {
 		parts = append(parts, page.Text("No thread wrote to "+o.name+"."))
 	}
+	o.read = slices.ContainsFunc(array.Memory.Readers, func(readers []int) bool { return len(readers) > 0 })
 	ranges := o.ranges()
 	o.atomic, o.matrix = ranges.atomic, o.findMatrix(ranges)
 	switch {
@@ -83,12 +85,12 @@ func writer(shape record.Shape, c record.Claim) string {
 	return name
 }
 
-// readers says who read an element, or nothing if that was not recorded.
+// readers says who read an element, or nothing if no reader of the array is known.
 func (o *ownership) readers(i, most int) string {
-	numbers, recorded := o.array.Readers(i)
-	if !recorded {
+	if !o.read {
 		return ""
 	}
+	numbers, _ := o.array.Readers(i)
 	if len(numbers) == 0 {
 		return "read by no thread"
 	}
@@ -169,7 +171,7 @@ func (o *ownership) listing(ranges digest) page.Part {
 		return page.Details{Summary: "Owners by range", Parts: page.Group{o.rangeTable(ranges)}}
 	}
 	table := page.Table{Columns: []page.Column{{Name: "element", Code: true}, {Name: "written by"}}}
-	if o.array.Memory.Readers != nil {
+	if o.read {
 		table.Columns = append(table.Columns, page.Column{Name: "readers"})
 	}
 	for i, claim := range o.array.Claims(0, o.array.Len) {

@@ -62,8 +62,11 @@ func (o *ownership) arrows() page.Part {
 			c.OnClick(func() { o.drawSelection(c, a, i, claim, story) })
 		})
 	}
-	alt := fmt.Sprintf("%s above the %s of %s, with an arrow from each thread to the elements that it wrote",
+	alt := fmt.Sprintf("%s above the %s of %s, with arrows between each thread and its elements",
 		shapeOf(o.Launch), count(o.array.Len, "element"), o.name)
+	if !o.array.Output && o.read {
+		return page.Drawn{page.Diagram{Canvas: c, Alt: alt}, page.Note("The dashed arrows go from each element to the threads that read it.")}
+	}
 	return page.Diagram{Canvas: c, Alt: alt}
 }
 
@@ -82,17 +85,23 @@ func (o *ownership) drawThread(c *svg.Canvas, t record.Thread, b svg.Box) {
 func (o *ownership) drawElement(c *svg.Canvas, a arrowLayout, i int, claim record.Claim) {
 	b, color := a.elements[i], o.claimColor(claim)
 	size, below := min(14, b.W*0.6), box(b.X, b.Y+b.H+2, b.W, 14)
-	if claim.Written() {
+	labels := []string{fmt.Sprintf("[%d]", i), fmt.Sprint(i)}
+	switch {
+	case claim.Written():
 		c.Arrow(a.threads[claim.Number()].Bottom(), b.Top(), stroke)
 		c.Rect(b, solid(color))
-		c.Label(b, on(color, size), fmt.Sprintf("[%d]", i), fmt.Sprint(i))
-	} else {
+		c.Label(b, on(color, size), labels...)
+	case o.array.Output:
 		c.Rect(b, hatched)
-		c.Label(b, svg.Font{Size: size, Bold: true}, fmt.Sprintf("[%d]", i), fmt.Sprint(i))
+		c.Label(b, svg.Font{Size: size, Bold: true}, labels...)
+		c.Label(below, svg.Font{Size: 10}, "unwritten", "none", "–")
+	default: // of an input, what there is to show is who read it
+		readers, _ := o.array.Readers(i)
+		a.drawReads(c, i, readers, svg.Paint{Stroke: svg.Ink, Dashed: true})
+		c.Rect(b, svg.Paint{Fill: "#8882", Stroke: "#888", Radius: 3})
+		c.Label(b, svg.Font{Size: size}, labels...)
 	}
 	switch font := (svg.Font{Size: 10}); {
-	case !claim.Written():
-		c.Label(below, font, "unwritten", "none", "–")
 	case claim&record.Contested != 0:
 		c.Label(below, font, "contested", "!")
 	case claim&record.Atomic != 0:
@@ -101,6 +110,21 @@ func (o *ownership) drawElement(c *svg.Canvas, a arrowLayout, i int, claim recor
 	if o.wasAsked(i) {
 		c.Rect(b, svg.Paint{Stroke: svg.Ink, Width: 2.5, Radius: 3})
 	}
+}
+
+// drawReads draws arrows from an element to its readers, or plain lines if they are many.
+func (a arrowLayout) drawReads(c *svg.Canvas, i int, readers []int, paint svg.Paint) {
+	var lines [][]svg.Point
+	for _, number := range readers {
+		from, to := a.elements[i], a.threads[number]
+		line := []svg.Point{at(from.X+from.W*0.7, from.Y), at(to.X+to.W*0.7, to.Y+to.H)}
+		if len(readers) <= 4 {
+			c.Arrow(line[0], line[1], paint)
+		} else {
+			lines = append(lines, line)
+		}
+	}
+	c.Lines(paint, lines...)
 }
 
 // drawSelection answers a click: it rings the element and its owner, and adds a dashed
@@ -115,13 +139,12 @@ func (o *ownership) drawSelection(c *svg.Canvas, a arrowLayout, i int, claim rec
 		c.Line(ring, owner.Bottom(), b.Top())
 	}
 	readers, _ := o.array.Readers(i)
-	for _, number := range readers {
-		from, to := b.Top(), a.threads[number].Bottom()
-		c.Arrow(at(from.X+b.W/4, from.Y), at(to.X+b.W/4, to.Y), svg.Paint{Stroke: string(page.Red), Width: 1.6, Dashed: true})
-	}
+	a.drawReads(c, i, readers, svg.Paint{Stroke: string(page.Red), Width: 1.6, Dashed: true})
 	text := clip(o.readers(i, 3), 76)
 	if len(readers) > 0 {
 		text += " (dashed)"
+	} else if o.array.Memory.Readers != nil {
+		text = "read by no thread"
 	}
 	c.Text(at(70, c.H+8), story, svg.Font{Bold: true})
 	c.Text(at(70, c.H+26), text, svg.Font{})

@@ -71,7 +71,7 @@ func (o *ownership) tileMap(rows, columns interval) page.Part {
 		c.Dot(at(area.X+sx*(float64(i%m.width)+0.5), area.Y+sy*(float64(i/m.width)+0.5)), 3, svg.Paint{Fill: "#000", Stroke: "#fff"})
 	}
 	alt := fmt.Sprintf("%s as a map of %d rows and %d columns, cut into the tiles that %s blocks wrote", o.name, m.height, m.width, o.Grid.Size())
-	return page.Group{page.Diagram{Canvas: c, Alt: alt}, page.Drawn{o.mapNote(r)}}
+	return page.Group{page.Diagram{Canvas: c, Alt: alt}, o.mapNote(r)}
 }
 
 // reach is the size of the matrix together with the threads that hang over its edges.
@@ -89,6 +89,7 @@ func (o *ownership) mapNote(r raster) page.Note {
 	if r.group.Count() > 1 {
 		text = fmt.Sprintf("Single blocks are too small to draw, so each tile is %d×%d of them.", r.group.X, r.group.Y)
 	}
+	text = fmt.Sprintf("%s is drawn as %s of %d, as inferred from its owners. %s", o.name, count(o.matrix.height, "row"), o.matrix.width, text)
 	if o.cover.Unwritten > 0 {
 		text += " Hatching marks every spot with an unwritten element."
 	}

@@ -1,7 +1,6 @@
 package picture
 
 import (
-	"fmt"
 	"strconv"
 
 	"warpbook/internal/picture/page"
@@ -104,7 +103,6 @@ const (
 // drawMatrix draws the map of block tiles and, in a table, the threads of one part of it.
 func (o *ownership) drawMatrix() page.Part {
 	m := o.matrix
-	shape := page.Note(fmt.Sprintf("%s is drawn as %s of %d; the row length is inferred from the owners.", o.name, count(m.height, "row"), m.width))
 	rows, columns := interval{0, m.height}, interval{0, m.width}
 	if m.width > maxWholeMatrix || m.height > maxWholeMatrix {
 		rows, columns = o.window()
@@ -122,10 +120,10 @@ func (o *ownership) drawMatrix() page.Part {
 	legend := o.legend()
 	legend[0].Mark, legend[0].Meaning = "x,y", "written by thread (x, y) of its block; colours tell blocks apart"
 	if rows.len() == m.height && columns.len() == m.width {
-		return page.Group{o.tileMap(rows, columns), page.Drawn{grid, legend}, shape}
+		return page.Group{o.tileMap(rows, columns), page.Drawn{grid, legend}}
 	}
 	closeUp := page.Heading{Text: "Close-up of the framed part", Remark: rows.named("row") + ", " + columns.named("column") + "; the rest is left out"}
-	return page.Group{o.tileMap(rows, columns), shape, page.Drawn{closeUp, grid, legend}}
+	return page.Group{o.tileMap(rows, columns), page.Drawn{closeUp, grid, legend}}
 }
 
 // window is the part of a large matrix around the first element asked for, or else its

@@ -107,7 +107,7 @@ func (o *ownership) segment(s stretch) segment {
 		labels: []string{"block " + name, name}, title: s.named("element") + ": block " + name,
 	}
 	if s.first&record.Contested != 0 {
-		part.labels, part.title = []string{"contested", "!"}, part.title+", contested"
+		part.labels, part.title = []string{"contested, last by block " + name, "contested", "!"}, part.title+", contested"
 	}
 	return part
 }

@@ -74,6 +74,9 @@ func decimal(v float64, decimals int) string {
 
 func percent(ratio float64) string { return decimal(100*ratio, 1) + "%" }
 
+// capitalize takes text that starts with an ASCII letter.
+func capitalize(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
 // clip shortens text to at most n characters.
 func clip(text string, n int) string {
 	if runes := []rune(text); len(runes) > n {

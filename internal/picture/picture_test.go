@@ -103,6 +103,18 @@ func TestWarpsShowEveryLaneState(t *testing.T) {
 		"lane 0 looping for 90 more rounds", "lanes 0–19 waiting at the barrier", "later steps were not recorded")
 }
 
+func TestRoundsThatRepeatExactlyAreFolded(t *testing.T) {
+	w := &record.Warp{Lanes: allLanes}
+	for _, active := range []uint32{allLanes, allLanes, allLanes, allLanes, 0xff} {
+		w.Steps = append(w.Steps, record.Step{Line: line(1, "for {"), Active: allLanes}, record.Step{Line: line(2, "x++"), Active: active})
+	}
+	c := Warps(withWarps(launch(dim(1, 1, 1), dim(32, 1, 1)), w), 0)
+	wantText(t, c, "the same from line 1, 3 more times", "lanes 0–7 active")
+	if n := strings.Count(c.Text, "x++"); n != 2 {
+		t.Errorf("line 2 is shown %d times, want the first round and the one that differs", n)
+	}
+}
+
 func TestPlacementIsAModelUnlessRecorded(t *testing.T) {
 	l := launch(dim(330, 1, 1), dim(256, 1, 1))
 	wantText(t, SMs(l), "A model: blocks are dealt", "3 waves", "10 blocks in the tail", "wave 3 (tail): 10 blocks on 10 of 40 SMs", "SM 0 has blocks 0, 40, 80, 120")

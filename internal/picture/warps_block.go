@@ -34,7 +34,9 @@ func (b blockLayout) place(threads interval) svg.Box {
 }
 
 // Warps alternate between two shades, as the other colours are the states of lanes.
-var warpColors = [...]page.Color{page.Sky, "#A5D7F3"}
+var warpColors = [...]page.Color{page.Sky, paleSky}
+
+const paleSky page.Color = "#A5D7F3"
 
 // drawBlock shows how a block is cut into warps, and which of its threads are idle.
 func drawBlock(block record.Dim, warps []*record.Warp) page.Part {
@@ -58,6 +60,7 @@ func drawBlock(block record.Dim, warps []*record.Warp) page.Part {
 			c.Label(b, on(page.Sky, min(11, b.H-1)), name+", "+lanes.named("lane"), name, fmt.Sprint(key[1]))
 			continue
 		}
+		c.Rect(b.Inset(0.7), svg.Paint{Stroke: string(page.Blue)})
 		c.Label(box(b.X, b.Y+3, b.W, 18), svg.Font{Color: "#000", Bold: true}, name, fmt.Sprint(key[1]))
 		c.Label(box(b.X, b.Y+19, b.W, 14), on(page.Sky, 10), r.named("thread"), r.String())
 	}

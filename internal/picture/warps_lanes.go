@@ -32,7 +32,7 @@ var laneMarks = [laneStates]struct {
 	color               page.Color
 	mark, word, meaning string
 }{
-	active:    {page.Sky, "●", "active", "active: runs the line"},
+	active:    {page.Blue, "●", "active", "active (pale where the whole warp is)"},
 	repeating: {page.Green, "↻", "looping", "more rounds of a loop, folded"},
 	waiting:   {page.Orange, "‖", "waiting", "waiting at a barrier or a warp operation"},
 	masked:    {"", "·", "masked", "masked: on another path, or past the branch"},
@@ -114,34 +114,70 @@ func (s *laneSheet) draw(g warpGroup, share float64) page.Part {
 		grid.Columns = append(grid.Columns, strconv.Itoa(lane))
 	}
 	var text []string
-	skip := stepsToSkip(g.Warp, int(share*sheetBytes))
-	for i, step := range g.Steps {
+	remark := func(words string) {
+		grid.Rows, text = append(grid.Rows, page.GridRow{Remark: words}), append(text, "  "+words)
+	}
+	rows := fold(g.Steps)
+	skip := rowsToSkip(g.Warp, rows, int(share*sheetBytes))
+	for i, row := range rows {
 		switch {
-		case !skip.has(i):
-			grid.Rows = append(grid.Rows, s.row(g.Warp, step))
-			text = append(text, s.inWords(g.Warp, step))
-		case i == skip.lo:
-			remark := "⋯ " + count(skip.len(), "step") + " left out ⋯"
-			grid.Rows, text = append(grid.Rows, page.GridRow{Remark: remark}), append(text, "  "+remark)
+		case skip.has(i) && i == skip.lo:
+			remark("⋯ " + count(skip.len(), "row") + " left out ⋯")
+		case skip.has(i):
+		case row.times > 0:
+			remark(fmt.Sprintf("↻ the same from line %s, %s", s.place(row.Line), count(row.times, "more time")))
+		default:
+			grid.Rows, text = append(grid.Rows, s.row(g.Warp, row.Step)), append(text, s.inWords(g.Warp, row.Step))
 		}
 	}
 	if g.Cut {
-		const remark = "⋯ the warp ran on; its later steps were not recorded and are left out ⋯"
-		grid.Rows, text = append(grid.Rows, page.GridRow{Remark: remark}), append(text, "  "+remark)
+		remark("⋯ the warp ran on; its later steps were not recorded and are left out ⋯")
 	}
 	return page.Group{grid, page.Written(strings.Join(text, "\n"))}
 }
 
-func stepsToSkip(w *record.Warp, room int) interval {
-	skip := interval{0, len(w.Steps)}
+// foldedStep is a step or, if times is set, that many exact repeats of the round that began with it.
+type foldedStep struct {
+	record.Step
+	times int
+}
+
+// fold replaces the rounds of a loop that are just like the one before. Rounds in which
+// the lanes differ are what the picture is for, and stay.
+func fold(steps []record.Step) []foldedStep {
+	const longestPeriod, leastSaved = 128, 4
+	var rows []foldedStep
+	for len(steps) > 0 {
+		period, times := 1, 0
+		for p := 1; p <= min(longestPeriod, len(steps)/2) && times == 0; p++ {
+			n := 0
+			for (n+2)*p <= len(steps) && slices.Equal(steps[:p], steps[(n+1)*p:(n+2)*p]) {
+				n++
+			}
+			if n*p >= leastSaved {
+				period, times = p, n
+			}
+		}
+		if times == 0 {
+			rows, steps = append(rows, foldedStep{Step: steps[0]}), steps[1:]
+			continue
+		}
+		rows = append(append(rows, fold(steps[:period])...), foldedStep{steps[0], times})
+		steps = steps[period*(times+1):]
+	}
+	return rows
+}
+
+func rowsToSkip(w *record.Warp, rows []foldedStep, room int) interval {
+	skip := interval{0, len(rows)}
 	for turn := 0; skip.len() > 0; turn++ {
 		fromEnd := turn%3 == 2
-		step := w.Steps[skip.lo]
+		row := rows[skip.lo]
 		if fromEnd {
-			step = w.Steps[skip.hi-1]
+			row = rows[skip.hi-1]
 		}
 		room -= rowBytes
-		for range runs(device.WarpSize, func(lane int) laneState { return stateOf(w, step, lane) }) {
+		for range runs(device.WarpSize, func(lane int) laneState { return stateOf(w, row.Step, lane) }) {
 			room -= cellBytes
 		}
 		switch {
@@ -166,6 +202,9 @@ func (s *laneSheet) row(w *record.Warp, step record.Step) page.GridRow {
 			word = count(step.Count, "more round")
 		}
 		cell := page.Cell{Text: mark.mark, Title: lanes.named("lane") + ": " + word, Color: mark.color, Span: lanes.len()}
+		if state == active && step.Active == w.Lanes {
+			cell.Color = paleSky // so that the lines where the warp is split stand out
+		}
 		if 3*lanes.len() >= len(word)+3 {
 			cell.Text += " " + word
 		} else if state == repeating {

@@ -116,6 +116,9 @@ func (c *Canvas) Line(p Paint, points ...Point) { c.Lines(p, points) }
 
 // Lines draws several lines as one shape.
 func (c *Canvas) Lines(p Paint, lines ...[]Point) {
+	if len(lines) == 0 {
+		return
+	}
 	var d strings.Builder
 	for _, line := range lines {
 		command := "M"
