@@ -24,8 +24,7 @@ type Source struct {
 // same, and it is among the most recently used. Refused source is a source.Errors.
 // Job may be called from several goroutines at once.
 func Job(kernel Source, args []any, shape record.Shape) (*job.Job, error) {
-	var room [16]compile.Value
-	plan, values, err := plans.find(kernel, args, room[:])
+	plan, values, err := plans.find(kernel, args)
 	if err != nil {
 		return nil, err
 	}

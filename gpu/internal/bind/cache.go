@@ -31,33 +31,33 @@ type entry struct {
 	used atomic.Uint64
 }
 
-func (c *cache) find(kernel Source, args []any, room compile.Values) (*compile.Plan, compile.Values, error) {
-	if plan, values := c.lookup(kernel, args, room); plan != nil {
+func (c *cache) find(kernel Source, args []any) (*compile.Plan, compile.Values, error) {
+	if plan, values := c.lookup(kernel, args); plan != nil {
 		return plan, values, nil
 	}
 	c.compiling.Lock()
 	defer c.compiling.Unlock()
-	if plan, values := c.lookup(kernel, args, room); plan != nil {
+	if plan, values := c.lookup(kernel, args); plan != nil {
 		return plan, values, nil
 	}
-	plan, err := compile.Kernel(kernel.Program, kernel.Closure, slices.Clone(args))
+	plan, err := compile.Kernel(kernel.Program, kernel.Closure, args)
 	if err != nil {
 		return nil, nil, err
 	}
 	c.add(kernel.Closure.Func, plan)
-	values, ok := plan.Read(kernel.Program, kernel.Closure, args, room)
+	values, ok := plan.Read(kernel.Program, kernel.Closure, args)
 	if !ok {
 		return nil, nil, errors.New("a variable that the kernel uses changed while it was being launched; is another goroutine writing to it?")
 	}
 	return plan, values, nil
 }
 
-func (c *cache) lookup(kernel Source, args []any, room compile.Values) (*compile.Plan, compile.Values) {
+func (c *cache) lookup(kernel Source, args []any) (*compile.Plan, compile.Values) {
 	c.mu.RLock()
 	entries := c.entries[kernel.Closure.Func]
 	c.mu.RUnlock()
 	for _, e := range slices.Backward(entries) {
-		if values, ok := e.plan.Read(kernel.Program, kernel.Closure, args, room); ok {
+		if values, ok := e.plan.Read(kernel.Program, kernel.Closure, args); ok {
 			e.used.Store(c.clock.Add(1))
 			return e.plan, values
 		}

@@ -24,7 +24,7 @@ func (f *frame) callSource(fn *function, site callSite) ir.Expr {
 	callee := f.newFrame(fn)
 	callee.caller, callee.calledAt = f, f.position(site.Pos())
 	params := callee.params()
-	if len(params) != len(site.args) || callee.signature.Results().Len() != site.signature.Results().Len() {
+	if len(params) != len(site.args) {
 		f.refuse(site.Pos(), redefined, fn.source.Name)
 	}
 	static := make([]value, len(params))
@@ -43,10 +43,21 @@ func (f *frame) callSource(fn *function, site callSite) ir.Expr {
 		call.Args = append(call.Args, f.coerce(e, t, site.Pos()))
 	}
 	call.Func = callee.instantiate(static, call.Args)
+	if !sameResults(call.Func.Result, f.tupleType(site.signature.Results(), "", site.Pos())) {
+		f.refuse(site.Pos(), redefined, fn.source.Name)
+	}
 	if fn.library {
 		return f.inline(call, site)
 	}
 	return call
+}
+
+// sameResults ignores the names of several results, and of the struct that holds them.
+func sameResults(a, b *ir.Type) bool {
+	if a == nil || b == nil || a.Kind != ir.Struct || b.Kind != ir.Struct {
+		return a.Equal(b)
+	}
+	return slices.EqualFunc(a.Fields, b.Fields, func(x, y ir.Field) bool { return x.Type.Equal(y.Type) })
 }
 
 // passed marks a parameter that is passed as data.

@@ -148,12 +148,10 @@ type Values []Value
 // Of returns the value of one input. It is not valid for an argument that is nil.
 func (values Values) Of(in *Input) reflect.Value { return values[in.id].Value }
 
-// Read reads the inputs as they are now, using room if it is large enough. It returns
-// false if the plan is not the one for them; compiling again then gives the right
-// plan, or says what is wrong.
-func (p *Plan) Read(program typed.Program, kernel *typed.Closure, args []any, room Values) (Values, bool) {
-	r := reader{program: program, args: args, values: append(room[:0], Value{closure: kernel})}
-	if len(args) != p.args || !p.inputs[0].opened.is(r.values[0]) {
+// Read reads the inputs as they are now. It returns false if the plan is not the one
+// for them; compiling again then gives the right plan, or says what is wrong.
+func (p *Plan) Read(program typed.Program, kernel *typed.Closure, args []any) (Values, bool) {
+	if len(args) != p.args || !p.inputs[0].opened.is(Value{closure: kernel}) {
 		return nil, false
 	}
 	for _, call := range p.calls {
@@ -161,6 +159,7 @@ func (p *Plan) Read(program typed.Program, kernel *typed.Closure, args []any, ro
 			return nil, false
 		}
 	}
+	r := reader{program: program, args: args, values: append(make(Values, 0, len(p.inputs)), Value{closure: kernel})}
 	for _, in := range p.inputs[1:] {
 		v, err := r.read(in)
 		if err == nil && in.opened != nil {
