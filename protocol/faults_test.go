@@ -22,7 +22,8 @@ import (
 
 // connect opens a bare connection to the fixture's own server.
 func (f *fixture) connect(ch channel) net.Conn {
-	raw, err := net.Dial(f.server.Connection().endpoint(ch))
+	network, address := f.server.Connection().endpoint(ch)
+	raw, err := net.Dial(network, address)
 	f.check(err)
 	f.Cleanup(func() { _ = raw.Close() })
 	return raw
