@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"warpbook/gpu/internal/recent"
 	"warpbook/internal/host"
 	"warpbook/internal/record"
 )
@@ -59,6 +60,7 @@ func (c Config) Launch(kernel any, args ...any) *Run {
 func (c Config) Try(kernel any, args ...any) (*Run, error) {
 	a := attempt{Config: c}
 	run := a.run(kernel, args)
+	recent.Add(a.launch)
 	return run, errorOf(run)
 }
 
