@@ -122,28 +122,3 @@ func (s *Session) Call(ctx context.Context, f func()) *Error {
 
 // Program returns the source of the cells so far.
 func (s *Session) Program() typed.Program { return s.program }
-
-// Completion is what may replace the bytes from Start to End.
-type Completion struct {
-	Matches    []Match
-	Start, End int
-}
-
-// Match is one way to complete.
-type Match struct {
-	Text      string
-	Kind      string // "function", "variable", "constant", "type", "module", "field" or "keyword"
-	Signature string
-}
-
-// Complete lists the names that fit at a byte offset in code.
-func (s *Session) Complete(code string, cursor int) Completion {
-	return Completion{Start: cursor, End: cursor}
-}
-
-// Inspect returns plain-text help for the name or call at a byte offset in code.
-func (s *Session) Inspect(code string, cursor int) (help string, found bool) { return "", false }
-
-// IsComplete says whether code is "complete", "incomplete" or "invalid", as Jupyter
-// spells them, and how to indent the next line of incomplete code.
-func (s *Session) IsComplete(code string) (status, indent string) { return "complete", "" }

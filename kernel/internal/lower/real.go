@@ -127,11 +127,11 @@ func (l *loader) setMethods(forged *forge.Type, set []*types.Selection, methods,
 // staleTypes takes their real types from all that involve a type whose method set the
 // cell changes, and returns them to be made again.
 func (l *loader) staleTypes() (stale []*typeEntry) {
+	l.notebook.Refresh(l.types.Keys)
 	if len(l.checked.Changed) == 0 {
 		return nil
 	}
 	l.epoch++
-	l.notebook.Refresh(l.checked.Changed, l.types.Keys())
 	l.types.Iterate(func(t types.Type, value any) {
 		e, affected := value.(*typeEntry), false
 		if e.real == nil {

@@ -40,3 +40,20 @@ func EndsInText(code string) bool {
 	items, _ := scan(clean(code+" x"), scanner.ScanComments)
 	return !slices.ContainsFunc(items, func(it item) bool { return it.offset == len(code)+1 && it.token == token.IDENT })
 }
+
+// OpenCalls returns, for each call or struct literal that code leaves open, outermost
+// first, the offset of the function's or the type's name.
+func OpenCalls(code string) (offsets []int) {
+	items, _ := scan(clean(code), 0)
+	open, _ := unclosed(items)
+	for _, bracket := range open {
+		i := slices.Index(items, bracket) - 1
+		for depth := 0; i >= 0 && (depth < 0 || items[i].token == token.RBRACK); i-- {
+			depth += nesting(items[i].token) // skip type arguments
+		}
+		if bracket.token != token.LBRACK && i >= 0 && items[i].token == token.IDENT && (bracket.token == token.LPAREN || bracket.offset == items[i].offset+len(items[i].text)) {
+			offsets = append(offsets, items[i].offset)
+		}
+	}
+	return offsets
+}

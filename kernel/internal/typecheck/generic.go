@@ -56,9 +56,18 @@ func Parts(t types.Type) (parts []types.Type) {
 	return parts
 }
 
-// Refresh brings up to date the instances of changed generic types that roots lead to.
-// An instance keeps a copy of the methods that its origin had when it was first used.
-func (n *Notebook) Refresh(changed []*types.Named, roots []types.Type) {
+// Refresh brings up to date the instances of generic types that a later pass holds, if
+// any check since the last call has touched their methods, even a check that was undone.
+func (n *Notebook) Refresh(held func() []types.Type) {
+	if len(n.touched) > 0 {
+		n.refreshFrom(n.touched, held())
+		n.touched = nil
+	}
+}
+
+// refreshFrom remakes the instances of changed generic types that roots lead to. An
+// instance keeps a copy of the methods that its origin had when it was first used.
+func (n *Notebook) refreshFrom(changed []*types.Named, roots []types.Type) {
 	seen := map[types.Type]bool{}
 	for _, root := range roots {
 		n.Walk(root, seen, func(t types.Type) {
@@ -90,7 +99,8 @@ func (n *Notebook) refresh(changed []*types.Named) {
 			}
 		}
 	}
-	n.Refresh(changed, roots)
+	n.refreshFrom(changed, roots)
+	n.touched = append(n.touched, changed...)
 }
 
 // flow says that one type parameter is instantiated with another, or with a type made from it.

@@ -36,7 +36,8 @@ type Notebook struct {
 	variables map[string][]*types.Var // every global that has had each name
 	shapes    map[types.Object]*shape
 	docs      map[types.Object]string
-	retired   int // how many methods have been taken out of use
+	touched   []*types.Named // see Refresh
+	retired   int            // how many methods have been taken out of use
 
 	mu       sync.RWMutex
 	texts    map[*token.File]*text
