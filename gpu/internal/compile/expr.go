@@ -117,13 +117,13 @@ func (f *frame) outermost(e ast.Expr) value {
 }
 
 func constantOf(c constant.Value, kind ir.Kind) *ir.Const {
-	switch {
-	case kind == ir.Bool:
+	switch kind {
+	case ir.Bool:
 		return eval.Bool(constant.BoolVal(c))
-	case kind == ir.F32:
+	case ir.F32:
 		x, _ := constant.Float32Val(constant.ToFloat(c))
 		return eval.Float(kind, float64(x)+0) // a constant that is too small is +0, never -0
-	case kind == ir.F64:
+	case ir.F64:
 		x, _ := constant.Float64Val(constant.ToFloat(c))
 		return eval.Float(kind, x+0)
 	}

@@ -5,6 +5,7 @@ package library
 import (
 	warpbook_display "warpbook/display"
 	warpbook_gpu "warpbook/gpu"
+	warpbook_gpu_check "warpbook/gpu/check"
 )
 
 var ownSymbols = map[string][]symbol{
@@ -221,5 +222,17 @@ var ownSymbols = map[string][]symbol{
 		{"Slider", warpbook_display.Slider},
 		{"Update", warpbook_display.Update},
 		{"Warps", warpbook_display.Warps},
+	},
+	"warpbook/gpu/check": {
+		{"Case", (*warpbook_gpu_check.Case)(nil)},
+		{"Clean", warpbook_gpu_check.Clean},
+		{"Close", warpbook_gpu_check.Close},
+		{"Equal", warpbook_gpu_check.Equal},
+		{"Kernel", warpbook_gpu_check.Kernel},
+		{"MaxConflicts", warpbook_gpu_check.MaxConflicts},
+		{"MaxDivergent", warpbook_gpu_check.MaxDivergent},
+		{"MaxSectors", warpbook_gpu_check.MaxSectors},
+		{"Trials", (*warpbook_gpu_check.Trials)(nil)},
+		{"WrittenOnce", warpbook_gpu_check.WrittenOnce},
 	},
 }

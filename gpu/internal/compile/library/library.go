@@ -20,7 +20,7 @@ func Inf(sign int) float64 { return math.Copysign(math.Float64frombits(infinity)
 func NaN() float64 { return math.Float64frombits(infinity | 1<<51 | 1) }
 
 // IsNaN is math.IsNaN.
-func IsNaN(x float64) bool { return x != x } //nolint:staticcheck,gocritic // only NaN differs from itself
+func IsNaN(x float64) bool { return x != x }
 
 // IsInf is math.IsInf.
 func IsInf(x float64, sign int) bool { return x == Inf(1) && sign >= 0 || x == Inf(-1) && sign <= 0 }

@@ -98,7 +98,8 @@ func Equalize(t gpu.Thread, pixels []uint8, cumulative []uint32) {
 // Softmax takes a block for each row.
 func Softmax(t gpu.Thread, in, out []float32, cols int) {
 	part := gpu.Shared[float32](t, t.BlockDim.X)
-	in, out = in[t.BlockIdx.X*cols:][:cols], out[t.BlockIdx.X*cols:][:cols]
+	first := t.BlockIdx.X * cols
+	in = in[first:][:cols]
 	top, sum := float32(math.Inf(-1)), float32(0)
 	for i := t.ThreadIdx.X; i < cols; i += t.BlockDim.X {
 		top = max(top, in[i])
@@ -106,12 +107,12 @@ func Softmax(t gpu.Thread, in, out []float32, cols int) {
 	top = reduce(t, part, top, func(a, b float32) float32 { return max(a, b) })
 	t.SyncThreads()
 	for i := t.ThreadIdx.X; i < cols; i += t.BlockDim.X {
-		out[i] = gpu.Exp(in[i] - top)
-		sum += out[i]
+		out[first+i] = gpu.Exp(in[i] - top)
+		sum += out[first+i]
 	}
 	sum = reduce(t, part, sum, plus)
 	for i := t.ThreadIdx.X; i < cols; i += t.BlockDim.X {
-		out[i] /= sum
+		out[first+i] /= sum
 	}
 }
 

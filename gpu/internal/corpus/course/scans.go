@@ -8,7 +8,7 @@ import (
 
 // ScanSimple makes the inclusive prefix sums of what fits one block.
 func ScanSimple(t gpu.Thread, in, out []uint32) {
-	from, to := gpu.Shared[uint32](t, t.BlockDim.X), gpu.Shared[uint32](t, t.BlockDim.X)
+	from, to := gpu.Shared[uint32](t, t.BlockDim.X), gpu.Shared[uint32](t, t.BlockDim.X) //nolint:staticcheck // it takes the barrier, which fails on the host, for an exit
 	i := t.ThreadIdx.X
 	from[i] = 0
 	if i < len(in) {

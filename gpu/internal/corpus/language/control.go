@@ -26,7 +26,7 @@ func ShortCircuits(x, y int, r []int) {
 	if y != 0 && x/y > 1 || x >= 0 && x < len(r) && r[x] == 0 {
 		r[1] = 1
 	}
-	if x&1 == 0 && count() || x&2 == 0 && (count() || count()) {
+	if x&1 == 0 && count() || x&2 == 0 && (count() || !count()) {
 		r[2] = 1
 	}
 	for i := 0; i < 5 && count(); i++ {
@@ -186,10 +186,12 @@ func Fallthrough(x, y int, r []int) {
 func Tuples(x, y int, r []int) {
 	x, y = y, x+y
 	i := x & 3
+	r[4] = i
 	i, r[i] = y&3, 5
 	r[i], r[i+1] = r[i+1]+1, r[i]+2
 	r[5], r[5] = 1, 2
 	p := &r[6]
+	*p = y
 	p, *p = &r[7], x
 	x, z := y, x
 	_, *p = r[0], x*3+z+i

@@ -83,7 +83,7 @@ func special(n int) float64 {
 }
 
 func floatArithmetic[T gpu.Float](a, b T, r []int) {
-	r[0], r[1], r[2], r[3] = floatBits(float64(a+b)), floatBits(float64(T(a*b)-a)), floatBits(float64(a/b)), floatBits(float64(gpu.Sqrt(a)))
+	r[0], r[1], r[2], r[3] = floatBits(float64(a+b)), floatBits(float64(a*b)), floatBits(float64(a/b)), floatBits(float64(gpu.Sqrt(a)))
 	r[4], r[5] = floatBits(float64(min(a, b)))*3+floatBits(float64(max(a, b))), floatBits(float64(gpu.FMA(a, b, -a)))
 	r[6] = floatBits(float64(gpu.Floor(a)))*3 + floatBits(float64(gpu.Ceil(b)))*5 + floatBits(float64(gpu.Abs(-a)))
 	for i, holds := range [...]bool{a == b, a != b, a < b, a <= b, a > b, a >= b} {
