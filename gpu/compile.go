@@ -18,7 +18,7 @@ type Kernel struct{ held bind.Source }
 // The package clause and the imports of gpu, fmt, math and math/bits may be left out.
 // A generic kernel is named with its type arguments, as in "scale[float32]". A struct
 // that is passed to the kernel must have the same field types as the one in the source.
-// Package-level variables are read-only, and must be initialized with constants.
+// Package-level variables must be initialized with constants.
 func Compile(source, name string) (*Kernel, error) {
 	program, closure, err := compile.Source(source, name)
 	if err != nil {

@@ -132,7 +132,11 @@ func k(t gpu.Thread, out []int16) { out[0] = table[t.Lane()].b }`)
 	if got := mustBind(t, kernel, nil).Args[1].Value; !slices.Equal(got, []byte{0, 0, 0, 0, 1, 0, 254, 255}) {
 		t.Errorf("got %v", got)
 	}
-	wantError(t, source(t, "var root = math.Sqrt(2)\nfunc k(t gpu.Thread, out []float64) { out[0] = root }"), "root is not available", nil)
+	j := mustBind(t, source(t, "var zero int8\nvar list = []uint8{3: 7, 1: 5}\nfunc k(t gpu.Thread) { _ = list[zero] }"))
+	if !slices.Equal(j.Memory[0].Host, []byte{0, 5, 0, 7}) || !slices.Equal(j.Args[1].Value, []byte{0}) {
+		t.Errorf("got %v and %v", j.Memory, j.Args)
+	}
+	wantError(t, source(t, "var a, b = 1, a\nfunc k(t gpu.Thread, out []int) { out[0] = b }"), "b is not available", nil)
 }
 
 func BenchmarkCachedLaunch(b *testing.B) {

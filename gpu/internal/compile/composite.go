@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"iter"
 
 	"warpbook/gpu/internal/ir"
 )
@@ -23,23 +24,18 @@ func (f *frame) compositeOf(e *ast.CompositeLit, t types.Type) value {
 	of := f.irType(t, "this literal", e.Pos())
 	var values []value
 	var places []int
-	next, length := 0, of.Len+len(of.Fields)
-	for _, elem := range e.Elts {
-		if pair, ok := elem.(*ast.KeyValueExpr); ok {
-			next, elem = literalIndex(f.source.Info, t, pair.Key), pair.Value
-		}
+	length := of.Len + len(of.Fields)
+	for i, elem := range literalParts(f.source.Info, e, t) {
 		values = f.then(values, elem.Pos(), func() value {
-			v := f.settled(f.valueFor(elem, partType(t, next)), elem.Pos())
+			v := f.settled(f.valueFor(elem, partType(t, i)), elem.Pos())
 			return value{expr: f.data(v, elem.Pos())}
 		})
-		places = append(places, next)
-		next++
-		length = max(length, next)
+		places, length = append(places, i), max(length, min(i, 2*maxOperations)+1)
 	}
 	if len(values) == 0 {
 		return value{expr: zero(of)}
 	}
-	f.spend(min(length, 2*maxOperations))
+	f.spend(length)
 	elems := make([]ir.Expr, length)
 	for i := range elems {
 		if of.Kind == ir.Struct {
@@ -63,8 +59,23 @@ func (f *frame) sliceOf(elems []ir.Expr, at token.Pos) ir.Expr {
 	return &ir.Reslice{Pos: f.position(at), Name: "array", X: f.storage(array, at)}
 }
 
-// literalIndex returns the number of the field or element that a key in a literal names.
-func literalIndex(info *types.Info, t types.Type, key ast.Expr) int {
+// literalParts yields the values in a literal of type t, each with the number of its field or element.
+func literalParts(info *types.Info, e *ast.CompositeLit, t types.Type) iter.Seq2[int, ast.Expr] {
+	return func(yield func(int, ast.Expr) bool) {
+		next := 0
+		for _, elem := range e.Elts {
+			if pair, ok := elem.(*ast.KeyValueExpr); ok {
+				next, elem = keyIndex(info, t, pair.Key), pair.Value
+			}
+			if !yield(next, elem) {
+				return
+			}
+			next++
+		}
+	}
+}
+
+func keyIndex(info *types.Info, t types.Type, key ast.Expr) int {
 	if s, ok := t.Underlying().(*types.Struct); ok {
 		for i := range s.NumFields() {
 			if s.Field(i).Name() == types.ExprString(key) {

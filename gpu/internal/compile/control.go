@@ -104,25 +104,25 @@ func (f *frame) ranging(s *ast.RangeStmt, label string) {
 	loop.Post = []ir.Stmt{&ir.Assign{At: loop.At, Place: counter, Op: ir.Add, Value: convert(ir.Int(1), counter.Of.Kind)}}
 	f.inside(&target{syntax: s.Body, label: label, loop: loop}, func() {
 		loop.Body = f.collect(func() {
-			var key, element ir.Expr
-			if !isBlank(s.Key) && counter.Name == "" {
-				key = f.destination(s.Key).expr
-			}
-			if !isBlank(s.Value) {
-				if element = f.destination(s.Value).expr; element != nil {
-					element = f.pinPlace(element, s.Pos())
-				}
-			}
-			if !isBlank(s.Key) && counter.Name == "" {
-				f.store(s.Key, key, value{expr: counter})
-			}
-			if !isBlank(s.Value) {
-				f.store(s.Value, element, value{expr: f.element(s.X, sequence, counter)})
-			}
+			f.rangeVariables(s, sequence, counter)
 			f.statements(s.Body.List)
 		})
 	})
 	f.emit(append(before, loop)...)
+}
+
+// rangeVariables sets the variables of one round. A counter with a name is the key itself.
+func (f *frame) rangeVariables(s *ast.RangeStmt, sequence ir.Expr, counter *ir.Var) {
+	element := f.destination(s.Value).expr
+	if element != nil {
+		element = f.pinPlace(element, s.Pos())
+	}
+	if !isBlank(s.Key) && counter.Name == "" {
+		f.store(s.Key, f.destination(s.Key).expr, value{expr: counter})
+	}
+	if !isBlank(s.Value) {
+		f.store(s.Value, element, value{expr: f.element(s.X, sequence, counter)})
+	}
 }
 
 // rangeOperand evaluates what a loop ranges over, once. sequence is nil for a number,

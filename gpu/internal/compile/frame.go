@@ -44,7 +44,7 @@ func (c *compiler) newFrame(fn *function) *frame {
 		return f
 	}
 	if c.usages[fn.source] == nil {
-		c.usages[fn.source] = findUsages(fn.source)
+		c.usages[fn.source] = c.findUsages(fn.source, nil)
 	}
 	f.usages = c.usages[fn.source]
 	return f
@@ -125,11 +125,9 @@ func (f *frame) stable(e ir.Expr, scope ast.Node) bool {
 // define brings a variable of the source into scope.
 func (f *frame) define(obj *types.Var, v value) {
 	if shared, ok := v.expr.(*ir.Shared); ok {
-		if shared.Name == "" {
-			shared.Name = obj.Name()
-			f.bind(obj, v)
-			return
-		}
+		shared.Name = nameOr(shared.Name, obj.Name())
+		f.bind(obj, v)
+		return
 	}
 	if v.expr == nil && (v.host == nil || f.staysOnHost(obj.Type())) {
 		f.bind(obj, v)

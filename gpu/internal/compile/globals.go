@@ -8,21 +8,63 @@ import (
 	"unsafe"
 
 	"warpbook/gpu/internal/ir"
+	"warpbook/internal/source"
 )
 
-// initialize gives values to the variables of a source file that are tables of
-// constants. Nothing runs the others' initializers, so a kernel cannot use them.
-func (f *file) initialize() {
+// initialize gives values to the variables of a source file that are zero, or made of
+// constants. Nothing runs the others' initializers, so a kernel cannot use them, and an
+// initializer that could change another variable is refused.
+func (f *file) initialize() error {
 	lowering := &compiler{types: map[types.Type]*ir.Type{}}
+	values := map[*types.Var]ast.Expr{}
 	for _, init := range f.info.InitOrder {
-		v := init.Lhs[0]
-		if t, p := lowering.lowerType(v.Type()); p == nil && plain(t) && t.Size <= maxValueBytes {
-			value := reflect.New(hostType(t)).Elem()
-			if f.fill(unsafe.Slice((*byte)(value.Addr().UnsafePointer()), t.Size), t, init.Rhs) {
-				f.globals[v] = value
+		if call := f.callIn(init.Rhs); call != nil {
+			return source.Errors{{Pos: f.Position(call.Pos()), Message: "the variables in a GPU kernel's source must be initialized with constants; pass computed values as arguments"}}
+		}
+		for _, v := range init.Lhs {
+			values[v] = init.Rhs
+		}
+	}
+	for _, name := range f.pkg.Scope().Names() {
+		if v, ok := f.pkg.Scope().Lookup(name).(*types.Var); ok {
+			if t, p := lowering.lowerType(v.Type()); p == nil {
+				f.initializeOne(v, t, values[v])
 			}
 		}
 	}
+	return nil
+}
+
+// callIn returns a call of a function within e, or nil.
+func (f *file) callIn(e ast.Expr) *ast.CallExpr {
+	for n := range ast.Preorder(e) {
+		if call, ok := n.(*ast.CallExpr); ok && f.info.Types[call].Value == nil && !f.info.Types[call.Fun].IsType() {
+			return call
+		}
+	}
+	return nil
+}
+
+func (f *file) initializeOne(v *types.Var, t *ir.Type, e ast.Expr) {
+	held := t
+	if literal, ok := e.(*ast.CompositeLit); ok && t.Kind == ir.Slice {
+		length := 0
+		for i := range literalParts(f.info, literal, v.Type()) {
+			length = max(length, min(i, maxValueBytes)+1)
+		}
+		held = ir.ArrayOf(t.Elem, length)
+	}
+	if !plain(held) || held.Size > maxValueBytes {
+		return
+	}
+	value := reflect.New(hostType(held)).Elem()
+	if e != nil && !f.fill(unsafe.Slice((*byte)(value.Addr().UnsafePointer()), held.Size), held, e) {
+		return
+	}
+	if held != t {
+		value = value.Slice(0, held.Len)
+	}
+	f.globals[v] = value
 }
 
 // fill writes the value of e, and reports whether it is made of constants.
@@ -38,21 +80,16 @@ func (f *file) fill(memory []byte, t *ir.Type, e ast.Expr) bool {
 	if !ok {
 		return false
 	}
-	next := 0
-	for _, elem := range literal.Elts {
-		if pair, ok := elem.(*ast.KeyValueExpr); ok {
-			next, elem = literalIndex(f.info, f.info.TypeOf(literal), pair.Key), pair.Value
-		}
+	for i, elem := range literalParts(f.info, literal, f.info.TypeOf(literal)) {
 		part := ir.Field{Type: t.Elem}
 		if t.Kind == ir.Struct {
-			part = t.Fields[next]
+			part = t.Fields[i]
 		} else {
-			part.Offset = next * t.Elem.Size
+			part.Offset = i * t.Elem.Size
 		}
 		if !f.fill(memory[part.Offset:], part.Type, elem) {
 			return false
 		}
-		next++
 	}
 	return true
 }

@@ -51,11 +51,14 @@ func TestSourceErrors(t *testing.T) {
 		{generic, "k", `as in "k[float32]"`},
 		{generic, "k[string]", "string does not satisfy"},
 		{generic, "k[", "cannot be named"},
+		{"var root = math.Sqrt(2)", "k", "source:1:12: the variables in a GPU kernel's source must be initialized with constants"},
 		{"func init() {}", "k", "cannot have an init function"},
 		{"func k(n int) {}", "k", "its first parameter must be t gpu.Thread"},
 		{"func k(t gpu.Thread) int { return 1 }", "k", "returns a value"},
 		{"func k(t gpu.Thread, a ...int) {}", "k", "make a a slice"},
 		{"func k(t gpu.Thread, p *int) { *p = 1 }", "k", "cannot change p"},
+		{"func k(t gpu.Thread, out [4]int) { out[t.Lane()] = 2 * out[0] }", "k", "out is each thread's own copy"},
+		{"func k(t gpu.Thread, sum int) { sum += t.Lane() }", "k", "what is written to it is lost"},
 		{strings.Repeat(" ", 2<<20), "k", "the limit is 1048576"},
 	} {
 		program, kernel, err := compile.Source(c.source, c.name)

@@ -80,8 +80,7 @@ func load(text string) (*file, error) {
 			f.funcs[f.info.Defs[decl.Name].(*types.Func)] = &typed.Func{Name: decl.Name.Name, Syntax: decl, Info: f.info}
 		}
 	}
-	f.initialize()
-	return f, nil
+	return f, f.initialize()
 }
 
 func (f *file) parse(text string) error {

@@ -25,15 +25,36 @@ type usages map[*types.Var]usage
 
 // usageFinder walks one function, and hands each literal in it to a copy of itself.
 type usageFinder struct {
+	*compiler
 	info     *types.Info
 	function ast.Node
 	found    usages
+	// receiver, if set, is a pointer that stands for what it points to.
+	receiver *types.Var
 }
 
-func findUsages(fn *typed.Func) usages {
-	finder := usageFinder{fn.Info, fn.Syntax, usages{}}
+func (c *compiler) findUsages(fn *typed.Func, receiver *types.Var) usages {
+	finder := usageFinder{c, fn.Info, fn.Syntax, usages{}, receiver}
 	ast.Walk(finder, fn.Syntax)
 	return finder.found
+}
+
+// mayChangeReceiver is false for a method that only reads the fields of its receiver,
+// as the At of a matrix does. Calling it needs no copy that could be written.
+func (c *compiler) mayChangeReceiver(method *types.Func) bool {
+	if !wantsPointer(method) {
+		return false
+	}
+	source := c.program.Declared(method.Origin())
+	if source == nil {
+		return true
+	}
+	if _, seen := c.changers[source]; !seen {
+		c.changers[source] = true // in case it calls itself
+		signature, _ := parts(source)
+		c.changers[source] = c.findUsages(source, signature.Recv())[signature.Recv()].changesIn(nil)
+	}
+	return c.changers[source]
 }
 
 func (u usageFinder) Visit(n ast.Node) ast.Visitor {
@@ -58,18 +79,31 @@ func (u usageFinder) Visit(n ast.Node) ast.Visitor {
 			u.note(n.X, true)
 		}
 	case *ast.SelectorExpr:
-		if s := u.info.Selections[n]; s != nil && s.Kind() == types.MethodVal && wantsPointer(s.Obj()) && !u.refers(n.X) {
+		s := u.info.Selections[n]
+		if s != nil && s.Kind() == types.MethodVal && !u.refers(n.X) && u.mayChangeReceiver(s.Obj().(*types.Func)) {
 			u.note(n.X, true)
+		}
+		if u.isReceiver(n.X) {
+			return nil
+		}
+	case *ast.Ident:
+		if u.isReceiver(n) { // in any other use, it could be written through
+			u.note(n, true)
 		}
 	}
 	return u
+}
+
+func (u usageFinder) isReceiver(e ast.Expr) bool {
+	id, ok := e.(*ast.Ident)
+	return ok && u.receiver != nil && u.info.Uses[id] == u.receiver
 }
 
 // note records a change to the variable that place is a part of, if there is one.
 func (u usageFinder) note(place ast.Expr, address bool) {
 	switch e := ast.Unparen(place).(type) {
 	case *ast.SelectorExpr:
-		if s := u.info.Selections[e]; s != nil && !s.Indirect() {
+		if s := u.info.Selections[e]; s != nil && (!s.Indirect() || u.isReceiver(e.X)) {
 			u.note(e.X, address)
 		}
 	case *ast.IndexExpr:
@@ -95,7 +129,7 @@ func (u usageFinder) note(place ast.Expr, address bool) {
 func (u usageFinder) refers(e ast.Expr) bool {
 	switch u.info.TypeOf(e).Underlying().(type) {
 	case *types.Slice, *types.Pointer, *types.Map:
-		return true
+		return !u.isReceiver(e)
 	}
 	return false
 }
