@@ -1,0 +1,58 @@
+"""Run a lesson in many kernels at once. Fail if any misses a message; print their memory.
+
+usage: classroom.py NOTEBOOK STUDENTS
+"""
+import asyncio
+import itertools
+import sys
+import time
+
+import nbformat
+import psutil
+from jupyter_client.manager import start_new_async_kernel
+
+
+async def attend(client, cells):
+    """Return each cell's status and the kinds of its messages, from busy to idle."""
+    transcript = []
+    for cell in cells:
+        messages = []
+        reply = await client.execute_interactive(cell, timeout=300, output_hook=messages.append, stop_on_error=False)
+        # Progress lines, and how text is batched, depend on timing.
+        steady = [m for m in messages if not m["content"].get("transient")]
+        kinds = [kind for kind, _ in itertools.groupby(m["msg_type"] for m in steady)]
+        shown = sum("data" in m["content"] for m in steady)
+        lines = sum(m["content"].get("text", "").count("\n") for m in steady)
+        transcript.append((reply["content"]["status"], kinds, shown, lines))
+    return transcript
+
+
+def memory(manager):
+    kernel = psutil.Process(manager.provisioner.pid)
+    usage = [process.memory_full_info() for process in (kernel, *kernel.children())]
+    return sum(u.rss for u in usage) / 1e6, sum(u.uss for u in usage) / 1e6
+
+
+async def main(path, students):
+    cells = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    kernels = []
+    try:
+        for _ in range(students + 1):
+            kernels.append(await start_new_async_kernel(kernel_name="warpbook"))
+        alone = await attend(kernels[0][1], cells)
+        assert any(shown for _, _, shown, _ in alone), alone
+        start = time.monotonic()
+        transcripts = await asyncio.gather(*(attend(client, cells) for _, client in kernels[1:]))
+        seconds = time.monotonic() - start
+        for transcript in transcripts:
+            assert transcript == alone, f"got {transcript}, but alone {alone}"
+        resident, private = map(max, zip(*(memory(manager) for manager, _ in kernels)))
+        print(f"{students} kernels ran {len(cells)} cells each in {seconds:.1f} s;", end=" ")
+        print(f"the largest holds {resident:.0f} MB, {private:.0f} MB of it private")
+    finally:
+        for manager, client in kernels:
+            client.stop_channels()
+            await manager.shutdown_kernel(now=True)
+
+
+asyncio.run(main(sys.argv[1], int(sys.argv[2])))
