@@ -89,11 +89,13 @@ func TestDeathBetweenCellsIsToldByTheNextCell(t *testing.T) {
 	n.want(n.run("1 + 1"), "execute_result:2")
 }
 
-func TestLimitsReachTheGoRuntime(t *testing.T) {
+func TestLimitsReachTheSimulator(t *testing.T) {
 	t.Setenv("CPU_LIMIT", "0.5")
 	t.Setenv("MEM_LIMIT", "524288000")
 	n := open(t)
-	n.want(n.run("fmt.Print(runtime.GOMAXPROCS(0), debug.SetMemoryLimit(-1)>>20)"), "stream:1 400")
+	n.want(n.run("runtime.GOMAXPROCS(0)"), "execute_result:1")
+	n.wantIn(n.run("gpu.Alloc[byte](450 << 20)").reply.Raw, `"status":"error"`, "memory")
+	n.want(n.run("gpu.Alloc[byte](20 << 20).Len() >> 20"), "execute_result:20")
 
 	t.Setenv("MEM_LIMIT", "plenty")
 	n = open(t)

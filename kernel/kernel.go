@@ -212,11 +212,11 @@ func (s *supervisor) IsComplete(ctx context.Context, code string) (status, inden
 func (s *supervisor) Receive(ctx context.Context, comm string, data json.RawMessage, out *protocol.Output) {
 	_, _ = s.ready() // so that the widgets of a dead worker are known as such
 	w, found := s.screen.widget(comm)
-	if !found || !w.receive(data, out) {
+	if !found || !w.receive(comm, data, out) {
 		return
 	}
 	if w.number == 0 {
-		out.Update(protocol.Bundle{Text: "The variables behind this control were lost. Run its cell again."}, w.picture)
+		w.replace(protocol.Bundle{Text: "The variables behind this control were lost. Run its cell again."}, out)
 		return
 	}
 	finish := s.screen.capture()
@@ -224,5 +224,5 @@ func (s *supervisor) Receive(ctx context.Context, comm string, data json.RawMess
 	if failure != nil {
 		answer.Content.Text = strings.Join(failure.Traceback, "\n")
 	}
-	out.Update(bundle(finish(answer.Content)), w.picture)
+	w.redraw(finish(answer.Content), out)
 }

@@ -203,20 +203,20 @@ func TestSliderRedrawsItsPictureInPlace(t *testing.T) {
 	}
 	return display.HTML(fmt.Sprint("<b>", n*n, "</b>"))
 })`)
-	n.want(e, "comm_open:|display_data:n = 1 (the slider from 1 to 9 needs a running notebook with jupyterlab_widgets)|display_data:1")
-	comm, picture := e.outputs[0].Comm, e.outputs[2].Transient.ID
-	n.wantIn(string(e.outputs[1].Data.Widget), comm)
+	n.want(e, "comm_open:|comm_open:|comm_open:|display_data:A slider from 1 to 9, starting at n = 1. It needs a running notebook with jupyterlab_widgets.|display_data:1")
+	comm, picture := e.outputs[0].Comm, e.outputs[4].Transient.ID
+	n.wantIn(string(e.outputs[3].Data.Widget), e.outputs[2].Comm)
 	send := func(data object) exchange { return n.request("comm_msg", object{"comm_id": comm, "data": data}, nil) }
 	move := func(value int) message {
 		e := send(object{"method": "update", "state": object{"value": value}})
-		if len(e.outputs) != 2 || e.outputs[1].Transient.ID != picture {
+		if len(e.outputs) < 2 || e.outputs[1].Transient.ID != picture {
 			t.Fatalf("moving to %d gave %s", value, e)
 		}
 		return e.outputs[1]
 	}
 	n.wantIn(move(3).Data.HTML, "<pre>a &lt; b</pre>", "<b>9</b>")
 	n.wantIn(move(4).Data.Text, "four")
-	n.wantIn(move(1000).Data.HTML, "<b>81</b>")
+	n.wantIn(move(1000).Data.HTML, "<b>81</b>", "Drawn for n = 9")
 	n.want(send(object{"method": "update", "state": object{"value": "junk"}}), "")
 	n.wantIn(send(object{"method": "request_state"}).outputs[0].Raw, `"value":9`, `"max":9`, "IntSliderModel")
 
@@ -230,9 +230,9 @@ func TestDropDownRedrawsAndOldWidgetsAreClosed(t *testing.T) {
 	opened := n.run(choice).outputs[0]
 	n.wantIn(opened.Raw, `"_options_labels":["x","y"]`, `"index":0`)
 	pick := object{"comm_id": opened.Comm, "data": object{"method": "update", "state": object{"index": 1}}}
-	n.want(n.request("comm_msg", pick, nil), "comm_msg:|update_display_data:y")
-	if closed := strings.Count(n.run("for range 100 { "+choice+" }").String(), "comm_close"); closed != 1 {
-		t.Errorf("%d widgets were closed", closed)
+	n.want(n.request("comm_msg", pick, nil), "comm_msg:|update_display_data:y\nDrawn for c = y")
+	if closed := strings.Count(n.run("for range 100 { "+choice+" }").String(), "comm_close"); closed != 3 {
+		t.Errorf("%d comms were closed, want the 3 of one widget", closed)
 	}
 	n.want(n.request("comm_msg", pick, nil), "")
 }

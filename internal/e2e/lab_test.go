@@ -62,7 +62,7 @@ func labStopsAtFirstError(t *testing.T, lab *labtest.Lab) {
 	}
 }
 
-func labRedrawsWidgetsAfterReload(_ *testing.T, lab *labtest.Lab) {
+func labRedrawsWidgetsAfterReload(t *testing.T, lab *labtest.Lab) {
 	lab.Write("widgets.ipynb",
 		`display.Slider("block", 32, 256, 32, func(n int) display.Output { return display.HTML(fmt.Sprint("<b>warps: ", n/32, "</b>")) })`,
 		`display.Choice("device", []string{"T4", "H100"}, func(s string) display.Output { return display.HTML("chose " + s) })`)
@@ -79,6 +79,9 @@ func labRedrawsWidgetsAfterReload(_ *testing.T, lab *labtest.Lab) {
 	lab.WaitFor("document.querySelector('.widget-readout')?.innerText == '64'")
 	lab.Press(".noUi-handle", kb.ArrowRight)
 	lab.WaitForText("warps: 3")
+	if shown := lab.Cells()[0].Text; strings.Count(shown, "warps:") != 1 {
+		t.Errorf("after a reload the cell shows %q", shown)
+	}
 }
 
 func labAsksForInput(_ *testing.T, lab *labtest.Lab) {

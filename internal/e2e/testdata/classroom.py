@@ -9,7 +9,7 @@ import time
 
 import nbformat
 import psutil
-from jupyter_client.manager import start_new_async_kernel
+from jupyter_client.manager import AsyncKernelManager
 
 
 async def attend(client, cells):
@@ -35,24 +35,29 @@ def memory(manager):
 
 async def main(path, students):
     cells = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-    kernels = []
+    managers = [AsyncKernelManager(kernel_name="warpbook", cache_ports=True) for _ in range(students + 1)]
+    clients = []
     try:
-        for _ in range(students + 1):
-            kernels.append(await start_new_async_kernel(kernel_name="warpbook"))
-        alone = await attend(kernels[0][1], cells)
+        for manager in managers:
+            await manager.start_kernel()
+        clients += [manager.client() for manager in managers]
+        for client in clients:
+            client.start_channels()
+        await asyncio.gather(*(client.wait_for_ready(timeout=120) for client in clients))
+        alone = await attend(clients[0], cells)
         assert any(shown for _, _, shown, _ in alone), alone
         start = time.monotonic()
-        transcripts = await asyncio.gather(*(attend(client, cells) for _, client in kernels[1:]))
+        transcripts = await asyncio.gather(*(attend(client, cells) for client in clients[1:]))
         seconds = time.monotonic() - start
         for transcript in transcripts:
             assert transcript == alone, f"got {transcript}, but alone {alone}"
-        resident, private = map(max, zip(*(memory(manager) for manager, _ in kernels)))
+        resident, private = map(max, zip(*map(memory, managers)))
         print(f"{students} kernels ran {len(cells)} cells each in {seconds:.1f} s;", end=" ")
         print(f"the largest holds {resident:.0f} MB, {private:.0f} MB of it private")
     finally:
-        for manager, client in kernels:
+        for client in clients:
             client.stop_channels()
-            await manager.shutdown_kernel(now=True)
+        await asyncio.gather(*(manager.shutdown_kernel(now=True) for manager in managers if manager.has_kernel))
 
 
 asyncio.run(main(sys.argv[1], int(sys.argv[2])))
