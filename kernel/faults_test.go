@@ -90,12 +90,13 @@ func TestDeathBetweenCellsIsToldByTheNextCell(t *testing.T) {
 }
 
 func TestLimitsReachTheSimulator(t *testing.T) {
+	t.Setenv("WARPBOOK_DEVICE", "t4")
 	t.Setenv("CPU_LIMIT", "0.5")
 	t.Setenv("MEM_LIMIT", "524288000")
 	n := open(t)
 	n.want(n.run("runtime.GOMAXPROCS(0)"), "execute_result:1")
-	n.wantIn(n.run("gpu.Alloc[byte](450 << 20)").reply.Raw, `"status":"error"`, "memory")
-	n.want(n.run("gpu.Alloc[byte](20 << 20).Len() >> 20"), "execute_result:20")
+	n.wantIn(n.run("large := make([]int32, 32<<20)\ngpu.Launch(1, 1, func(t gpu.Thread) { large[0] = 1 })").String(), "error:", "the limit is")
+	n.want(n.run("len(large) >> 20"), "execute_result:32")
 
 	t.Setenv("MEM_LIMIT", "plenty")
 	n = open(t)

@@ -90,7 +90,7 @@ def attend(user):
     together.wait()
     expect(socket, "out := make([]int, 64)\ngpu.Launch(2, 32, func(t gpu.Thread) { out[t.Global().X] = t.BlockIdx.X + 6 })\nout[63]", "7")
     if user == users[0]:
-        expect(socket, "buffer := gpu.Alloc[float32](1 << 28)", "memory")
+        expect(socket, "large := make([]int32, 32<<20)\ngpu.Launch(1, 1, func(t gpu.Thread) { large[0] = 1 })", "the limit is")
         expect(socket, "me", user)
         expect(socket, "greedy := make([]byte, 1<<30)", "limit is 512 MiB")
     together.wait()
