@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"warpbook/gpu"
@@ -19,6 +20,8 @@ var (
 	randomKernels = flag.Int("kernels", defaultKernels(), "how many random kernels to try")
 	firstSeed     = flag.Int("seed", 0, "the seed of the first random kernel")
 )
+
+var randomInput = sync.OnceValue(random.Input)
 
 func defaultKernels() int {
 	if os.Getenv("CI") == "true" {
@@ -36,7 +39,12 @@ func runRandom(t *testing.T, config gpu.Config, k random.Kernel) []uint64 {
 	t.Helper()
 	config.Grid, config.Block = gpu.Dim(k.Grid[0], k.Grid[1:]...), gpu.Dim(k.Block[0], k.Block[1:]...)
 	out, totals := make([]uint64, random.Slots*k.Threads()), make([]uint64, random.Totals)
-	launchCleanly(t, config, corpus.Kernel{Source: k.Source(), Name: k.Name}, random.Input(), out, totals, k.N)
+	run, _ := config.Try(compileOnce(t, corpus.Kernel{Source: k.Source(), Name: k.Name}), randomInput(), out, totals, k.N)
+	for _, f := range run.Findings {
+		if meant := k.MayFault && (f.Kind == gpu.OutOfRange || f.Kind == gpu.Fault); f.Level > gpu.Hint && !meant {
+			t.Fatal(f)
+		}
+	}
 	return append(out, totals...)
 }
 

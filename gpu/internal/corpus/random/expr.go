@@ -88,10 +88,16 @@ func (g *generator) integerOperation(t number, depth int) string {
 }
 
 func (g *generator) divisor(t number, depth int) string {
+	if g.risk() {
+		return g.expr(t, depth)
+	}
 	return pick(g, g.constant(t), "(("+g.expr(t, depth)+") | 1)")
 }
 
 func (g *generator) count(depth int) string {
+	if g.risk() {
+		return "(int8(" + g.masked(63, depth) + ") - 2)"
+	}
 	return pick(g, fmt.Sprint(g.IntN(8)), fmt.Sprint(g.IntN(70)), g.masked(pick(g, 7, 63, 127), depth))
 }
 
@@ -122,15 +128,32 @@ func (g *generator) leaf(t number) string {
 		builtin := pick(g, "t.ThreadIdx.", "t.ThreadIdx.", "t.BlockIdx.", "t.Global().", "t.BlockDim.", "t.GridDim.") + pick(g, "X", "X", "Y", "Z")
 		return t.name + "(" + pick(g, builtin, builtin, builtin, "t.Lane()", "t.Warp()", "n") + ")"
 	}
-	index := pick(g, "inBlock(t)", fmt.Sprintf("%d*t.Global().X + %d", g.IntN(3), g.IntN(50)), "t.BlockIdx.X", "2047 - inBlock(t)", "")
-	if index == "" {
-		index = fmt.Sprintf("uint16(%s) %% %d", g.leaf(intType), inputLen)
-	}
+	index := g.inputIndex()
 	if t.float {
 		return fmt.Sprintf("%s(%s(int16(in[%s])) / 16)", t.name, t.name, index)
 	}
 	return t.name + "(in[" + index + "])"
 }
+
+// inputIndex is mostly linear in the thread and in loop counters, as real indices are.
+func (g *generator) inputIndex() string {
+	if g.IntN(5) == 0 {
+		return fmt.Sprintf("uint16(%s) %% %d", g.leaf(intType), inputLen)
+	}
+	index := pick(g, "t.ThreadIdx.X", "inBlock(t)", fmt.Sprintf("%d*t.Global().X + %d", g.IntN(3), g.IntN(50)), "t.BlockIdx.X", "300 - inBlock(t)")
+	for _, v := range g.scope {
+		if v.counter && g.IntN(2) == 0 {
+			index += fmt.Sprintf(" + %s*int(%s)", pick(g, "1", "33", "t.BlockDim.Y"), v.name)
+		}
+	}
+	if g.risk() {
+		return pick(g, index+" - 2", "len(in) - 3 - ("+index+") + 5", "len(in) - 40 + "+index)
+	}
+	return index
+}
+
+// risk reports whether to write something that faults in some threads.
+func (g *generator) risk() bool { return g.mayFault && g.IntN(12) == 0 }
 
 // use names a variable, with an index if it is in an array.
 func (g *generator) use(v variable) string {

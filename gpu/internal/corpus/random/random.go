@@ -2,8 +2,9 @@
 // out what they should compute.
 //
 // Each thread folds the values of its variables into a hash. The kernels always end,
-// never fault, and avoid what Go leaves open: the bits of a NaN, floats that their
-// integer type cannot hold, and the order of effects within an expression.
+// and avoid what Go leaves open: the bits of a NaN, floats that their integer type
+// cannot hold, and the order of effects within an expression. In some, threads may
+// fault, and must then stop just where a goroutine would panic.
 package random
 
 import (
@@ -19,6 +20,7 @@ type Kernel struct {
 	Name        string
 	Grid, Block [3]int
 	N           int
+	MayFault    bool
 	text        string
 }
 
@@ -26,7 +28,7 @@ type Kernel struct {
 const (
 	Slots    = 3
 	Totals   = 8
-	inputLen = 2048
+	inputLen = 1 << 14
 )
 
 var (
@@ -47,6 +49,12 @@ func New(seed int) Kernel {
 	if k.Block[2] > 1 {
 		k.Grid[2] = 2
 	}
+	if g.IntN(8) == 0 {
+		k.Grid[0] = 5 + g.IntN(20) // enough for the simulator to run blocks side by side
+		k.Grid[1], k.Grid[2] = 1, 1
+	}
+	k.MayFault = g.IntN(4) == 0
+	g.mayFault = k.MayFault
 	k.N = g.IntN(k.Threads() + 1)
 	g.wholeWarps = k.Block[0]*k.Block[1]*k.Block[2]%32 == 0
 	k.text = g.kernel()
@@ -83,7 +91,7 @@ func Reference(kernels []Kernel) string {
 	text.WriteString("\nfunc main() {\n")
 	fmt.Fprintf(&text, "in := read(%d)\n", inputLen)
 	for _, k := range kernels {
-		fmt.Fprintf(&text, "launch(%s, %#v, %#v, in, %d, %d, %d)\n", k.Name, k.Grid, k.Block, Slots*k.Threads(), Totals, k.N)
+		fmt.Fprintf(&text, "launch(%s, %#v, %#v, in, %d, %d, %d, %v)\n", k.Name, k.Grid, k.Block, Slots*k.Threads(), Totals, k.N, k.MayFault)
 	}
 	return text.String() + "}\n"
 }

@@ -13,6 +13,7 @@ type variable struct {
 	of       number
 	mask     int
 	readOnly bool
+	counter  bool // of a loop, from 0 up to 7
 }
 
 type helper struct {
@@ -30,6 +31,7 @@ type generator struct {
 	*rand.Rand
 	name       string
 	wholeWarps bool
+	mayFault   bool
 	names      int
 
 	helpers []helper
@@ -52,7 +54,11 @@ func (g *generator) kernel() string {
 	fmt.Fprintf(&text, "\nfunc %s(t gpu.Thread, in, out, totals []uint64, n int) {\n", g.name)
 	text.WriteString("id := ((t.BlockIdx.Z*t.GridDim.Y+t.BlockIdx.Y)*t.GridDim.X+t.BlockIdx.X)*blockSize(t) + inBlock(t)\nh := uint64(id)\n")
 	g.scope, g.atomics, g.leave = []variable{{name: "id", of: intType, readOnly: true}}, true, nil
-	together := g.IntN(3) == 0
+	if g.IntN(2) == 0 {
+		fmt.Fprintf(&text, "own := %s\n_ = own\n", pick(g, "ownShared(t)", fmt.Sprintf("out[%d*id:][:2]", Slots)))
+		g.scope = append(g.scope, variable{name: "own[?]", of: integers[9], mask: 1})
+	}
+	together := !g.mayFault && g.IntN(2) == 0
 	for slot := range Slots {
 		place := fmt.Sprintf("out[%d*id+%d]", Slots, slot)
 		if slot == Slots-1 || !together {
@@ -92,7 +98,7 @@ func (g *generator) collective() string {
 	default:
 		body += fmt.Sprintf("h += exchange(t, h, %s+%d)\n", round, g.IntN(40))
 	}
-	return fmt.Sprintf("for %s := range %s {\n_ = %[1]s\n%[3]s}\n", round, pick(g, "1", "2", "t.BlockIdx.X + 1"), body)
+	return fmt.Sprintf("for %s := range %s {\n_ = %[1]s\n%[3]s}\n", round, pick(g, "1", "2", "t.BlockIdx.X%3 + 1"), body)
 }
 
 func (g *generator) hash(variables []variable) string {
@@ -203,7 +209,7 @@ func (g *generator) jump() string {
 }
 
 func (g *generator) loop(depth int) string {
-	i := variable{name: g.fresh("i"), of: pick(g, integers...), readOnly: true}
+	i := variable{name: g.fresh("i"), of: pick(g, intType, pick(g, integers...)), readOnly: true, counter: true}
 	bound := pick(g, fmt.Sprintf("%s(%d)", i.of.name, g.IntN(5)), "(("+g.expr(i.of, 1)+") & 3)", "(("+g.expr(i.of, 1)+") & 7)")
 	before, head := "", ""
 	switch g.IntN(4) {
