@@ -34,6 +34,7 @@ const (
 	maxOperations = 100_000  // with each call replaced by the function's body
 	maxLocalBytes = 64 << 10 // in the arrays of one thread, likewise
 	maxValueBytes = 64 << 10 // in the arguments and captures that are not slices
+	maxDepth      = 1000     // of expressions, statements and calls within each other
 	maxParams     = 256
 	maxNesting    = 16 // of one function within itself, with other function arguments
 	maxErrors     = 20
@@ -59,7 +60,7 @@ type compiler struct {
 	inputs    map[inputKey]*Input
 	costs     map[*ir.Func]cost
 
-	work int
+	work, depth int
 }
 
 // variable is what is known about an IR variable.

@@ -189,6 +189,7 @@ func (f *frame) choose(s *ast.SwitchStmt, tag ir.Expr, clauses []*ast.CaseClause
 	}
 	rest := func() { f.choose(s, tag, clauses, next+1, chosen) }
 	clause := clauses[next]
+	defer f.descend(clause)()
 	if clause.List == nil {
 		rest()
 		return

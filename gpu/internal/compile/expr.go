@@ -82,7 +82,7 @@ func (f *frame) data(v value, at token.Pos) ir.Expr {
 
 // outermost lowers e. Only the outermost operation of the result may have an effect.
 func (f *frame) outermost(e ast.Expr) value {
-	f.spend(1)
+	defer f.descend(e)()
 	if c := f.source.Info.Types[e].Value; c != nil {
 		return value{expr: constantOf(c, f.irTypeOf(e).Kind)}
 	}
@@ -334,25 +334,29 @@ func (f *frame) equality(op ir.Op, x, y ir.Expr, at token.Pos) ir.Expr {
 		return &ir.Binary{Pos: f.position(at), Op: op, X: x, Y: y}
 	}
 	x, y = f.reusable(x, at), f.reusable(y, at)
-	var all ir.Expr
+	var tests []ir.Expr
 	for i := range t.Len + len(t.Fields) {
-		if t.Kind == ir.Struct && t.Fields[i].Name == "_" {
-			continue
+		if t.Kind == ir.Array || t.Fields[i].Name != "_" {
+			f.spend(4)
+			tests = append(tests, f.equality(ir.Eq, f.partOf(x, i, at), f.partOf(y, i, at), at))
 		}
-		f.spend(4)
-		same := f.equality(ir.Eq, f.partOf(x, i, at), f.partOf(y, i, at), at)
-		if all != nil {
-			same = &ir.Binary{Pos: f.position(at), Op: ir.AndAnd, X: all, Y: same}
-		}
-		all = same
-	}
-	if all == nil {
-		all = eval.Bool(true)
 	}
 	if op == ir.Ne {
-		return not(all)
+		return not(f.conjunction(tests, at))
 	}
-	return all
+	return f.conjunction(tests, at)
+}
+
+// conjunction joins tests in a balanced tree, which stays shallow for a long array.
+func (f *frame) conjunction(tests []ir.Expr, at token.Pos) ir.Expr {
+	switch len(tests) {
+	case 0:
+		return eval.Bool(true)
+	case 1:
+		return tests[0]
+	}
+	half := (len(tests) + 1) / 2
+	return &ir.Binary{Pos: f.position(at), Op: ir.AndAnd, X: f.conjunction(tests[:half], at), Y: f.conjunction(tests[half:], at)}
 }
 
 // reusable returns e in a form that costs nothing to mention several times in one statement.

@@ -247,6 +247,16 @@ func paramsOf(signature *types.Signature) []*types.Var {
 	return params
 }
 
+// descend enters a level of nesting, and returns the function that leaves it.
+func (f *frame) descend(n ast.Node) (ascend func()) {
+	f.spend(1)
+	if f.depth++; f.depth > maxDepth {
+		f.abandon(f.position(n.Pos()), "this GPU kernel is nested more than %d deep, counting each operator, block, case and call; "+
+			"split long expressions, and use a loop or a table in place of a long switch", maxDepth)
+	}
+	return func() { f.depth-- }
+}
+
 // spend counts work, so that a kernel which would grow without bound is refused quickly.
 func (f *frame) spend(operations int) {
 	if f.work += operations; f.work > 2*maxOperations {

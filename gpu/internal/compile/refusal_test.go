@@ -59,6 +59,7 @@ func TestSourceErrors(t *testing.T) {
 		{"func k(t gpu.Thread, p *int) { *p = 1 }", "k", "cannot change p"},
 		{"func k(t gpu.Thread, out [4]int) { out[t.Lane()] = 2 * out[0] }", "k", "out is each thread's own copy"},
 		{"func k(t gpu.Thread, sum int) { sum += t.Lane() }", "k", "what is written to it is lost"},
+		{"func k(t gpu.Thread, n int) { _ = n" + strings.Repeat("+n", 1000) + " }", "k", "nested more than 1000 deep"},
 		{strings.Repeat(" ", 2<<20), "k", "the limit is 1048576"},
 	} {
 		program, kernel, err := compile.Source(c.source, c.name)

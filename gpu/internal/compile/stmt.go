@@ -26,7 +26,7 @@ func (f *frame) statement(s ast.Stmt) {
 }
 
 func (f *frame) labeled(s ast.Stmt, label string) {
-	f.spend(1)
+	defer f.descend(s)()
 	switch s := s.(type) {
 	case *ast.EmptyStmt:
 	case *ast.LabeledStmt:
