@@ -75,11 +75,11 @@ type Incident struct {
 	Count         int
 }
 
-// Order sorts incidents by the threads involved, lowest first.
+// Order sorts incidents by the threads involved and then by location, lowest first.
 func Order(a, b *Incident) int {
 	loA, hiA := a.Threads()
 	loB, hiB := b.Threads()
-	return cmp.Or(cmp.Compare(loA, loB), cmp.Compare(hiA, hiB))
+	return cmp.Or(cmp.Compare(loA, loB), cmp.Compare(hiA, hiB), cmp.Compare(a.Where.Offset, b.Where.Offset))
 }
 
 // Threads returns the lower and the higher thread involved.

@@ -130,7 +130,8 @@ func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int)
 			s.undo.save(a.Base+a.Scale*pattern.Min, a.Base+a.Scale*pattern.Max)
 		}
 	}
-	if in.Op == code.Store && s.checker != nil && m.order != nil {
+	stored := in.Op == code.Store && (m.watchful || s.checker != nil && m.order != nil)
+	if stored {
 		g.storeAndCompare(in, data)
 	}
 	if region >= observedSpaces {
@@ -141,13 +142,13 @@ func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int)
 			g.observe(in, pattern, region)
 		}
 	}
-	switch in.Op {
-	case code.Load:
+	switch {
+	case in.Op == code.Load:
 		g.load(in, pattern, data)
-	case code.Store:
-		g.store(in, pattern, data)
-	default:
+	case in.Op == code.Atomic:
 		g.atomic(in, data)
+	case !stored:
+		g.store(in, pattern, data)
 	}
 }
 
@@ -261,8 +262,10 @@ func (g *group) storeAndCompare(in *code.Instr, data []byte) {
 		at, now := data[a.Offset(lane):][:cell.Width], unsafe.Slice((*byte)(unsafe.Pointer(&g.word)), cell.Width)
 		if string(at) == string(now) {
 			a.Unchanged |= 1 << lane
+		} else {
+			copy(at, now)
+			g.m.version++
 		}
-		copy(at, now)
 	}
 }
 

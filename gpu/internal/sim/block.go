@@ -38,7 +38,7 @@ func (m *machine) turn(turn int) *group {
 }
 
 func (m *machine) beginBlock(block int) {
-	m.block, m.first, m.troubled = block, block*m.shape.Count(), false
+	m.block, m.first, m.troubled, m.watchful = block, block*m.shape.Count(), false, false
 	if len(m.shared) > 0 {
 		buffer.FillPoison(m.shared)
 	}

@@ -53,6 +53,7 @@ func (g *group) spins(in *code.Instr, state *loopState) bool {
 		state.version = g.m.version
 		return false
 	case same:
+		g.m.watchful = true
 		return true
 	}
 	// A loop that counts its tries is getting somewhere, but should not use them all up

@@ -42,8 +42,10 @@ type running struct {
 	spaces []space // by the region number in an address
 	block  int
 	first  int // the number in the launch of the block's first thread
-	// version changes whenever memory may have.
-	version uint64
+	// version changes whenever memory may have. Once a loop of the block is seen to
+	// spin, the machine is watchful, and it changes only when memory does.
+	version  uint64
+	watchful bool
 	// troubled says that the block already has a finding that explains a missed barrier.
 	troubled bool
 
