@@ -15,7 +15,11 @@ import (
 func (g *group) memory(in *code.Instr, base, index *value) {
 	if in.Scale != 0 {
 		length := &g.regs[in.C]
-		if lo, hi, ok := g.span(index); !ok || length.form != uniform || lo < 0 || hi >= length.scalar {
+		lo, hi, ok := g.span(index)
+		if !ok && in.Most != 0 {
+			lo, hi, ok = 0, in.Most, true
+		}
+		if !ok || length.form != uniform || lo < 0 || hi >= length.scalar {
 			if g.checkIndex(in, index, length); g.mask.Count == 0 {
 				return
 			}

@@ -25,7 +25,7 @@ func (m *machine) runBlock(block int) bool {
 		m.endBlock()
 	}
 	m.finished++
-	m.work += int64(len(m.program.Code) * max(32, m.shape.Count()))
+	m.work += int64(len(m.program.Code) * max(32, m.threads))
 	return m.work < pollWork || m.poll()
 }
 
@@ -38,7 +38,7 @@ func (m *machine) turn(turn int) *group {
 }
 
 func (m *machine) beginBlock(block int) {
-	m.block, m.first, m.troubled, m.watchful = block, block*m.shape.Count(), false, false
+	m.block, m.first, m.troubled, m.watchful = block, block*m.threads, false, false
 	if len(m.shared) > 0 {
 		buffer.FillPoison(m.shared)
 	}
@@ -79,7 +79,7 @@ func (m *machine) endBlock() {
 		idle += mask.Count
 	}
 	m.timelines.Add(m.block, m.traces)
-	if m.idle += idle; idle == m.shape.Count() {
+	if m.idle += idle; idle == m.threads {
 		m.log.Add(watch.Key{Cause: evidence.HadNoWork}, evidence.Incident{First: evidence.Party{Thread: m.first}, Count: 1})
 	}
 }
@@ -124,19 +124,23 @@ func (m *machine) releaseBarrier() bool {
 	if len(barriers) == 0 {
 		return false
 	}
-	if !m.troubled && (len(barriers) > 1 || barriers[0].count < m.shape.Count()) {
+	if !m.troubled && (len(barriers) > 1 || barriers[0].count < m.threads) {
 		m.reportBarrier(barriers)
 	}
-	for _, c := range m.checkers {
-		c.Barrier()
-	}
-	if m.order != nil {
-		m.order.Barrier(barriers[0].site)
-	}
+	m.passBarrier(barriers[0].site)
 	for _, g := range m.groups {
 		g.release(atBarrier)
 	}
 	return true
+}
+
+func (m *machine) passBarrier(site *code.Site) {
+	for _, c := range m.checkers {
+		c.Barrier()
+	}
+	if m.order != nil {
+		m.order.Barrier(site)
+	}
 }
 
 func (m *machine) reportBarrier(barriers []gathering) {
@@ -155,7 +159,7 @@ func (m *machine) reportBarrier(barriers []gathering) {
 			}
 		}
 		lowestFirst(exits)
-		count = m.shape.Count() - second.count
+		count = m.threads - second.count
 		cause, first = evidence.LeftEarly, exits[0]
 		first.count = count
 	}

@@ -91,7 +91,12 @@ func (g *group) run() {
 			g.loops[in.Loop.ID].rounds = 0
 		case code.Barrier:
 			g.record(watch.Waited, g.pc, in.Site, &g.mask)
-			g.hold(atBarrier)
+			if g.mask.Count == g.m.threads { // the whole block, in one strand
+				g.m.passBarrier(in.Site)
+				g.record(watch.Released, g.pc, nil, &g.mask)
+			} else {
+				g.hold(atBarrier)
+			}
 		case code.Exit:
 			g.exits = append(g.exits, gathering{g.pc, in.Site, g.first + g.mask.Lo, g.mask.Count})
 			g.retire(&g.mask)

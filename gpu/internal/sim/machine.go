@@ -18,6 +18,7 @@ import (
 type machine struct {
 	program *code.Program
 	shape   record.Dim
+	threads int // in a block
 	groups  []*group
 	traces  []*watch.Trace
 	shared  []byte
@@ -25,7 +26,6 @@ type machine struct {
 	table   lanes.Table
 	derived map[derivation]shaped
 	misses  []int32 // by instruction: how often a derivation was new
-	costs   *watch.Costs
 
 	running
 }
@@ -91,7 +91,7 @@ func (l *launch) globalSpace(allocation int) int { return observedSpaces + len(l
 func address(space, offset int) int64 { return int64(space)<<code.RegionShift + int64(offset) }
 
 func newMachine(p *code.Program, shape record.Dim, narrow bool) *machine {
-	m := &machine{program: p, shape: shape, misses: make([]int32, len(p.Code))}
+	m := &machine{program: p, shape: shape, threads: shape.Count(), misses: make([]int32, len(p.Code))}
 	threads, width := shape.Count(), lanes.Max
 	if narrow {
 		width = device.WarpSize
@@ -134,12 +134,9 @@ func (m *machine) begin(l *launch) {
 }
 
 func (m *machine) observe(l *launch) {
-	if m.costs == nil {
-		m.costs = new(watch.Costs)
-	}
-	m.counters, m.timelines = watch.NewCounters(m.program, l.regions, m.costs), watch.NewTimelines(l.Grid.Count())
+	m.counters, m.timelines = watch.NewCounters(m.program, l.regions), watch.NewTimelines(l.Grid.Count())
 	if l.narrow {
-		m.order = watch.NewOrder(m.shape.Count())
+		m.order = watch.NewOrder(m.threads)
 	}
 	for i, region := range l.regions {
 		s := &m.spaces[observedSpaces+i]
@@ -154,7 +151,7 @@ func (m *machine) observe(l *launch) {
 		if !region.Shared && region.Use.Changes() {
 			s.brush = l.canvases[i].Brush(!l.narrow)
 		}
-		s.readers = watch.NewReaders(region, l.Grid.Count()*m.shape.Count())
+		s.readers = watch.NewReaders(region, l.Grid.Count()*m.threads)
 	}
 }
 

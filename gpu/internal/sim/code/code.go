@@ -82,6 +82,7 @@ type Instr struct {
 	Target int32
 
 	Scale, Offset int64
+	Most          int64 // if not 0, B is known to be from 0 to this
 	Func          *vec.Func
 	Cell          *vec.Cell
 	Site          *Site

@@ -49,7 +49,8 @@ type lowering struct {
 
 type register struct {
 	input    *Input
-	variable bool // it is assigned to after its first value
+	most     int64 // if not 0, its value is from 0 to this
+	variable bool  // it is assigned to after its first value
 }
 
 type call struct {

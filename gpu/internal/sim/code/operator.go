@@ -14,7 +14,11 @@ func (l *lowering) apply(result ir.Kind, f *vec.Func, a, b Reg) Reg {
 }
 
 func (l *lowering) integer(op Op, f *vec.Func, a, b Reg) Reg {
-	return l.compute(ir.I64, Instr{Op: op, Func: f, A: a, B: b})
+	r := l.compute(ir.I64, Instr{Op: op, Func: f, A: a, B: b})
+	if kept, ok := l.known(b); ok && op == And && kept > 0 {
+		l.regs[r].most = kept
+	}
+	return r
 }
 
 func (l *lowering) logic(op Op, a, b Reg) Reg {

@@ -147,7 +147,7 @@ func (l *lowering) deref(pointer ir.Expr, pos source.Pos) place {
 func (l *lowering) access(op Op, class Class, p place, offset int64) Instr {
 	in := Instr{Op: op, A: p.base, Offset: p.offset + offset, Scale: p.scale}
 	if p.scale != 0 {
-		in.B, in.C = p.index, p.length
+		in.B, in.C, in.Most = p.index, p.length, l.regs[p.index].most
 	}
 	site := Site{Pos: p.pos, Name: p.name, Class: class, Overwrites: class == Write, Fault: job.BadIndex, Unsigned: p.unsigned}
 	if !site.Pos.Valid() {
@@ -194,6 +194,9 @@ func (l *lowering) read(p place) []Reg {
 			regs = append(regs, l.compare(ir.Ne, ir.U8, l.compute(ir.U8, load), 0))
 		} else {
 			regs = append(regs, l.compute(part.kind, load))
+		}
+		if part.kind == ir.U8 || part.kind == ir.U16 {
+			l.regs[regs[len(regs)-1]].most = 1<<(8*part.kind.Type().Size) - 1
 		}
 	}
 	return regs

@@ -75,6 +75,13 @@ type Scatter func(values unsafe.Pointer, mask int, memory unsafe.Pointer, index 
 
 // AddAt is the Scatter for memory of type M and lanes of type L.
 func AddAt[M, L number](values unsafe.Pointer, mask int, memory unsafe.Pointer, index []int64, offset, scale int64) {
+	if mask == One && scale == int64(size[M]()) && offset == 0 {
+		value := M(*At[L](values, 0))
+		for _, at := range index {
+			*At[M](memory, int(at)) += value
+		}
+		return
+	}
 	for i, at := range index {
 		*(*M)(unsafe.Add(memory, offset+scale*at)) += M(*At[L](values, i&mask))
 	}

@@ -3,7 +3,7 @@ package watch
 import (
 	"cmp"
 	"maps"
-	"math/bits"
+	"math"
 	"slices"
 	"strings"
 
@@ -16,11 +16,17 @@ import (
 
 // Counters counts requests, sectors, wavefronts and branches, site by site.
 type Counters struct {
-	regions  []*Region
-	sites    []*code.Site
-	traffic  [][2]*siteTraffic // by site, global and shared
-	branches []record.Branch   // by site
-	costs    *Costs
+	regions []*Region
+	sites   []*code.Site
+	tallies []tally // by site
+	known   map[costKey]*knownCost
+	scratch *scratch
+}
+
+type tally struct {
+	traffic         [2]*siteTraffic // global and shared
+	last            *knownCost
+	tests, diverged int
 }
 
 type siteTraffic struct {
@@ -28,75 +34,116 @@ type siteTraffic struct {
 	worst record.Request
 }
 
-// Costs remembers the costs of regular accesses. It holds for any launch.
-type Costs struct {
-	known [512]struct {
-		key costKey
-		cost
-	}
-	scratch scratch
-}
-
+// costKey is all that the cost of a regular access depends on.
 type costKey struct {
 	pattern *lanes.Pattern
 	set     lanes.Set
 	scale   int64
-	shape   int32 // the width, the space, and as much of the base as matters
+	where   int64 // the site, the warp of lane 0, the space, and as much of the base as matters
 }
+
+// knownCost is the cost of a regular access that a site has made before.
+type knownCost struct {
+	costKey
+	cost
+	next    *knownCost // what the site did after it, last time
+	repeats int        // not yet in the site's traffic
+	block   int        // the lowest that made it
+	traffic *siteTraffic
+}
+
+const maxKnownCosts = 1 << 13
 
 // cost is the traffic of an access, and its costliest warp.
 type cost struct {
 	record.Traffic
-	worstWarp, worstCost, worstIdeal int32
+	worstWarp, worstCost, worstIdeal int
 }
 
 // NewCounters returns counters at zero.
-func NewCounters(p *code.Program, regions []*Region, costs *Costs) *Counters {
-	return &Counters{regions, p.Sites, make([][2]*siteTraffic, len(p.Sites)), make([]record.Branch, len(p.Sites)), costs}
+func NewCounters(p *code.Program, regions []*Region) *Counters {
+	return &Counters{regions: regions, sites: p.Sites, tallies: make([]tally, len(p.Sites))}
 }
 
 // Branch counts warps that test a condition, and those of them that split.
 func (c *Counters) Branch(site *code.Site, warps, divergent int) {
-	c.branches[site.ID].Count += warps
-	c.branches[site.ID].Divergent += divergent
+	t := &c.tallies[site.ID]
+	t.tests += warps
+	t.diverged += divergent
 }
 
 // Access counts a load or store.
 func (c *Counters) Access(a *Access) {
-	region := c.regions[a.Region]
-	space, alignment := 0, int64(device.SectorBytes)
-	if region.Shared {
-		space, alignment = 1, 4 // moving all lanes by a word only turns the banks round
-	}
-	var result *cost
+	region, t := c.regions[a.Region], &c.tallies[a.Site.ID]
 	if a.Pattern == nil {
-		result = new(c.costs.measure(a, region))
-	} else {
-		shape := int32((a.Base+int64(region.Origin))&(alignment-1)) | int32(a.Width)<<5 | int32(space)<<9
-		key := costKey{a.Pattern, a.Set, a.Scale, shape}
-		hash := uint32(a.Site.ID)<<21 ^ uint32(shape)<<11 ^ uint32(a.Set.Hi+a.Set.Lo<<5) ^ uint32(a.First+a.Mask.Count)<<16
-		slot := &c.costs.known[hash*0x9e3779b1>>23]
-		if slot.key != key {
-			slot.key, slot.cost = key, c.costs.measure(a, region)
-		}
-		result = &slot.cost
-	}
-	t := c.traffic[a.Site.ID][space]
-	if t == nil {
-		t = new(siteTraffic)
-		c.traffic[a.Site.ID][space] = t
-	}
-	t.Add(result.Traffic)
-	warp := int(result.worstWarp)
-	if !beats(int(result.worstCost), a.Block, a.First/device.WarpSize+warp, &t.worst) {
+		t.in(region).add(a, region, c.measure(a, region))
 		return
 	}
-	t.worst = record.Request{
-		Block: a.Block, Warp: a.First/device.WarpSize + warp, Active: a.Mask.Warp(warp),
-		Width: a.Width, Cost: int(result.worstCost), Ideal: int(result.worstIdeal),
+	where := int64(a.Site.ID)<<16 | int64(a.First)<<1
+	if region.Shared {
+		where |= 1<<5 | (a.Base+int64(region.Origin))&3 // moving all lanes by a word only turns the banks round
+	} else {
+		where |= a.Base & (device.SectorBytes - 1)
 	}
+	var known *knownCost
+	if t.last != nil {
+		known = t.last.next
+	}
+	if known == nil || known.where != where || known.pattern != a.Pattern || known.set != a.Set || known.scale != a.Scale {
+		known = c.lookUp(a, t, costKey{a.Pattern, a.Set, a.Scale, where})
+	}
+	if t.last = known; a.Block >= known.block {
+		known.repeats++
+		return
+	}
+	known.block = a.Block
+	known.traffic.add(a, region, known.cost)
+}
+
+func (c *Counters) lookUp(a *Access, t *tally, key costKey) *knownCost {
+	known := c.known[key]
+	if known == nil {
+		region := c.regions[a.Region]
+		known = &knownCost{costKey: key, cost: c.measure(a, region), block: math.MaxInt, traffic: t.in(region)}
+		if len(c.known) >= maxKnownCosts {
+			return known
+		}
+		if c.known == nil {
+			c.known = map[costKey]*knownCost{}
+		}
+		c.known[key] = known
+	}
+	if t.last != nil {
+		t.last.next = known
+	}
+	return known
+}
+
+// settle adds the repeats to the traffic.
+func (c *Counters) settle() {
+	for _, k := range c.known {
+		k.traffic.Add(record.Traffic{Requests: k.repeats * k.Requests, Cost: k.repeats * k.Cost, Ideal: k.repeats * k.Ideal})
+		k.repeats = 0
+	}
+}
+
+func (t *tally) in(region *Region) *siteTraffic {
+	traffic := &t.traffic[rank(region.Shared)]
+	if *traffic == nil {
+		*traffic = new(siteTraffic)
+	}
+	return *traffic
+}
+
+func (t *siteTraffic) add(a *Access, region *Region, c cost) {
+	t.Add(c.Traffic)
+	warp := a.First/device.WarpSize + c.worstWarp
+	if !beats(c.worstCost, a.Block, warp, &t.worst) {
+		return
+	}
+	t.worst = record.Request{Block: a.Block, Warp: warp, Active: a.Mask.Warp(c.worstWarp), Width: a.Width, Cost: c.worstCost, Ideal: c.worstIdeal}
 	for lane := range lanes.In(t.worst.Active) {
-		t.worst.Offsets[lane] = region.Origin + int(a.Offset(warp*device.WarpSize+lane))
+		t.worst.Offsets[lane] = region.Origin + int(a.Offset(c.worstWarp*device.WarpSize+lane))
 	}
 }
 
@@ -111,122 +158,19 @@ func (t *siteTraffic) merge(traffic record.Traffic, worst *record.Request) {
 	}
 }
 
-func (c *Costs) measure(a *Access, region *Region) cost {
-	var total cost
-	base := a.Base + int64(region.Origin)
-	for warp, active := range a.Mask.Warps() {
-		var offsets [device.WarpSize]int64
-		index, n := a.Index[warp*device.WarpSize:], 0
-		for lane := range lanes.In(active) {
-			offsets[n&31] = base + a.Scale*index[lane]
-			n++
-		}
-		var spent, ideal int
-		if region.Shared {
-			spent, ideal = c.scratch.wavefronts(offsets[:n], active, a.Width)
-		} else {
-			spent, ideal = c.scratch.sectors(offsets[:n], a.Width)
-		}
-		total.Add(record.Traffic{Requests: 1, Cost: spent, Ideal: ideal})
-		if spent > int(total.worstCost) {
-			total.worstWarp, total.worstCost, total.worstIdeal = int32(warp), int32(spent), int32(ideal)
-		}
-	}
-	return total
-}
-
-// scratch is a small hash table of the sectors or words of one request.
-type scratch struct {
-	slots [256]struct {
-		key   int64
-		round uint32
-		bytes uint32
-	}
-	round uint32
-}
-
-func (s *scratch) reset() {
-	if s.round++; s.round == 0 {
-		*s = scratch{round: 1}
-	}
-}
-
-// add notes some bytes of a key, and returns those that were noted before.
-func (s *scratch) add(key int64, bytes uint32) uint32 {
-	for at := uint8(uint64(key) * 0x9e3779b97f4a7c15 >> 56); ; at++ {
-		slot := &s.slots[at]
-		if slot.round != s.round {
-			slot.key, slot.round, slot.bytes = key, s.round, bytes
-			return 0
-		}
-		if slot.key == key {
-			before := slot.bytes
-			slot.bytes |= bytes
-			return before
-		}
-	}
-}
-
-func (s *scratch) sectors(offsets []int64, width int) (sectors, ideal int) {
-	s.reset()
-	distinct := 0
-	for _, offset := range offsets {
-		this := uint32(1) << (offset & (device.SectorBytes - 1))
-		before := s.add(offset>>5, this)
-		if before == 0 {
-			sectors++
-		}
-		if before&this == 0 {
-			distinct++
-		}
-	}
-	return sectors, (distinct*width + device.SectorBytes - 1) / device.SectorBytes
-}
-
-// wavefronts counts the turns that shared memory takes. In each, a bank serves one
-// 4-byte word to any number of lanes. Eight-byte accesses go half a warp at a time,
-// unless lanes share their addresses in pairs.
-func (s *scratch) wavefronts(offsets []int64, active uint32, width int) (turns, ideal int) {
-	parts := [][]int64{offsets, nil}
-	if half := bits.OnesCount16(uint16(active)); width == 8 && !paired(offsets, active, 1) && !paired(offsets, active, 2) {
-		parts[0], parts[1] = offsets[:half], offsets[half:]
-	}
-	for _, part := range parts {
-		s.reset()
-		var words [device.Banks]uint8
-		var most uint8
-		for _, offset := range part {
-			if word := offset >> 2; s.add(word, 1) == 0 {
-				words[word&(device.Banks-1)]++
-				most = max(most, words[word&(device.Banks-1)])
-			}
-		}
-		turns, ideal = turns+int(most), ideal+min(1, len(part))
-	}
-	return turns, ideal
-}
-
-// paired reports whether each active lane has the address of lane^distance, or that one is inactive.
-func paired(offsets []int64, active uint32, distance int) bool {
-	of := func(lane int) int64 { return offsets[bits.OnesCount32(active&(1<<lane-1))] }
-	for lane := range lanes.In(active) {
-		if active>>(lane^distance)&1 != 0 && of(lane) != of(lane^distance) {
-			return false
-		}
-	}
-	return true
-}
-
 // Totals merges the counters of all workers. A function that was inlined twice, or a
 // struct read field by field, has several sites at one place; they become one.
 func Totals(all []*Counters) (record.Counters, []record.Site, []record.Branch) {
+	for _, c := range all {
+		c.settle()
+	}
 	var sites []record.Site
 	branches := map[source.Pos]record.Branch{}
 	for id, site := range all[0].sites {
 		for space := range 2 {
 			var sum siteTraffic
 			for _, c := range all {
-				if t := c.traffic[id][space]; t != nil {
+				if t := c.tallies[id].traffic[space]; t != nil {
 					sum.merge(t.Traffic, &t.worst)
 				}
 			}
@@ -238,9 +182,9 @@ func Totals(all []*Counters) (record.Counters, []record.Site, []record.Branch) {
 			}
 		}
 		for _, c := range all {
-			if b := c.branches[id]; b.Count > 0 {
+			if t := &c.tallies[id]; t.tests > 0 {
 				sum := branches[site.Pos]
-				branches[site.Pos] = record.Branch{Pos: site.Pos, Count: sum.Count + b.Count, Divergent: sum.Divergent + b.Divergent}
+				branches[site.Pos] = record.Branch{Pos: site.Pos, Count: sum.Count + t.tests, Divergent: sum.Divergent + t.diverged}
 			}
 		}
 	}

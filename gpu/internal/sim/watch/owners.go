@@ -117,9 +117,29 @@ func (b *Brush) paint(a *Access, thread int, atomic bool) {
 	if claims == nil {
 		claims = b.canvas.all()
 	}
+	if b.extend && a.Mask.Dense() {
+		keepHighest(claims, a.Index[a.Mask.Lo:a.Mask.Hi], a.Base, a.Scale, shift, record.Claim(0).Update(thread+a.Mask.Lo))
+		return
+	}
 	for lane := range a.Mask.All() {
 		claim := &claims[a.Offset(lane)>>shift]
 		*claim = claim.Update(thread + lane)
+	}
+}
+
+// keepHighest is Update for consecutive threads, where no unit has a plain write.
+func keepHighest(claims []record.Claim, index []int64, base, scale int64, shift uint, claim record.Claim) {
+	if scale != 1<<shift {
+		for i, at := range index {
+			unit := (base + scale*at) >> (shift & 63)
+			claims[unit] = max(claims[unit], claim+record.Claim(i))
+		}
+		return
+	}
+	base >>= shift
+	for _, at := range index {
+		claims[base+at] = max(claims[base+at], claim)
+		claim++
 	}
 }
 

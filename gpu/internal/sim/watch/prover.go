@@ -92,7 +92,7 @@ func (p *Prover) Access(a *Access) {
 		e, regular = edge{class: e.class}, true
 	}
 	if p.at != nil {
-		if next := p.at.likely; regular && next != nil && next.edge == e {
+		if next := p.at.likely; regular && next != nil && next.base == e.base && next.pattern == e.pattern && next.set == e.set && next.scale == e.scale && next.class == e.class {
 			p.at = next
 			return
 		}

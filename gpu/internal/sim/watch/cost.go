@@ -1,0 +1,119 @@
+package watch
+
+import (
+	"math/bits"
+
+	"warpbook/gpu/internal/sim/lanes"
+	"warpbook/internal/device"
+	"warpbook/internal/record"
+)
+
+// measure works out what an access costs, warp by warp.
+func (c *Counters) measure(a *Access, region *Region) cost {
+	if c.scratch == nil {
+		c.scratch = new(scratch)
+	}
+	var total cost
+	base := a.Base + int64(region.Origin)
+	for warp, active := range a.Mask.Warps() {
+		var offsets [device.WarpSize]int64
+		index, n := a.Index[warp*device.WarpSize:], 0
+		for lane := range lanes.In(active) {
+			offsets[n&31] = base + a.Scale*index[lane]
+			n++
+		}
+		var spent, ideal int
+		if region.Shared {
+			spent, ideal = c.scratch.wavefronts(offsets[:n], active, a.Width)
+		} else {
+			spent, ideal = c.scratch.sectors(offsets[:n], a.Width)
+		}
+		total.Add(record.Traffic{Requests: 1, Cost: spent, Ideal: ideal})
+		if spent > total.worstCost {
+			total.worstWarp, total.worstCost, total.worstIdeal = warp, spent, ideal
+		}
+	}
+	return total
+}
+
+// scratch is a small hash table of the sectors or words of one request.
+type scratch struct {
+	slots [256]struct {
+		key   int64
+		round uint32
+		bytes uint32
+	}
+	round uint32
+}
+
+func (s *scratch) reset() {
+	if s.round++; s.round == 0 {
+		*s = scratch{round: 1}
+	}
+}
+
+// add notes some bytes of a key, and returns those that were noted before.
+func (s *scratch) add(key int64, bytes uint32) uint32 {
+	for at := uint8(uint64(key) * 0x9e3779b97f4a7c15 >> 56); ; at++ {
+		slot := &s.slots[at]
+		if slot.round != s.round {
+			slot.key, slot.round, slot.bytes = key, s.round, bytes
+			return 0
+		}
+		if slot.key == key {
+			before := slot.bytes
+			slot.bytes |= bytes
+			return before
+		}
+	}
+}
+
+func (s *scratch) sectors(offsets []int64, width int) (sectors, ideal int) {
+	s.reset()
+	distinct := 0
+	for _, offset := range offsets {
+		this := uint32(1) << (offset & (device.SectorBytes - 1))
+		before := s.add(offset>>5, this)
+		if before == 0 {
+			sectors++
+		}
+		if before&this == 0 {
+			distinct++
+		}
+	}
+	return sectors, (distinct*width + device.SectorBytes - 1) / device.SectorBytes
+}
+
+// wavefronts counts the turns that shared memory takes. In each, a bank serves one
+// 4-byte word to any number of lanes. Eight-byte accesses go half a warp at a time,
+// unless lanes share their addresses in pairs.
+func (s *scratch) wavefronts(offsets []int64, active uint32, width int) (turns, ideal int) {
+	parts := [][]int64{offsets, nil}
+	if half := bits.OnesCount16(uint16(active)); width == 8 && !paired(offsets, active, 1) && !paired(offsets, active, 2) {
+		parts[0], parts[1] = offsets[:half], offsets[half:]
+	}
+	for _, part := range parts {
+		s.reset()
+		var words [device.Banks]uint8
+		var most uint8
+		for _, offset := range part {
+			if word := offset >> 2; s.add(word, 1) == 0 {
+				words[word&(device.Banks-1)]++
+				most = max(most, words[word&(device.Banks-1)])
+			}
+		}
+		turns, ideal = turns+int(most), ideal+min(1, len(part))
+	}
+	return turns, ideal
+}
+
+// paired reports whether each active lane has the address of lane^distance, or that one is inactive.
+func paired(offsets []int64, active uint32, distance int) bool {
+	of := func(lane int) int64 { return offsets[bits.OnesCount32(active&(1<<lane-1))] }
+	for lane := range lanes.In(active) {
+		if active>>(lane^distance)&1 != 0 && of(lane) != of(lane^distance) {
+			return false
+		}
+	}
+	return true
+}
