@@ -3,7 +3,6 @@ package sim
 import (
 	"unsafe"
 
-	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
@@ -146,6 +145,9 @@ func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int)
 			g.observe(in, pattern, region)
 		}
 	}
+	if g.recorder != nil {
+		g.recorder.access(in, pattern, region, data)
+	}
 	switch {
 	case in.Op == code.Load:
 		g.load(in, pattern, data)
@@ -165,132 +167,21 @@ func (g *group) observe(in *code.Instr, pattern *lanes.Pattern, region int) {
 	}
 	a.Site, a.Region, a.Width, a.Block, a.Pattern, a.Set = in.Site, region-observedSpaces, in.Cell.Width, m.block, pattern, g.set
 	g.work()
-	s := &m.spaces[region]
-	if in.Op != code.Atomic {
-		m.counters.Access(a)
+	m.tell(&m.spaces[region], a, in.Op != code.Atomic)
+}
+
+// tell tells the observers of a space of an access.
+func (m *machine) tell(s *space, a *watch.Access, count bool) {
+	if count {
+		m.counters.Access(a, 1)
 	}
 	if s.checker != nil {
 		s.checker.Access(a)
 	}
-	if s.brush != nil && in.Site.Class.Changes() {
+	if s.brush != nil && a.Site.Class.Changes() {
 		s.brush.Access(a, m.first)
 	}
-	if s.readers != nil && !in.Site.Class.Changes() {
+	if s.readers != nil && !a.Site.Class.Changes() {
 		s.readers.Access(a, m.first)
-	}
-}
-
-// transfer moves the lanes from lo up to hi, by rows where it is given a way to.
-func transfer(a *watch.Access, cell *vec.Cell, each, rows vec.Transfer, register unsafe.Pointer, data []byte, lo, hi int) {
-	memory := unsafe.Pointer(unsafe.SliceData(data))
-	from, to := lanes.Padded(lo), hi&^(lanes.Chunk-1)
-	if rows == nil || from >= to {
-		from, to = hi, hi
-	}
-	if lo < from {
-		each(unsafe.Add(register, lo*cell.Lane), memory, &a.Index[lo], a.Base, a.Scale, from-lo)
-	}
-	if from < to {
-		rows(unsafe.Add(register, from*cell.Lane), memory, &a.Index[from], a.Base, a.Scale, to-from)
-	}
-	if to < hi {
-		each(unsafe.Add(register, to*cell.Lane), memory, &a.Index[to], a.Base, a.Scale, hi-to)
-	}
-}
-
-func (g *group) load(in *code.Instr, pattern *lanes.Pattern, data []byte) {
-	a, cell := &g.access, in.Cell
-	if pattern == lanes.Flat {
-		g.putUniform(in, loadScalar(unsafe.Pointer(&data[a.Base]), in.Kind))
-		return
-	}
-	// Inactive lanes between the active ones are loaded too, from somewhere harmless.
-	if !g.mask.Dense() && (pattern == nil || !g.inside(pattern, len(data))) {
-		own := *a
-		a, pattern, own.Index = &own, nil, g.ints(g.operands[0])
-		lo, n := g.chunks()
-		g.shaped.setUniform(g.access.Index[g.mask.Lo])
-		spread(g.operands[0], &g.shaped, 8, lo, n)
-		vec.Blends[8](unsafe.Pointer(&own.Index[lo]), unsafe.Pointer(&g.access.Index[lo]), unsafe.Add(unsafe.Pointer(&g.mask.Bits), lo/8), n)
-	}
-	var rows vec.Transfer
-	if pattern != nil && pattern.Chunked {
-		if step := pattern.Step * a.Scale; step == int64(cell.Width) {
-			rows = cell.LoadRow
-		} else if step == 0 {
-			rows = cell.LoadSame
-		}
-	}
-	transfer(a, cell, cell.Load, rows, g.result, data, g.mask.Lo, g.mask.Hi)
-	g.put(in)
-}
-
-// inside reports whether the addresses of all lanes, active or not, are within size bytes.
-func (g *group) inside(p *lanes.Pattern, size int) bool {
-	a := &g.access
-	const small = 1 << 36 // so that nothing overflows
-	return p.Max-p.Min < small && a.Scale < 1<<20 && a.Base+a.Scale*p.Min >= 0 && a.Base+a.Scale*p.Max+8 <= int64(size)
-}
-
-func (g *group) store(in *code.Instr, pattern *lanes.Pattern, data []byte) {
-	a, cell := &g.access, in.Cell
-	g.m.version++
-	values := g.laid(&g.regs[in.D], cell.Lane, 0)
-	var rows vec.Transfer
-	if pattern != nil && pattern.Chunked && pattern.Step*a.Scale == int64(cell.Width) {
-		rows = cell.StoreRow
-	}
-	if g.mask.Dense() {
-		transfer(a, cell, cell.Store, rows, values, data, g.mask.Lo, g.mask.Hi)
-		return
-	}
-	// The active lanes are first gathered side by side.
-	packed, index, n := g.result, g.ints(g.operands[1]), 0
-	for lane := range g.mask.All() {
-		if index[n] = a.Index[lane]; cell.Lane == 4 {
-			*vec.At[uint32](packed, n) = *vec.At[uint32](values, lane)
-		} else {
-			*vec.At[int64](packed, n) = *vec.At[int64](values, lane)
-		}
-		n++
-	}
-	cell.Store(packed, unsafe.Pointer(unsafe.SliceData(data)), &index[0], a.Base, a.Scale, n)
-}
-
-// storeAndCompare stores lane by lane, to learn which lanes write what is already there.
-func (g *group) storeAndCompare(in *code.Instr, data []byte) {
-	a, cell := &g.access, in.Cell
-	a.Unchanged = 0
-	for lane := range g.mask.All() {
-		g.word = g.regs[in.D].in(lane, uint8(cell.Lane))
-		at, now := data[a.Offset(lane):][:cell.Width], unsafe.Slice((*byte)(unsafe.Pointer(&g.word)), cell.Width)
-		if string(at) == string(now) {
-			a.Unchanged |= 1 << lane
-		} else {
-			copy(at, now)
-			g.m.version++
-		}
-	}
-}
-
-// loadScalar returns a scalar in memory as a register holds it.
-func loadScalar(p unsafe.Pointer, kind ir.Kind) int64 {
-	switch kind {
-	case ir.Bool:
-		return truth(*(*uint8)(p) != 0)
-	case ir.I8:
-		return int64(*(*int8)(p))
-	case ir.U8:
-		return int64(*(*uint8)(p))
-	case ir.I16:
-		return int64(*(*int16)(p))
-	case ir.U16:
-		return int64(*(*uint16)(p))
-	case ir.I32:
-		return int64(*(*int32)(p))
-	case ir.U32, ir.F32:
-		return int64(*(*uint32)(p))
-	default:
-		return *(*int64)(p)
 	}
 }

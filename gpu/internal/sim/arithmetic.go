@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"math"
 	"unsafe"
 
 	"warpbook/gpu/internal/sim/code"
@@ -93,25 +92,7 @@ func (g *group) fromBool(in *code.Instr, a *value) {
 func (g *group) fma(in *code.Instr, a, b *value) {
 	size := int(in.Size)
 	x, y, z := g.laid(a, size, 0), g.laid(b, size, 1), g.laid(&g.regs[in.C], size, 2)
-	for i := g.mask.Lo; i < g.mask.Hi; i++ {
-		if size == 4 {
-			*vec.At[float32](g.result, i) = fma32(*vec.At[float32](x, i), *vec.At[float32](y, i), *vec.At[float32](z, i))
-		} else {
-			*vec.At[float64](g.result, i) = math.FMA(*vec.At[float64](x, i), *vec.At[float64](y, i), *vec.At[float64](z, i))
-		}
-	}
+	at := g.mask.Lo * size
+	vec.FMA[size](unsafe.Add(g.result, at), unsafe.Add(x, at), unsafe.Add(y, at), unsafe.Add(z, at), g.mask.Hi-g.mask.Lo)
 	g.put(in)
-}
-
-// fma32 rounds once. The product is exact as a float64; the sum is rounded to an odd
-// last bit where it is inexact, which the rounding to float32 then cannot take for a tie.
-func fma32(x, y, z float32) float32 {
-	product, addend := float64(float64(x)*float64(y)), float64(z)
-	sum := product + addend
-	part := sum - product
-	lost := product - (sum - part) + (addend - part)
-	if math.Float64bits(sum)&1 == 0 && (lost > 0 || lost < 0) {
-		sum = math.Nextafter(sum, math.Copysign(math.Inf(1), lost))
-	}
-	return float32(sum)
 }

@@ -11,6 +11,7 @@ import (
 // runBlock runs one block to its end, and reports whether the launch should go on.
 func (m *machine) runBlock(block int) bool {
 	m.beginBlock(block)
+	before := m.work
 	for {
 		for turn := range m.groups {
 			if m.turn(turn).run(); m.stopped {
@@ -24,9 +25,15 @@ func (m *machine) runBlock(block int) bool {
 	if m.checked {
 		m.endBlock()
 	}
+	m.blockWork = m.work - before
+	return m.finishBlock()
+}
+
+// finishBlock reports whether the launch should go on after a block.
+func (m *machine) finishBlock() bool {
 	m.finished++
 	m.work += int64(len(m.program.Code) * max(32, m.threads))
-	return m.work < pollWork || m.poll()
+	return m.work-m.polled < pollWork || m.poll()
 }
 
 // turn returns the group that has the given turn. No two neighbouring blocks begin with the same warp.
@@ -56,6 +63,10 @@ func (m *machine) beginBlock(block int) {
 	if m.order != nil {
 		m.order.BeginBlock(block)
 	}
+	m.beginBrushes()
+}
+
+func (m *machine) beginBrushes() {
 	for i := range m.spaces {
 		if brush := m.spaces[i].brush; brush != nil {
 			brush.BeginBlock()
@@ -67,7 +78,7 @@ func (m *machine) endBlock() {
 	for _, c := range m.checkers {
 		c.EndBlock(m.block)
 	}
-	idle := 0
+	m.blockIdle = 0
 	for _, g := range m.groups {
 		mask := &g.split
 		if *mask = (lanes.Mask{}); !g.allBusy {
@@ -76,10 +87,14 @@ func (m *machine) endBlock() {
 			mask.Measure(g.words)
 		}
 		g.trace.End(mask)
-		idle += mask.Count
+		m.blockIdle += mask.Count
 	}
+	m.recordBlock()
+}
+
+func (m *machine) recordBlock() {
 	m.timelines.Add(m.block, m.traces)
-	if m.idle += idle; idle == m.threads {
+	if m.idle += m.blockIdle; m.blockIdle == m.threads {
 		m.log.Add(watch.Key{Cause: evidence.HadNoWork}, evidence.Incident{First: evidence.Party{Thread: m.first}, Count: 1})
 	}
 }
@@ -140,6 +155,9 @@ func (m *machine) passBarrier(site *code.Site) {
 	}
 	if m.order != nil {
 		m.order.Barrier(site)
+	}
+	if r := m.groups[0].recorder; r != nil {
+		r.barrier()
 	}
 }
 

@@ -79,7 +79,7 @@ func (l *launch) findUnwritten(log *watch.Log) {
 		incident := evidence.Incident{Values: [3]int64{int64(i)}}
 		for e := 0; e < arg.Len; e++ {
 			unit := start + e*per
-			if run := bits.TrailingZeros64(^(region.Written[unit>>6] >> (unit & 63))); run > 0 {
+			if run := runOfOnes(region.Written, unit); run > 0 {
 				e += (run - 1) / per
 			} else if !anySet(region.Written, unit, unit+per) {
 				if incident.Count++; incident.Count == 1 {
@@ -92,6 +92,18 @@ func (l *launch) findUnwritten(log *watch.Log) {
 			log.Add(watch.Key{Cause: evidence.NeverWritten, Region: i}, incident)
 		}
 	}
+}
+
+// runOfOnes returns how many bits in a row are set, from the given one.
+func runOfOnes(bitmap []uint64, from int) int {
+	word := from >> 6
+	run := bits.TrailingZeros64(^(bitmap[word] >> (from & 63)))
+	if from&63+run == 64 {
+		for word++; word < len(bitmap) && bitmap[word] == ^uint64(0); word++ {
+			run += 64
+		}
+	}
+	return run
 }
 
 func anySet(bitmap []uint64, lo, hi int) bool {

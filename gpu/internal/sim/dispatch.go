@@ -23,6 +23,9 @@ func (g *group) run() {
 		if g.taint.active {
 			g.spreadTaint(in)
 		}
+		if g.recorder != nil {
+			g.recorder.see(in)
+		}
 		a, b := reg(in.A), reg(in.B)
 		simple := a.form|b.form == uniform && in.Until < g.keep
 		switch in.Op {
@@ -169,6 +172,9 @@ func (g *group) branch(in *code.Instr, cond *value) {
 	}
 	if counted {
 		g.m.counters.Branch(in.Site, warps, divergent)
+		if g.recorder != nil {
+			g.recorder.branch(in.Site, warps, divergent)
+		}
 	}
 }
 

@@ -50,10 +50,11 @@ type group struct {
 	set      lanes.Set // of mask, if setKnown
 	setKnown bool
 
-	trace   watch.Trace
-	busy    lanes.Bits
-	allBusy bool
-	taint   taint
+	trace    watch.Trace
+	busy     lanes.Bits
+	allBusy  bool
+	taint    taint
+	recorder *recorder // nil unless the block is being recorded
 }
 
 type strand struct {

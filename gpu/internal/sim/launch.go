@@ -93,11 +93,12 @@ func (l *launch) drive(m *machine) {
 			if l.narrow || l.ordered {
 				block = l.blockOrder.nth(block)
 			}
-			if !m.runBlock(block) {
+			if !m.runOrReplay(block) {
 				return
 			}
 		}
 		if end >= blocks {
+			m.dropTape()
 			m.poll()
 			return
 		}
@@ -115,7 +116,7 @@ const progressInterval = 250 * time.Millisecond
 // poll reports whether the launch should go on.
 func (m *machine) poll() bool {
 	l := m.launch
-	work := l.work.Add(m.work)
+	work := l.work.Add(m.work - m.polled)
 	if err := l.ctx.Err(); err != nil {
 		l.fail(err)
 	} else if l.options.Budget > 0 && work > l.options.Budget {
@@ -123,10 +124,10 @@ func (m *machine) poll() bool {
 	} else if m.unproven() {
 		l.fail(errUnproven)
 	}
-	if m.leads && m.work >= pollWork && l.options.Progress != nil {
+	if m.leads && m.work-m.polled >= pollWork && l.options.Progress != nil {
 		l.tellProgress(m)
 	}
-	m.work, m.stopped = 0, l.stop.Load() != nil
+	m.polled, m.stopped = m.work, l.stop.Load() != nil
 	return !m.stopped
 }
 

@@ -33,7 +33,7 @@ func (g *group) repeat(in *code.Instr) bool {
 		g.pc = loop.Head
 	}
 	m.work += int64(loop.End-loop.Head+1) * int64(max(32, g.mask.Count))
-	return m.work < pollWork || m.poll()
+	return m.work-m.polled < pollWork || m.poll()
 }
 
 // spins reports whether the running strand should let others run. It then waits until

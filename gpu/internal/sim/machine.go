@@ -32,12 +32,17 @@ type machine struct {
 
 // running is the part of a machine that belongs to one launch.
 type running struct {
-	launch   *launch
-	leads    bool // it is the first machine, which tells of progress
-	started  time.Time
-	finished int
-	work     int64
-	stopped  bool
+	launch       *launch
+	leads        bool // it is the first machine, which tells of progress
+	started      time.Time
+	finished     int
+	work, polled int64 // so far, and at the last poll
+	stopped      bool
+
+	tape             *tape
+	pause, nextPause int   // blocks to let by before recording again
+	blockWork        int64 // of the last block that was run
+	blockIdle        int
 
 	spaces []space // by the region number in an address
 	block  int
@@ -54,7 +59,7 @@ type running struct {
 	prints  int
 
 	checked   bool
-	checkers  []checker
+	checkers  []checker    // those of the shared arrays first
 	order     *watch.Order // only if narrow
 	counters  *watch.Counters
 	timelines *watch.Timelines

@@ -7,6 +7,9 @@
 // ("wide"). If the checks cannot prove that launch free of races, the arrays are
 // restored and it runs again, narrow. Kernels in which order shows anyway, through
 // printing or the result of an atomic, are narrow from the start.
+//
+// Wide, blocks that only repeat a neighbour on other data are not dispatched at all, but
+// replayed from its tape.
 package sim
 
 import (
@@ -32,6 +35,7 @@ type Options struct {
 
 	workers int  // for tests: how many to use, or 0 for one per core
 	narrow  bool // for tests: never run wide
+	noTapes bool // for tests: never replay a block
 }
 
 // Result is what a job did. All but the first two fields need Options.Checked.

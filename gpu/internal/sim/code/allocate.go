@@ -38,7 +38,7 @@ func (l *lowering) allocate() {
 			free = append(free, number[r])
 		}
 		in := &l.Code[pc]
-		in.Until, in.Dst = lives[in.Dst].to, number[in.Dst]
+		in.First, in.Until, in.Dst = lives[in.Dst].from == int32(pc), lives[in.Dst].to, number[in.Dst]
 		in.Sources(func(r *Reg) { *r = number[*r] })
 	}
 }

@@ -69,6 +69,7 @@ const (
 type Instr struct {
 	Op     Op
 	Not    bool
+	First  bool  // nothing before it writes Dst
 	Size   uint8 // bytes per lane of Dst, or 0 for a bool
 	Kind   ir.Kind
 	Logic  Op // And, Add (or) or Equal

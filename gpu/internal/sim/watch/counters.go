@@ -60,6 +60,10 @@ type cost struct {
 	worstWarp, worstCost, worstIdeal int
 }
 
+func (c *cost) times(n int) record.Traffic {
+	return record.Traffic{Requests: n * c.Requests, Cost: n * c.Cost, Ideal: n * c.Ideal}
+}
+
 // NewCounters returns counters at zero.
 func NewCounters(p *code.Program, regions []*Region) *Counters {
 	return &Counters{regions: regions, sites: p.Sites, tallies: make([]tally, len(p.Sites))}
@@ -72,11 +76,11 @@ func (c *Counters) Branch(site *code.Site, warps, divergent int) {
 	t.diverged += divergent
 }
 
-// Access counts a load or store.
-func (c *Counters) Access(a *Access) {
+// Access counts a load or store that was made so many times.
+func (c *Counters) Access(a *Access, times int) {
 	region, t := c.regions[a.Region], &c.tallies[a.Site.ID]
 	if a.Pattern == nil {
-		t.in(region).add(a, region, c.measure(a, region))
+		t.in(region).add(a, region, c.measure(a, region), times)
 		return
 	}
 	where := int64(a.Site.ID)<<16 | int64(a.First)<<1
@@ -93,11 +97,11 @@ func (c *Counters) Access(a *Access) {
 		known = c.lookUp(a, t, costKey{a.Pattern, a.Set, a.Scale, where})
 	}
 	if t.last = known; a.Block >= known.block {
-		known.repeats++
+		known.repeats += times
 		return
 	}
 	known.block = a.Block
-	known.traffic.add(a, region, known.cost)
+	known.traffic.add(a, region, known.cost, times)
 }
 
 func (c *Counters) lookUp(a *Access, t *tally, key costKey) *knownCost {
@@ -122,7 +126,7 @@ func (c *Counters) lookUp(a *Access, t *tally, key costKey) *knownCost {
 // settle adds the repeats to the traffic.
 func (c *Counters) settle() {
 	for _, k := range c.known {
-		k.traffic.Add(record.Traffic{Requests: k.repeats * k.Requests, Cost: k.repeats * k.Cost, Ideal: k.repeats * k.Ideal})
+		k.traffic.Add(k.times(k.repeats))
 		k.repeats = 0
 	}
 }
@@ -135,8 +139,8 @@ func (t *tally) in(region *Region) *siteTraffic {
 	return *traffic
 }
 
-func (t *siteTraffic) add(a *Access, region *Region, c cost) {
-	t.Add(c.Traffic)
+func (t *siteTraffic) add(a *Access, region *Region, c cost, times int) {
+	t.Add(c.times(times))
 	warp := a.First/device.WarpSize + c.worstWarp
 	if !beats(c.worstCost, a.Block, warp, &t.worst) {
 		return

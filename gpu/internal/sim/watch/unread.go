@@ -14,17 +14,23 @@ type Unread struct {
 	count   int
 	block   int // the lowest that left any, and the first that it left
 	unit    int64
+
+	lastCount int // of the latest block
+	lastUnit  int64
 }
 
 func (u *Unread) add(block int, defined, unread bitmap) {
 	if u.excused {
 		return
 	}
-	if n := unread.count(); n > 0 {
-		u.Merge(&Unread{count: n, block: block, unit: unread.first()})
-	} else {
-		u.excused = defined.count() > 0
-	}
+	u.lastCount, u.lastUnit = unread.count(), unread.first()
+	u.excused = u.lastCount == 0 && defined.count() > 0
+	u.Repeat(block)
+}
+
+// Repeat counts a block that did the same as the latest.
+func (u *Unread) Repeat(block int) {
+	u.Merge(&Unread{count: u.lastCount, block: block, unit: u.lastUnit})
 }
 
 // Merge adds another worker's tally.

@@ -1,0 +1,133 @@
+package sim
+
+import (
+	"math"
+	"unsafe"
+
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/lanes"
+	"warpbook/gpu/internal/sim/vec"
+	"warpbook/internal/device"
+)
+
+// address sees an instruction that has an address, before its index is checked.
+func (r *recorder) address(in *code.Instr) {
+	static := r.regs[in.A].data == nil && r.regs[in.B].data == nil && r.regs[in.C].data == nil
+	if !static || r.g.regs[in.A].form == varying || in.Op == code.Atomic && (in.Atomic != ir.AtomicAdd || in.Dst != 0) {
+		r.giveUp()
+		return
+	}
+	if in.Scale != 0 && (r.regs[in.B].slope != 0 || r.regs[in.C].slope != 0) && (!r.keepLess(in.B, 0) || !r.keepLess(in.B, in.C)) {
+		r.giveUp()
+	} else if in.Op == code.Address {
+		r.putStatic(in, r.addressSlope(in))
+	}
+}
+
+func (r *recorder) addressSlope(in *code.Instr) int64 {
+	return r.regs[in.A].slope + in.Scale*r.regs[in.B].slope
+}
+
+// access puts on the tape the access that g.access describes.
+func (r *recorder) access(in *code.Instr, pattern *lanes.Pattern, region int, data []byte) {
+	g, cell := r.g, in.Cell
+	a := tapedAccess{Access: g.access, space: &g.m.spaces[region], base: g.access.Base, slope: r.addressSlope(in)}
+	if pattern == nil {
+		a.Index = r.keep(a.Index)
+	}
+	if region >= observedSpaces && g.m.checked {
+		r.observed(in, a, g.m.launch.regions[region-observedSpaces].Shared)
+	}
+	memory := unsafe.Pointer(unsafe.SliceData(data))
+	move := func(f vec.Transfer, register unsafe.Pointer, index []int64) {
+		base, slope, scale, first, n := a.base, a.slope, a.Scale, &index[0], len(index)
+		r.emit(func(shift int64) { f(register, memory, first, base+slope*shift, scale, n) })
+	}
+	dense := func(each, rows vec.Transfer, register unsafe.Pointer, index []int64) {
+		for _, p := range pieces(each, rows, g.mask.Lo, g.mask.Hi) {
+			if p.lo < p.hi {
+				move(p.move, unsafe.Add(register, p.lo*cell.Lane), index[p.lo:p.hi])
+			}
+		}
+	}
+	switch {
+	case in.Op == code.Load:
+		room := r.room()
+		switch {
+		case pattern == lanes.Flat:
+			move(cell.Load, room, a.Index[:1])
+		case g.mask.Dense():
+			dense(cell.Load, loadRows(cell, pattern, a.Scale), room, a.Index)
+		default:
+			dense(cell.Load, nil, room, r.keep(g.harmlessIndex()))
+		}
+		r.putData(in, room, pattern == lanes.Flat)
+	case in.Op == code.Store && g.mask.Dense():
+		dense(cell.Store, storeRows(cell, pattern, a.Scale), r.laid(in.D, cell.Lane), a.Index)
+	case in.Op == code.Store:
+		values, index := r.packed(in, a.Index)
+		move(cell.Store, values, index)
+	default:
+		values, index := r.packed(in, a.Index)
+		add, base, slope, scale := adders[in.Kind], a.base, a.slope, a.Scale
+		r.emit(func(shift int64) { add(values, vec.Each, memory, index, base+slope*shift, scale) })
+	}
+}
+
+// packed returns the operand and the index of the running lanes, side by side.
+func (r *recorder) packed(in *code.Instr, index []int64) (unsafe.Pointer, []int64) {
+	active, packedIndex := make([]int64, 0, r.g.mask.Count), make([]int64, 0, r.g.mask.Count)
+	for lane := range r.g.mask.All() {
+		active, packedIndex = append(active, int64(lane)), append(packedIndex, index[lane])
+	}
+	room := r.room()
+	r.pick(room, r.laid(in.D, in.Cell.Lane), in.Cell.Lane, active)
+	r.used = append(r.used, room)
+	return room, packedIndex
+}
+
+// observed notes what the observers must hear of an access when it is replayed.
+func (r *recorder) observed(in *code.Instr, a tapedAccess, shared bool) {
+	if shared && a.slope != 0 {
+		r.giveUp()
+	}
+	r.size += 2 * stepBytes
+	if a.Pattern == nil || a.Set.Sparse == nil {
+		if r.mask == nil || *r.mask != r.g.mask {
+			r.mask = new(r.g.mask)
+		}
+		a.Mask = r.mask
+	} else {
+		a.Mask = a.Set.Sparse
+	}
+	// An access costs the same in every block if it moves by whole sectors.
+	a.count = in.Op != code.Atomic && a.slope%device.SectorBytes != 0
+	if in.Op != code.Atomic && !a.count {
+		r.counted = append(r.counted, a)
+	}
+	if s := a.space; shared || !a.count && s.checker == nil && s.brush == nil && s.readers == nil {
+		return
+	}
+	a.lo, a.hi = math.MaxInt64, math.MinInt64
+	for lane := range a.Mask.All() {
+		a.lo, a.hi = min(a.lo, a.Scale*a.Index[lane]), max(a.hi, a.Scale*a.Index[lane])
+	}
+	r.told = append(r.told, a)
+}
+
+func (r *recorder) barrier() {
+	if n := len(r.told); n > 0 && r.told[n-1].space != nil {
+		r.told = append(r.told, tapedAccess{})
+	}
+}
+
+func (r *recorder) branch(site *code.Site, warps, divergent int) {
+	if n := len(r.branches); n > 0 && r.branches[n-1].site == site {
+		r.branches[n-1].warps += warps
+		r.branches[n-1].divergent += divergent
+		return
+	}
+	r.size += stepBytes / 4
+	r.branches = append(r.branches, tapedBranch{site, warps, divergent})
+}

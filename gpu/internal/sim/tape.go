@@ -1,0 +1,140 @@
+package sim
+
+import (
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/watch"
+	"warpbook/internal/buffer"
+)
+
+// tape is one block's work on data, with all else worked out: the inner loops that it
+// called, in order, with no branches, masks or index arithmetic between them. It stands
+// for every block of the same row of the grid that provably takes the same path, at
+// addresses that move in step with BlockIdx.X. See [recorder].
+type tape struct {
+	block  int
+	lo, hi int64 // it holds from block+lo to block+hi
+	steps  []func(shift int64)
+
+	// Observers are told of some accesses in each block, and of the rest only how many
+	// blocks repeated them.
+	told     []tapedAccess
+	counted  []tapedAccess
+	branches []tapedBranch
+	repeats  int
+}
+
+type tapedAccess struct {
+	watch.Access
+	space       *space // nil for a barrier
+	base, slope int64
+	lo, hi      int64 // the bytes that it may touch, from base
+	count       bool
+}
+
+type tapedBranch struct {
+	site             *code.Site
+	warps, divergent int
+}
+
+const (
+	// minReplays is about how many blocks repay the recording of one.
+	minReplays = 4
+	// maxPause is the most blocks that go by between two tries at recording.
+	maxPause = 512
+)
+
+// runOrReplay runs a block, from the tape if it can, and records one if that may pay.
+func (m *machine) runOrReplay(block int) bool {
+	if t := m.tape; t != nil {
+		if shift := int64(block - t.block); shift >= t.lo && shift <= t.hi {
+			m.replay(block, shift)
+			return m.finishBlock()
+		}
+		m.dropTape()
+	}
+	l := m.launch
+	if l.narrow || l.options.noTapes || l.Grid.X-1-block%l.Grid.X < minReplays && !l.ordered {
+		return m.runBlock(block)
+	}
+	if m.pause > 0 {
+		m.pause--
+		return m.runBlock(block)
+	}
+	g := m.groups[0]
+	g.recorder = newRecorder(g, block)
+	ok := m.runBlock(block)
+	if r := g.recorder; r != nil && !m.troubled && !g.taint.active {
+		m.tape = &r.tape
+	} else {
+		m.backOff()
+	}
+	g.recorder = nil
+	return ok
+}
+
+func (m *machine) backOff() {
+	m.pause = m.nextPause
+	m.nextPause = min(2*m.nextPause+1, maxPause)
+}
+
+// dropTape gives the counters what the tape's repeats added up to.
+func (m *machine) dropTape() {
+	t := m.tape
+	if t == nil {
+		return
+	}
+	if m.tape = nil; t.repeats >= minReplays {
+		m.nextPause = 0
+	} else {
+		m.backOff()
+	}
+	for i := range t.counted {
+		m.counters.Access(&t.counted[i].Access, t.repeats)
+	}
+	for _, b := range t.branches {
+		m.counters.Branch(b.site, b.warps*t.repeats, b.divergent*t.repeats)
+	}
+}
+
+func (m *machine) replay(block int, shift int64) {
+	t := m.tape
+	m.block, m.first = block, block*m.threads
+	if t.repeats++; m.checked {
+		m.retell(shift)
+	}
+	if len(m.shared) > 0 {
+		buffer.FillPoison(m.shared)
+	}
+	for _, step := range t.steps {
+		step(shift)
+	}
+	m.work += m.blockWork
+}
+
+// retell tells the observers of a block that is about to be replayed. What they concluded
+// about shared memory, and the timeline, are those of the recorded block.
+func (m *machine) retell(shift int64) {
+	m.beginBrushes()
+	global := m.checkers[len(m.launch.Shared):]
+	for i := range m.tape.told {
+		a := &m.tape.told[i]
+		if a.space == nil {
+			for _, c := range global {
+				c.Barrier()
+			}
+			continue
+		}
+		a.Block, a.Base = m.block, a.base+a.slope*shift
+		if a.space.undo != nil && a.Site.Class.Changes() {
+			a.space.undo.save(a.Base+a.lo, a.Base+a.hi)
+		}
+		m.tell(a.space, &a.Access, a.count)
+	}
+	for _, c := range global {
+		c.EndBlock(m.block)
+	}
+	for _, c := range m.checkers[:len(m.launch.Shared)] {
+		c.Unread().Repeat(m.block)
+	}
+	m.recordBlock()
+}

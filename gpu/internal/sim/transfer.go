@@ -1,0 +1,145 @@
+package sim
+
+import (
+	"unsafe"
+
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/lanes"
+	"warpbook/gpu/internal/sim/vec"
+)
+
+// piece is some lanes and the way to move them.
+type piece struct {
+	move   vec.Transfer
+	lo, hi int
+}
+
+// pieces cuts the lanes from lo up to hi into whole chunks, if there is a way to move rows, and the ends.
+func pieces(each, rows vec.Transfer, lo, hi int) [3]piece {
+	from, to := lanes.Padded(lo), hi&^(lanes.Chunk-1)
+	if rows == nil || from >= to {
+		from, to = hi, hi
+	}
+	return [3]piece{{each, lo, from}, {rows, from, to}, {each, to, hi}}
+}
+
+func loadRows(cell *vec.Cell, p *lanes.Pattern, scale int64) vec.Transfer {
+	switch {
+	case p == nil || !p.Chunked:
+		return nil
+	case p.Step*scale == int64(cell.Width):
+		return cell.LoadRow
+	case p.Step == 0:
+		return cell.LoadSame
+	}
+	return nil
+}
+
+func storeRows(cell *vec.Cell, p *lanes.Pattern, scale int64) vec.Transfer {
+	if p != nil && p.Chunked && p.Step*scale == int64(cell.Width) {
+		return cell.StoreRow
+	}
+	return nil
+}
+
+// transfer moves every lane from the lowest running one to the highest.
+func (g *group) transfer(each, rows vec.Transfer, size int, register unsafe.Pointer, index []int64, data []byte) {
+	all := pieces(each, rows, g.mask.Lo, g.mask.Hi)
+	for i := range all {
+		if p := &all[i]; p.lo < p.hi {
+			p.move(unsafe.Add(register, p.lo*size), unsafe.Pointer(unsafe.SliceData(data)), &index[p.lo], g.access.Base, g.access.Scale, p.hi-p.lo)
+		}
+	}
+}
+
+func (g *group) load(in *code.Instr, pattern *lanes.Pattern, data []byte) {
+	a, cell := &g.access, in.Cell
+	if pattern == lanes.Flat {
+		g.putUniform(in, loadScalar(unsafe.Pointer(&data[a.Base]), in.Kind))
+		return
+	}
+	index := a.Index
+	if !g.mask.Dense() && (pattern == nil || !g.inside(pattern, len(data))) {
+		pattern, index = nil, g.harmlessIndex()
+	}
+	g.transfer(cell.Load, loadRows(cell, pattern, a.Scale), cell.Lane, g.result, index, data)
+	g.put(in)
+}
+
+// harmlessIndex returns the access's index with the inactive lanes, which are loaded too,
+// pointed at the same place as an active one.
+func (g *group) harmlessIndex() []int64 {
+	index := g.ints(g.operands[0])
+	lo, n := g.chunks()
+	g.shaped.setUniform(g.access.Index[g.mask.Lo])
+	spread(g.operands[0], &g.shaped, 8, lo, n)
+	vec.Blends[8](unsafe.Pointer(&index[lo]), unsafe.Pointer(&g.access.Index[lo]), unsafe.Add(unsafe.Pointer(&g.mask.Bits), lo/8), n)
+	return index
+}
+
+// inside reports whether the addresses of all lanes, active or not, are within size bytes.
+func (g *group) inside(p *lanes.Pattern, size int) bool {
+	a := &g.access
+	const small = 1 << 36 // so that nothing overflows
+	return p.Max-p.Min < small && a.Scale < 1<<20 && a.Base+a.Scale*p.Min >= 0 && a.Base+a.Scale*p.Max+8 <= int64(size)
+}
+
+func (g *group) store(in *code.Instr, pattern *lanes.Pattern, data []byte) {
+	a, cell := &g.access, in.Cell
+	g.m.version++
+	values := g.laid(&g.regs[in.D], cell.Lane, 0)
+	if g.mask.Dense() {
+		g.transfer(cell.Store, storeRows(cell, pattern, a.Scale), cell.Lane, values, a.Index, data)
+		return
+	}
+	// The active lanes are first gathered side by side.
+	packed, index, n := g.result, g.ints(g.operands[1]), 0
+	for lane := range g.mask.All() {
+		if index[n] = a.Index[lane]; cell.Lane == 4 {
+			*vec.At[uint32](packed, n) = *vec.At[uint32](values, lane)
+		} else {
+			*vec.At[int64](packed, n) = *vec.At[int64](values, lane)
+		}
+		n++
+	}
+	cell.Store(packed, unsafe.Pointer(unsafe.SliceData(data)), &index[0], a.Base, a.Scale, n)
+}
+
+// storeAndCompare stores lane by lane, to learn which lanes write what is already there.
+func (g *group) storeAndCompare(in *code.Instr, data []byte) {
+	a, cell := &g.access, in.Cell
+	a.Unchanged = 0
+	for lane := range g.mask.All() {
+		g.word = g.regs[in.D].in(lane, uint8(cell.Lane))
+		at, now := data[a.Offset(lane):][:cell.Width], unsafe.Slice((*byte)(unsafe.Pointer(&g.word)), cell.Width)
+		if string(at) == string(now) {
+			a.Unchanged |= 1 << lane
+		} else {
+			copy(at, now)
+			g.m.version++
+		}
+	}
+}
+
+// loadScalar returns a scalar in memory as a register holds it.
+func loadScalar(p unsafe.Pointer, kind ir.Kind) int64 {
+	switch kind {
+	case ir.Bool:
+		return truth(*(*uint8)(p) != 0)
+	case ir.I8:
+		return int64(*(*int8)(p))
+	case ir.U8:
+		return int64(*(*uint8)(p))
+	case ir.I16:
+		return int64(*(*int16)(p))
+	case ir.U16:
+		return int64(*(*uint16)(p))
+	case ir.I32:
+		return int64(*(*int32)(p))
+	case ir.U32, ir.F32:
+		return int64(*(*uint32)(p))
+	default:
+		return *(*int64)(p)
+	}
+}
