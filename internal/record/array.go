@@ -70,7 +70,7 @@ func (l *Launch) view(array any) (*Array, error) {
 			continue
 		}
 		view := &Array{a.Name, a.Output, a.Memory, int(v.Pointer() - uintptr(a.Memory.Host)), size, v.Len()}
-		if *view == *a {
+		if *view == *a || v.Len() == 0 && a.Len == 0 {
 			return a, nil
 		}
 		if !view.overlaps(a) {

@@ -101,5 +101,7 @@ func (i *Incident) Absorb(other *Incident) {
 
 // OfFault returns the incident for a fault.
 func OfFault(f job.Fault) Incident {
-	return Incident{Cause: Faulted, First: Party{Thread: f.Thread, Pos: f.Pos}, Fault: f, Count: f.Count}
+	incident := Incident{Cause: Faulted, First: Party{Thread: f.Thread, Pos: f.Pos}, Fault: f, Count: f.Count}
+	incident.Fault.Count = 0 // the incident's is the one that grows
+	return incident
 }

@@ -1,0 +1,205 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"math"
+	"reflect"
+	"slices"
+	"testing"
+
+	"warpbook/gpu/internal/bind"
+	"warpbook/gpu/internal/compile"
+	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/job"
+	"warpbook/internal/record"
+)
+
+var kernelCount = flag.Int("kernels", 150, "how many generated kernels to compare")
+
+func source(t *testing.T, text string) bind.Source {
+	t.Helper()
+	program, closure, err := compile.Source(text, "k")
+	if err != nil {
+		t.Fatalf("%v in\n%s", err, text)
+	}
+	return bind.Source{Program: program, Closure: closure}
+}
+
+func newJob(t *testing.T, kernel bind.Source, shape record.Shape, args ...any) *job.Job {
+	t.Helper()
+	j, err := bind.Job(kernel, args, shape)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return j
+}
+
+func shapeOf(gridX, gridY, blockX, blockY int) record.Shape {
+	return record.Shape{Grid: record.Dim{X: gridX, Y: gridY, Z: 1}, Block: record.Dim{X: blockX, Y: blockY, Z: 1}}
+}
+
+// outcome is all that can be learnt of a launch, in comparable form.
+type outcome struct {
+	Out       []uint32
+	Hashes    []uint32
+	Totals    []int64
+	Incidents []evidence.Incident
+	Idle      int
+	Sites     []record.Site
+	Branches  []record.Branch
+	Claims    [][]record.Claim
+	Warps     [][]*record.Warp
+}
+
+func generatedJob(t *testing.T, kernel bind.Source, seed int) (*job.Job, []float32, *outcome) {
+	shapes := []record.Shape{shapeOf(40, 1, 64, 1), shapeOf(24, 2, 8, 8), shapeOf(50, 1, 40, 1), shapeOf(20, 1, 256, 1), shapeOf(30, 3, 5, 3)}
+	in, out, bytes := make([]float32, 2500), make([]float32, generatedElements), make([]uint8, 2500)
+	for i := range in {
+		in[i], bytes[i], out[i] = float32(i%97), uint8(i*7), float32(i%3)
+	}
+	o := &outcome{Hashes: make([]uint32, generatedElements), Totals: make([]int64, 300)}
+	return newJob(t, kernel, shapes[seed%len(shapes)], in, out, bytes, o.Hashes, o.Totals, 1234), out, o
+}
+
+func runGenerated(t *testing.T, kernel bind.Source, seed int, options Options) *outcome {
+	j, out, o := generatedJob(t, kernel, seed)
+	result, err := Run(t.Context(), j, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range out {
+		o.Out = append(o.Out, math.Float32bits(f))
+	}
+	if !options.Checked {
+		return o
+	}
+	o.Incidents, o.Idle, o.Sites, o.Branches = result.Incidents, result.Idle, result.Sites, result.Branches
+	for i, owners := range result.Owners {
+		o.Claims = append(o.Claims, make([]record.Claim, j.Memory[i].Size()/j.Memory[i].Unit))
+		owners.Read(0, o.Claims[i])
+	}
+	for block := range j.Grid.Count() {
+		warps := result.Timelines.Block(block)
+		for _, w := range warps { // where a long timeline is cut depends on how it was packed
+			w.Steps, w.Cut = w.Steps[:min(len(w.Steps), 200)], false
+		}
+		o.Warps = append(o.Warps, warps)
+	}
+	return o
+}
+
+func (o *outcome) racy() bool {
+	return slices.ContainsFunc(o.Incidents, func(i evidence.Incident) bool {
+		return i.Cause == evidence.Raced || i.Cause == evidence.RacedSameValue || i.Cause == evidence.ReadUndefined
+	})
+}
+
+func differences(got, want *outcome) (fields []string) {
+	a, b := reflect.ValueOf(*got), reflect.ValueOf(*want)
+	for i := range a.NumField() {
+		if !reflect.DeepEqual(a.Field(i).Interface(), b.Field(i).Interface()) {
+			fields = append(fields, a.Type().Field(i).Name)
+		}
+	}
+	return fields
+}
+
+// The narrow machine is the definition; every faster way must be indistinguishable from it.
+func TestEveryWayOfRunningGivesTheSameOutcome(t *testing.T) {
+	racy := 0
+	for seed := range *kernelCount {
+		text := generate(seed)
+		kernel := source(t, text)
+		want := runGenerated(t, kernel, seed, Options{Checked: true, narrow: true})
+		if want.racy() {
+			racy++
+			if raceDetector {
+				continue // it would rightly object to the racy kernel's own accesses
+			}
+		}
+		for _, options := range []Options{
+			{Checked: true, workers: 1, noTapes: true}, {Checked: true, workers: 1}, {Checked: true, workers: 3}, {workers: 2},
+		} {
+			if !options.Checked {
+				if want.racy() {
+					continue
+				}
+				want = &outcome{Out: want.Out, Hashes: want.Hashes, Totals: want.Totals}
+			}
+			if fields := differences(runGenerated(t, kernel, seed, options), want); fields != nil {
+				t.Fatalf("seed %d, options %+v: %v differ for\n%s", seed, options, fields, text)
+			}
+		}
+	}
+	if racy == 0 || racy > *kernelCount/2 {
+		t.Errorf("%d of the kernels are racy, so one side is hardly tested", racy)
+	}
+}
+
+// The two checkers share no logic, so each is the other's oracle.
+func TestProverFailsJustWhereTheDetectorFindsSomething(t *testing.T) {
+	for seed := 0; seed < 2**kernelCount; seed += 3 {
+		text := generate(seed)
+		kernel := source(t, text)
+		j, _, _ := generatedJob(t, kernel, seed)
+		o := Options{Checked: true, workers: 1}
+		program, _ := programFor(j.Kernel, true)
+		memory, _ := load(j, o)
+		_, err := newLaunch(t.Context(), j, o, program, memory, planFor(j, program, o)).run()
+		if racy := runGenerated(t, kernel, seed, Options{Checked: true, narrow: true}).racy(); racy != errors.Is(err, errUnproven) {
+			t.Fatalf("seed %d: the detector says %v and the prover %v of\n%s", seed, racy, err, text)
+		}
+	}
+}
+
+func TestRegularBlocksAreReplayed(t *testing.T) {
+	kernel := source(t, `func k(t gpu.Thread, out []int32) { if i := t.Global().X; i < len(out) { out[i] = int32(i) } }`)
+	j, o := newJob(t, kernel, shapeOf(100, 1, 64, 1), make([]int32, 64*90+5)), Options{Checked: true, workers: 1}
+	program, _ := programFor(j.Kernel, true)
+	memory, _ := load(j, o)
+	m := program.machine(j.Block, false)
+	m.begin(newLaunch(t.Context(), j, o, program, memory, planFor(j, program, o)))
+	if m.runOrReplay(0); m.tape == nil || m.tape.hi != 89 {
+		t.Errorf("the tape is %+v, want one that holds up to the last full block", m.tape)
+	}
+}
+
+const endless = `func k(t gpu.Thread, out []int32) { for { out[t.Global().X]++ } }`
+
+func TestEndlessKernelStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, narrow := range []bool{false, true} {
+		j := newJob(t, source(t, endless), shapeOf(20, 1, 64, 1), make([]int32, 20*64))
+		if _, err := Run(ctx, j, Options{Checked: true, narrow: narrow}); !errors.Is(err, context.Canceled) {
+			t.Errorf("narrow %v: got %v", narrow, err)
+		}
+	}
+}
+
+func TestBudgetStopsALaunchOnACopyAndChangesNothing(t *testing.T) {
+	out := make([]int32, 64)
+	_, err := Run(t.Context(), newJob(t, source(t, endless), shapeOf(1, 1, 64, 1), out), Options{Checked: true, OnCopy: true, Budget: 1 << 20})
+	if !errors.Is(err, ErrOverBudget) || out[0] != 0 {
+		t.Errorf("got %v, and out[0] is %d", err, out[0])
+	}
+}
+
+func TestShuffleIsAPermutationThatIsNotAscending(t *testing.T) {
+	for _, n := range []int{2, 3, 4, 100, maxShuffleTable + 4} {
+		for seed := 0; seed < 40; seed += 2 {
+			s, order := newShuffle(n, seed, 1), make([]int, n)
+			for i := range order {
+				order[i] = s.nth(i)
+			}
+			if slices.IsSorted(order) {
+				t.Fatalf("%d blocks with seed %d are in ascending order", n, seed)
+			}
+			if slices.Sort(order); len(slices.Compact(order)) != n || order[n-1] != n-1 {
+				t.Fatalf("%d blocks with seed %d: some are missing", n, seed)
+			}
+		}
+	}
+}
