@@ -41,8 +41,10 @@ func (w wording) finding(i *evidence.Incident) record.Finding {
 func (w wording) undefined(f *record.Finding, i *evidence.Incident) {
 	element, array := w.element(i.Where, i.First)
 	f.Kind, f.Element, f.Sides = record.Uninitialized, element, []record.Side{w.side(i.First, action(i.First))}
-	f.Summary = fmt.Sprintf("%s is uninitialized: %s reads it before anything has written it (%s like this in all).",
-		element, w.who(i.First), count(f.Count, "read"))
+	f.Summary = fmt.Sprintf("%s is uninitialized: %s reads it before anything has written it.", element, w.who(i.First))
+	if f.Count > 1 {
+		f.Summary += fmt.Sprintf(" The launch makes %d reads like this.", f.Count)
+	}
 	if i.Where.Shared {
 		f.Fix = fmt.Sprintf("Shared memory does not start at zero, as Go's does. Have the threads write every element of %s that will be read "+
 			"(0 where there is no data), then call t.SyncThreads().", array)
@@ -128,8 +130,10 @@ func (w wording) unread(f *record.Finding, i *evidence.Incident) {
 	element, array := w.element(i.Where, i.First)
 	f.Kind, f.Element, f.Pos = record.Unread, element, w.Kernel.Shared[i.Where.Index].Pos
 	f.Sides = []record.Side{{Thread: w.Thread(i.First.Thread), Action: "declares it", Pos: f.Pos}}
-	f.Summary = fmt.Sprintf("block %s writes a value to %s that is never read; every block leaves some of %s unread (%s in all).",
-		w.blockOf(i.First), element, array, count(i.Count, "value"))
+	f.Summary = fmt.Sprintf("block %s writes a value to %s that is never read.", w.blockOf(i.First), element)
+	if i.Count > 1 {
+		f.Summary += fmt.Sprintf(" In all, %d values are left unread in %s.", i.Count, array)
+	}
 	f.Fix = "If those values belong in the result, check the bounds of the loop that reads them: a reduction that halves its step skips elements unless their number is a power of two."
 }
 
@@ -137,9 +141,6 @@ func (w wording) unwritten(f *record.Finding, i *evidence.Incident) {
 	name, length := w.Kernel.Params[i.Values[0]].Var.Name, w.Args[i.Values[0]].Len
 	first, last := int(i.Values[1]), int(i.Values[2])
 	f.Kind, f.Element = record.Unwritten, fmt.Sprintf("%s[%d]", name, first)
-	// The column tells apart the hints on two outputs of one kernel, so that both are shown.
-	f.Pos = w.Kernel.Pos
-	f.Pos.Col += int(i.Values[0])
 	which := f.Element
 	if last-first+1 != i.Count {
 		which = "the first is " + f.Element

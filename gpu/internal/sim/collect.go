@@ -7,6 +7,7 @@ import (
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/sim/watch"
 	"warpbook/internal/record"
+	"warpbook/internal/source"
 )
 
 // collect merges what the machines saw into the result of the launch.
@@ -23,7 +24,7 @@ func (l *launch) collect(machines []*machine) *Result {
 	result := &Result{Printed: lead.printed}
 	if l.options.Checked {
 		l.collectObservers(machines, result)
-		l.findUnwritten(&lead.log)
+		l.findUnwritten(&lead.log, result.Sites)
 	}
 	for i := range l.Memory {
 		a, region := &l.Memory[i], l.regions[len(l.Shared)+i]
@@ -68,7 +69,7 @@ func (l *launch) collectObservers(machines []*machine, result *Result) {
 }
 
 // findUnwritten logs the elements of each output that no thread wrote.
-func (l *launch) findUnwritten(log *watch.Log) {
+func (l *launch) findUnwritten(log *watch.Log, sites []record.Site) {
 	for i, param := range l.Kernel.Params {
 		arg := l.Args[i]
 		if param.Use&ir.Writes == 0 || param.Use.Atomics() != 0 || arg.Len == 0 {
@@ -89,9 +90,21 @@ func (l *launch) findUnwritten(log *watch.Log) {
 			}
 		}
 		if incident.Count > 0 {
+			incident.First.Pos = storeTo(param.Var.Name, sites)
 			log.Add(watch.Key{Cause: evidence.NeverWritten, Region: i}, incident)
 		}
 	}
+}
+
+// storeTo returns where a global array of the given name was written or, since a helper
+// may know it by another, where the first one was.
+func storeTo(name string, sites []record.Site) (pos source.Pos) {
+	for _, site := range sites {
+		if site.Store && !site.Shared && (site.Array == name || !pos.Valid()) {
+			pos = site.Pos
+		}
+	}
+	return pos
 }
 
 // runOfOnes returns how many bits in a row are set, from the given one.

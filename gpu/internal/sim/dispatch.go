@@ -206,6 +206,7 @@ func (g *group) fault(site *code.Site, failed *lanes.Mask, f job.Fault) {
 	}
 	g.m.log.Add(watch.Key{Cause: evidence.Faulted, A: site}, evidence.OfFault(f))
 	g.m.troubled = true
+	g.busy.Or(&failed.Bits) // it tried to do something
 	g.retire(failed)
 }
 

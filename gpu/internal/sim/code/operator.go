@@ -123,10 +123,8 @@ func (l *lowering) shift(op ir.Op, kind ir.Kind, x, count Reg, countKind ir.Kind
 }
 
 func (l *lowering) compare(op ir.Op, kind ir.Kind, x, y Reg) Reg {
-	if op == ir.Gt {
-		op, x, y = ir.Lt, y, x
-	} else if op == ir.Ge {
-		op, x, y = ir.Le, y, x
+	if mirrored, ok := map[ir.Op]ir.Op{ir.Gt: ir.Lt, ir.Ge: ir.Le}[op]; ok {
+		op, x, y = mirrored, y, x
 	}
 	in := Instr{Op: Compare, A: x, B: y, Not: op == ir.Ne}
 	equality := op == ir.Eq || op == ir.Ne

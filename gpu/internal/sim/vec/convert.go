@@ -18,7 +18,7 @@ var (
 	F64ToF32   = newFunc(8, 4, convert[float64, float32])
 )
 
-// Copies of lanes of 4 and 8 bytes, which also spread one value over all lanes.
+// Copy has the copies of lanes of 4 and 8 bytes, which also spread one value over all lanes.
 var Copy = [9]*Func{4: newFunc(4, 4, convert[uint32, uint32]), 8: newFunc(8, 8, convert[uint64, uint64])}
 
 // Moves of a float32's bits to and from an integer lane.

@@ -1,0 +1,144 @@
+package report
+
+import (
+	"fmt"
+
+	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/ir"
+	"warpbook/internal/source"
+)
+
+// cure is the kind of change that would most likely end a race.
+type cure int
+
+const (
+	addBarrier   cure = iota // within a block
+	secondLaunch             // across blocks
+	useAtomic                // threads read and write one location
+	ownElement               // threads only write one location
+)
+
+func (w wording) apart(i *evidence.Incident) bool {
+	return w.Thread(i.First.Thread).Block != w.Thread(i.Second.Thread).Block
+}
+
+func (w wording) cure(m mistake) cure {
+	var collides, reads, apart bool
+	for i := range m {
+		race := &m[i]
+		plain := !race.First.Atomic && !race.Second.Atomic
+		writes := race.First.Writes && race.Second.Writes
+		collides = collides || plain && writes && race.First.Pos == race.Second.Pos
+		// What makes it an update is a read on the line of the write, or above it.
+		above := race.First.Pos.File == race.Second.Pos.File && reader(race).Pos.Line <= writer(race).Pos.Line
+		reads = reads || plain && !writes && above
+		// In x += y the read and the write are at one place.
+		collides = collides || plain && !writes && race.First.Pos == race.Second.Pos
+		apart = apart || w.apart(race)
+	}
+	switch {
+	case collides && reads:
+		return useAtomic
+	case collides:
+		return ownElement
+	case apart:
+		return secondLaunch
+	}
+	return addBarrier
+}
+
+func (w wording) raceFix(m mistake, element, array string) string {
+	cited := &m[0]
+	a, b := writer(cited), reader(cited)
+	oneLine := a.Pos.WholeLine() == b.Pos.WholeLine()
+	var fix string
+	switch cure := w.cure(m); {
+	case cure == useAtomic:
+		fix = fmt.Sprintf("Threads read the same old value and overwrite each other's updates. Use gpu.AtomicAdd(&%s, …), or gpu.AtomicMin or gpu.AtomicMax, "+
+			"or give each thread its own element and combine them afterwards.", element)
+		return fix + w.ignoredAxis(cited) + w.lockNote()
+	case cure == ownElement:
+		fix = fmt.Sprintf("Give each element of %s one writer. Check the index (a thread's place in the grid is t.BlockIdx.X*t.BlockDim.X + t.ThreadIdx.X), "+
+			"or guard the write so that one thread makes it.", array)
+		return fix + w.ignoredAxis(cited) + w.lockNote()
+	case cure == secondLaunch && (a.Atomic || b.Atomic):
+		return fmt.Sprintf("An atomic is safe only against other atomics, and t.SyncThreads() cannot order different blocks. "+
+			"Set %s before the launch, and read it after the launch or in a second one.", array)
+	case cure == secondLaunch:
+		return fmt.Sprintf("Threads of different blocks race here, and t.SyncThreads() orders only the threads of one block. "+
+			"Read from %s and write to a second array, or split the work into two launches.", array) + w.lockNote()
+	case oneLine && w.inLoop(a.Pos):
+		fix = "Call t.SyncThreads() in each round of the loop. If threads read here what others write in the same round, " +
+			"read into a variable first, call t.SyncThreads(), and then write."
+	case oneLine:
+		fix = fmt.Sprintf("This line reads elements of %s that other threads are changing. Write to a second array, "+
+			"or read into a variable first, call t.SyncThreads(), and then write.", array)
+	default:
+		fix = w.barrierFix(cited)
+	}
+	if w.Thread(a.Thread).Warp() == w.Thread(b.Thread).Warp() {
+		fix += " Being in one warp can make the result look right, but CUDA does not promise that lanes stay in step: they need t.SyncWarp at least."
+	}
+	return fix + w.lockNote()
+}
+
+func (w wording) barrierFix(race *evidence.Incident) string {
+	above, below := race.First.Pos, race.Second.Pos
+	if above.Compare(below) > 0 {
+		above, below = below, above
+	}
+	if above.File != below.File {
+		return "Call t.SyncThreads() between the two, where every thread of the block reaches it."
+	}
+	if since := race.Since; since.File == above.File && since.Line > above.Line && since.Line < below.Line {
+		return fmt.Sprintf("The t.SyncThreads() on line %d is not enough: the next round reaches line %d while other threads are still on line %d. "+
+			"Call t.SyncThreads() after line %[3]d too.", since.Line, above.Line, below.Line)
+	}
+	return fmt.Sprintf("Call t.SyncThreads() between line %d and line %d, where every thread of the block reaches it.", above.Line, below.Line)
+}
+
+// ignoredAxis points out an index that two threads share because it leaves out what tells them apart.
+func (w wording) ignoredAxis(race *evidence.Incident) string {
+	a, b := w.Thread(race.First.Thread), w.Thread(race.Second.Thread)
+	threadA, threadB := w.Block.Index(a.Thread), w.Block.Index(b.Thread)
+	var differs string
+	switch {
+	case threadA.X != threadB.X:
+		return ""
+	case threadA.Y != threadB.Y:
+		differs = "t.ThreadIdx.Y"
+	case threadA.Z != threadB.Z:
+		differs = "t.ThreadIdx.Z"
+	default:
+		differs = "t.BlockIdx"
+	}
+	return fmt.Sprintf(" These two threads have the same t.ThreadIdx.X and differ in %s: if each should have its own element, the index must use that too.", differs)
+}
+
+// lockNote is for kernels that look as if they guard data with a lock or a flag.
+func (w wording) lockNote() string {
+	var use ir.Use
+	for _, param := range w.Kernel.Params {
+		use |= param.Use
+	}
+	for _, s := range w.Kernel.Shared {
+		use |= s.Use
+	}
+	if use&(ir.AtomicCAS.Use()|ir.AtomicSwap.Use()|ir.AtomicLoad.Use()) == 0 {
+		return ""
+	}
+	return " A lock or flag made of atomics does not help: CUDA's atomics are relaxed and order nothing else, so locks are not supported."
+}
+
+// inLoop reports whether a position is on a statement inside a loop of the same function.
+func (w wording) inLoop(pos source.Pos) bool {
+	found := false
+	for _, body := range w.Kernel.Bodies() {
+		ir.WalkStmts(body, func(s ir.Stmt) {
+			if loop, ok := s.(*ir.Loop); ok {
+				ir.WalkStmts(loop.Body, func(inner ir.Stmt) { found = found || inner.Position().WholeLine() == pos.WholeLine() })
+			}
+		})
+	}
+	return found
+}
