@@ -304,3 +304,18 @@ func TestBuffersRefuseWhatTheyCannotDo(t *testing.T) {
 	b.Free()
 	wantError(t, failure(func() { b.ToHost() }), "was freed")
 }
+
+// Idle lanes may hold any index, and a race makes the launch start again from saved memory.
+func TestWildIndexesInIdleLanesHarmNothing(t *testing.T) {
+	k := mustCompile(t, `func k(t gpu.Thread, out, bins []int64) {
+		if j := (t.ThreadIdx.X - 20) << 56; j >= 0 && j < len(out) {
+			out[j] += 10
+			gpu.AtomicAdd(&bins[j], 1)
+		}
+	}`)
+	out, bins := []int64{1, 2}, []int64{0, 0}
+	run, _ := gpu.Config{Grid: 2, Block: 32, Device: gpu.T4}.Try(k, out, bins)
+	if !run.Has(gpu.Race) || out[0] != 21 || bins[0] != 2 {
+		t.Errorf("out is %v and bins %v after %v", out, bins, run)
+	}
+}

@@ -127,7 +127,7 @@ func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int)
 		data = g.frame
 	}
 	if in.Op != code.Load && s.undo != nil {
-		if pattern == nil {
+		if pattern == nil || !g.compact(pattern) {
 			s.undo.saveAll()
 		} else {
 			s.undo.save(a.Base+a.Scale*pattern.Min, a.Base+a.Scale*pattern.Max)

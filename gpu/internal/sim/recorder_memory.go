@@ -111,7 +111,7 @@ func (r *recorder) observed(in *code.Instr, a tapedAccess, shared bool) {
 	}
 	a.lo, a.hi = math.MaxInt64, math.MinInt64
 	for lane := range a.Mask.All() {
-		a.lo, a.hi = min(a.lo, a.Scale*a.Index[lane]), max(a.hi, a.Scale*a.Index[lane])
+		a.lo, a.hi = min(a.lo, a.Offset(lane)), max(a.hi, a.Offset(lane))
 	}
 	r.told = append(r.told, a)
 }

@@ -16,7 +16,10 @@ import (
 	"warpbook/internal/record"
 )
 
-var kernelCount = flag.Int("kernels", 150, "how many generated kernels to compare")
+var (
+	kernelCount = flag.Int("kernels", 150, "how many generated kernels to compare")
+	firstSeed   = flag.Int("seed", 0, "the seed of the first")
+)
 
 func source(t *testing.T, text string) bind.Source {
 	t.Helper()
@@ -109,7 +112,7 @@ func differences(got, want *outcome) (fields []string) {
 // The narrow machine is the definition; every faster way must be indistinguishable from it.
 func TestEveryWayOfRunningGivesTheSameOutcome(t *testing.T) {
 	racy := 0
-	for seed := range *kernelCount {
+	for seed := *firstSeed; seed < *firstSeed+*kernelCount; seed++ {
 		text := generate(seed)
 		kernel := source(t, text)
 		want := runGenerated(t, kernel, seed, Options{Checked: true, narrow: true})

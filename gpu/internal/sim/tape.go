@@ -27,7 +27,7 @@ type tapedAccess struct {
 	watch.Access
 	space       *space // nil for a barrier
 	base, slope int64
-	lo, hi      int64 // the bytes that it may touch, from base
+	lo, hi      int64 // the first and last byte that it touches in the recorded block
 	count       bool
 }
 
@@ -126,7 +126,7 @@ func (m *machine) retell(shift int64) {
 		}
 		a.Block, a.Base = m.block, a.base+a.slope*shift
 		if a.space.undo != nil && a.Site.Class.Changes() {
-			a.space.undo.save(a.Base+a.lo, a.Base+a.hi)
+			a.space.undo.save(a.lo+a.slope*shift, a.hi+a.slope*shift)
 		}
 		m.tell(a.space, &a.Access, a.count)
 	}

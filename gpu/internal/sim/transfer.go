@@ -81,9 +81,12 @@ func (g *group) harmlessIndex() []int64 {
 // inside reports whether the addresses of all lanes, active or not, are within size bytes.
 func (g *group) inside(p *lanes.Pattern, size int) bool {
 	a := &g.access
-	const small = 1 << 36 // so that nothing overflows
-	return p.Max-p.Min < small && a.Scale < 1<<20 && a.Base+a.Scale*p.Min >= 0 && a.Base+a.Scale*p.Max+8 <= int64(size)
+	return g.compact(p) && a.Base+a.Scale*p.Min >= 0 && a.Base+a.Scale*p.Max+8 <= int64(size)
 }
+
+// compact reports whether the addresses of inactive lanes, which nothing has checked,
+// are near enough to the others to be compared without overflow.
+func (g *group) compact(p *lanes.Pattern) bool { return p.Max-p.Min < 1<<36 && g.access.Scale < 1<<20 }
 
 func (g *group) store(in *code.Instr, pattern *lanes.Pattern, data []byte) {
 	a, cell := &g.access, in.Cell

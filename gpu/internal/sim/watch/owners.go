@@ -129,16 +129,15 @@ func (b *Brush) paint(a *Access, thread int, atomic bool) {
 
 // keepHighest is Update for consecutive threads, where no unit has a plain write.
 func keepHighest(claims []record.Claim, index []int64, base, scale int64, shift uint, claim record.Claim) {
-	if scale != 1<<shift {
+	if scale != 1<<shift || base != 0 {
 		for i, at := range index {
 			unit := (base + scale*at) >> (shift & 63)
 			claims[unit] = max(claims[unit], claim+record.Claim(i))
 		}
 		return
 	}
-	base >>= shift
 	for _, at := range index {
-		claims[base+at] = max(claims[base+at], claim)
+		claims[at] = max(claims[at], claim)
 		claim++
 	}
 }
