@@ -21,7 +21,7 @@ var (
 	firstSeed   = flag.Int("seed", 0, "the seed of the first")
 )
 
-func source(t *testing.T, text string) bind.Source {
+func compiled(t *testing.T, text string) bind.Source {
 	t.Helper()
 	program, closure, err := compile.Source(text, "k")
 	if err != nil {
@@ -114,7 +114,7 @@ func TestEveryWayOfRunningGivesTheSameOutcome(t *testing.T) {
 	racy := 0
 	for seed := *firstSeed; seed < *firstSeed+*kernelCount; seed++ {
 		text := generate(seed)
-		kernel := source(t, text)
+		kernel := compiled(t, text)
 		want := runGenerated(t, kernel, seed, Options{Checked: true, narrow: true})
 		if want.racy() {
 			racy++
@@ -145,7 +145,7 @@ func TestEveryWayOfRunningGivesTheSameOutcome(t *testing.T) {
 func TestProverFailsJustWhereTheDetectorFindsSomething(t *testing.T) {
 	for seed := 0; seed < 2**kernelCount; seed += 3 {
 		text := generate(seed)
-		kernel := source(t, text)
+		kernel := compiled(t, text)
 		j, _, _ := generatedJob(t, kernel, seed)
 		o := Options{Checked: true, workers: 1}
 		program, _ := programFor(j.Kernel, true)
@@ -158,7 +158,7 @@ func TestProverFailsJustWhereTheDetectorFindsSomething(t *testing.T) {
 }
 
 func TestRegularBlocksAreReplayed(t *testing.T) {
-	kernel := source(t, `func k(t gpu.Thread, out []int32) { if i := t.Global().X; i < len(out) { out[i] = int32(i) } }`)
+	kernel := compiled(t, `func k(t gpu.Thread, out []int32) { if i := t.Global().X; i < len(out) { out[i] = int32(i) } }`)
 	j, o := newJob(t, kernel, shapeOf(100, 1, 64, 1), make([]int32, 64*90+5)), Options{Checked: true, workers: 1}
 	program, _ := programFor(j.Kernel, true)
 	memory, _ := load(j, o)
@@ -175,7 +175,7 @@ func TestEndlessKernelStopsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, narrow := range []bool{false, true} {
-		j := newJob(t, source(t, endless), shapeOf(20, 1, 64, 1), make([]int32, 20*64))
+		j := newJob(t, compiled(t, endless), shapeOf(20, 1, 64, 1), make([]int32, 20*64))
 		if _, err := Run(ctx, j, Options{Checked: true, narrow: narrow}); !errors.Is(err, context.Canceled) {
 			t.Errorf("narrow %v: got %v", narrow, err)
 		}
@@ -184,7 +184,7 @@ func TestEndlessKernelStopsWithItsContext(t *testing.T) {
 
 func TestBudgetStopsALaunchOnACopyAndChangesNothing(t *testing.T) {
 	out := make([]int32, 64)
-	_, err := Run(t.Context(), newJob(t, source(t, endless), shapeOf(1, 1, 64, 1), out), Options{Checked: true, OnCopy: true, Budget: 1 << 20})
+	_, err := Run(t.Context(), newJob(t, compiled(t, endless), shapeOf(1, 1, 64, 1), out), Options{Checked: true, OnCopy: true, Budget: 1 << 20})
 	if !errors.Is(err, ErrOverBudget) || out[0] != 0 {
 		t.Errorf("got %v, and out[0] is %d", err, out[0])
 	}
