@@ -53,9 +53,10 @@ type Facts struct {
 	assumed map[node]Fact // the part of holds that is not always true
 	gaveUp  bool
 
-	threads float64
-	cost    float64              // of a thread, counting one round of a loop that may not end soon
-	rounds  map[*ir.Loop]float64 // the cost of one round
+	blocks, blockThreads float64
+
+	cost   float64              // of a thread, counting one round of a loop that may not end soon
+	rounds map[*ir.Loop]float64 // the cost of one round
 }
 
 // Of reports whether a fact holds for an expression.
@@ -114,8 +115,8 @@ func (k *Kernel) Always(j *job.Job) *Facts {
 // For returns what holds for j.
 func (k *Kernel) For(j *job.Job) *Facts {
 	f := analyze(k, j, true)
-	f.threads = float64(j.Grid.X) * float64(j.Grid.Y) * float64(j.Grid.Z) * float64(j.Block.Count())
-	f.Whole = f.threads <= pieceThreads(f.cost)
+	f.blocks, f.blockThreads = float64(j.Grid.X)*float64(j.Grid.Y)*float64(j.Grid.Z), float64(j.Block.Count())
+	f.Whole = f.blocks <= f.pieceBlocks()
 	return f
 }
 
@@ -156,7 +157,9 @@ func (k *Kernel) AppendKey(key []byte, j *job.Job) []byte {
 	return key
 }
 
-func (k *Kernel) knows(p *ir.Param) bool { return k.deciding[node{expr: p.Var}] && leaves(p.Var.Of) > 0 }
+func (k *Kernel) knows(p *ir.Param) bool {
+	return k.deciding[node{expr: p.Var}] && leaves(p.Var.Of) > 0
+}
 
 // Fixed reports whether a shared array's length follows from the block's shape alone.
 func Fixed(s *ir.Shared) bool {
@@ -183,21 +186,28 @@ const (
 	drainCost = 1 << 38 // of all that a card still does once it is told to stop
 )
 
+// A card starts about a billion blocks a second, even if they end at once.
+const (
+	maxPieceBlocks  = 1 << 26
+	maxPieceThreads = 1 << 32
+)
+
 // Pace is how a launch is kept within reach of an interrupt.
 type Pace struct {
 	// Period is the number of rounds between polls, in loops that poll.
 	Period int
 	// Watch says that each thread also polls before it starts.
 	Watch bool
-	// PieceThreads is the most threads to launch at once, unless the code relies on
-	// Whole. A card takes time even to start blocks that end at once.
-	PieceThreads int
+	// PieceBlocks is the most blocks to launch at once, unless the code relies on
+	// Whole.
+	PieceBlocks int
 }
 
-// Pace returns the pace for the launch that f is about, in code that relies on other.
-func (f *Facts) Pace(other *Facts) Pace {
-	piece := pieceThreads(f.cost)
-	threads := min(f.threads, piece)
+// Pace returns the pace for the launch that f is about, in code that relies on other
+// and is some times slower than the kernel alone.
+func (f *Facts) Pace(other *Facts, slowdown float64) Pace {
+	piece := math.Floor(f.pieceBlocks() / slowdown)
+	threads := min(f.blocks, piece) * f.blockThreads * slowdown
 	round := 1.0
 	for loop, cost := range f.rounds {
 		if !other.At(loop, Safe) {
@@ -208,12 +218,13 @@ func (f *Facts) Pace(other *Facts) Pace {
 		round = lightCost
 	}
 	return Pace{
-		Period:       int(max(1, min(pollCost, drainCost/threads)/round)),
-		Watch:        threads*f.cost > drainCost,
-		PieceThreads: int(piece),
+		Period:      int(max(1, min(pollCost, drainCost/threads)/round)),
+		Watch:       threads*f.cost > drainCost,
+		PieceBlocks: int(piece),
 	}
 }
 
-func pieceThreads(cost float64) float64 {
-	return math.Floor(min(1<<32, drainCost/min(cost, lightCost)))
+func (f *Facts) pieceBlocks() float64 {
+	threads := min(maxPieceThreads, drainCost/min(f.cost, lightCost))
+	return math.Floor(min(maxPieceBlocks, threads/f.blockThreads))
 }

@@ -1,0 +1,250 @@
+package cuda
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"warpbook/gpu/internal/emit"
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/prove"
+	"warpbook/internal/device"
+	"warpbook/internal/record"
+)
+
+const (
+	maxKernels = 256 // the least recently used is unloaded
+	maxPlans   = 64  // for each
+)
+
+// Resources is what each thread of a kernel needs.
+type Resources struct{ Registers, LocalBytes int }
+
+// build is one program, from its source to the card.
+type build struct {
+	compiled func() (*compiled, error)
+
+	// These are guarded by Card.mu, and set when it is loaded.
+	*emit.Program
+	module, function uintptr
+	controlAddress   uint64
+	control          emit.Control // as the card has it
+	resources        atomic.Pointer[Resources]
+}
+
+type compiled struct {
+	program *emit.Program
+	cubin   []byte
+}
+
+// kernel is the builds of one kernel for one block and one set of options.
+//
+// The tuned build relies on what could be proven of the first launch. A later launch
+// whose values undo a proof runs the general build, which relies on nothing. That is
+// compiled in the background after the first launch, so no values ever cause a compilation.
+type kernel struct {
+	proofs                 *prove.Kernel
+	assumed, always        *prove.Facts
+	tuned, general, owners *build
+	startGeneral           sync.Once
+
+	plans    map[string]*plan // by prove.Kernel.AppendKey
+	lastUsed int
+}
+
+// plan is how to run a job.
+type plan struct {
+	*kernel
+	timed                 *build
+	timedPace, ownersPace prove.Pace
+}
+
+type kernelKey struct {
+	kernel       *ir.Kernel
+	block        record.Dim
+	fastMath     bool
+	maxRegisters int
+}
+
+type kernelCache struct {
+	sync.Mutex
+	all   map[kernelKey]*kernel
+	clock int
+	key   []byte
+	// unchecked says that the last job had no owners, so the next probably has none.
+	unchecked atomic.Bool
+}
+
+func settingsFor(j *job.Job, spec *device.Spec) settings {
+	return settings{spec.Major, spec.Minor, j.FastMath, j.MaxRegisters}
+}
+
+// fitting caps the registers at what a block can have. Whether a launch is refused
+// must not depend on what owners and checks add.
+func fitting(s settings, block record.Dim) settings {
+	most := cmp.Or(s.maxRegisters, device.MaxRegisters)
+	for !fits(most, block) {
+		most--
+		s.maxRegisters = most
+	}
+	return s
+}
+
+func fits(registers int, block record.Dim) bool {
+	return device.WarpsWithRegisters(registers) >= device.Warps(block.Count())
+}
+
+func (c *Card) newKernel(j *job.Job) *kernel {
+	k := &kernel{proofs: prove.Prepare(j.Kernel), plans: map[string]*plan{}}
+	k.always = k.proofs.Always(j)
+	k.assumed = k.proofs.Assume(k.always, k.proofs.For(j))
+	// This much is all that a build needs, and it keeps no arrays alive.
+	shape := &job.Job{Shape: j.Shape, Kernel: j.Kernel, Shared: j.Shared, FastMath: j.FastMath}
+	newBuild := func(facts *prove.Facts, owners bool, s settings) *build {
+		return &build{compiled: sync.OnceValues(func() (*compiled, error) {
+			program := emit.Build(shape, facts, owners)
+			cubin, err := c.compiler.compile(program.Source, s)
+			return &compiled{program, cubin}, err
+		})}
+	}
+	s := settingsFor(j, c.spec)
+	k.tuned = newBuild(k.assumed, false, s)
+	k.general = newBuild(k.always, false, fitting(s, j.Block))
+	k.owners = newBuild(k.always, true, fitting(s, j.Block))
+	if !c.kernels.unchecked.Load() {
+		k.owners.compileAhead()
+	}
+	return k
+}
+
+// compileAhead starts a compilation. Its error is kept for whoever needs the build.
+func (b *build) compileAhead() { go func() { _, _ = b.compiled() }() }
+
+func (c *Card) plan(j *job.Job) *plan {
+	cache := &c.kernels
+	cache.Lock()
+	defer cache.Unlock()
+	key := kernelKey{j.Kernel, j.Block, j.FastMath, j.MaxRegisters}
+	k := cache.all[key]
+	if k == nil {
+		c.makeRoom()
+		k = c.newKernel(j)
+		cache.all[key] = k
+	}
+	cache.clock++
+	k.lastUsed, cache.key = cache.clock, k.proofs.AppendKey(cache.key[:0], j)
+	if p := k.plans[string(cache.key)]; p != nil {
+		return p
+	}
+	facts := k.proofs.For(j)
+	p := &plan{k, k.tuned, facts.Pace(k.assumed, 1), facts.Pace(k.always, ownersSlowdown)}
+	if !facts.Cover(k.assumed) {
+		p.timed, p.timedPace = k.general, facts.Pace(k.always, 1)
+	}
+	if len(k.plans) >= maxPlans {
+		clear(k.plans)
+	}
+	k.plans[string(cache.key)] = p
+	return p
+}
+
+// ownersSlowdown is about what a claim adds to a write.
+const ownersSlowdown = 16
+
+func (c *Card) makeRoom() {
+	cache := &c.kernels
+	if cache.all == nil {
+		cache.all = map[kernelKey]*kernel{}
+	}
+	if len(cache.all) < maxKernels {
+		return
+	}
+	var oldest kernelKey
+	for key, k := range cache.all {
+		if oldest.kernel == nil || k.lastUsed < cache.all[oldest].lastUsed {
+			oldest = key
+		}
+	}
+	k := cache.all[oldest]
+	delete(cache.all, oldest)
+	c.later(func() {
+		for _, b := range []*build{k.tuned, k.general, k.owners} {
+			if b.module != 0 {
+				c.moduleUnload.Call(b.module)
+				b.module = 0
+			}
+		}
+	})
+}
+
+// load puts a build on the card, unless it is there.
+func (c *Card) load(b *build) error {
+	if b.module != 0 {
+		return nil
+	}
+	code, err := b.compiled()
+	if err != nil {
+		return err
+	}
+	var module uintptr
+	if err := c.call(c.moduleLoad, uintptr(unsafe.Pointer(&module)), uintptr(unsafe.Pointer(&code.cubin[0]))); err != nil {
+		return err
+	}
+	var r Resources
+	err = c.call(c.moduleFunction, uintptr(unsafe.Pointer(&b.function)), module, uintptr(unsafe.Pointer(cString(emit.KernelSymbol))))
+	if err == nil {
+		err = errors.Join(
+			c.call(c.moduleGlobal, uintptr(unsafe.Pointer(&b.controlAddress)), 0, module, uintptr(unsafe.Pointer(cString(emit.ControlSymbol)))),
+			c.attribute(c.functionAttribute, b.function, functionRegisters, &r.Registers),
+			c.attribute(c.functionAttribute, b.function, functionLocalBytes, &r.LocalBytes),
+			c.call(c.functionSetAttribute, b.function, functionMaxShared, uintptr(c.spec.SharedOptIn)))
+	}
+	if err != nil {
+		c.moduleUnload.Call(module)
+		return err
+	}
+	b.Program, b.module, b.control = code.program, module, emit.Control{}
+	b.resources.Store(&r)
+	return nil
+}
+
+func (c *Card) resourcesOf(b *build) (Resources, error) {
+	if b.resources.Load() == nil {
+		if _, err := b.compiled(); err != nil {
+			return Resources{}, err
+		}
+		if err := c.use(func() error { return c.load(b) }); err != nil {
+			return Resources{}, err
+		}
+	}
+	return *b.resources.Load(), nil
+}
+
+// Resources returns the driver's figures for the build that a job is timed with, even
+// if its block cannot have that many registers.
+func (c *Card) Resources(j *job.Job) (Resources, error) {
+	p := c.plan(j)
+	r, err := c.resourcesOf(p.tuned)
+	if err != nil || !fits(r.Registers, j.Block) {
+		return r, err
+	}
+	return c.resourcesOf(p.timed)
+}
+
+// Compile returns the compiler's figures for a job on any device. It needs NVRTC, but no card.
+func Compile(j *job.Job, spec *device.Spec) (Resources, error) {
+	compiler, err := findCompiler(spec, 0)
+	if err != nil {
+		return Resources{}, err
+	}
+	k := prove.Prepare(j.Kernel)
+	program := emit.Build(j, k.Assume(k.Always(j), k.For(j)), false)
+	cubin, err := compiler.compile(program.Source, settingsFor(j, spec))
+	if err != nil {
+		return Resources{}, err
+	}
+	return resourcesOf(cubin)
+}

@@ -1,0 +1,101 @@
+package cuda
+
+import (
+	"fmt"
+	"unsafe"
+
+	"warpbook/gpu/internal/cuda/dl"
+)
+
+// The numbers of cuda.h that are used.
+const (
+	errOutOfMemory    = 2
+	errStubLibrary    = 34
+	errNoDevice       = 100
+	errLaunchTimeout  = 702
+	errDriverMismatch = 803
+
+	deviceSMs            = 16
+	deviceThreadsPerSM   = 39
+	deviceMajor          = 75
+	deviceMinor          = 76
+	deviceSharedPerSM    = 81
+	deviceSharedOptIn    = 97
+	deviceBlocksPerSM    = 106
+	deviceSharedReserved = 111
+
+	functionLocalBytes = 3
+	functionRegisters  = 4
+	functionMaxShared  = 8
+
+	streamNonBlocking = 1
+	hostAllocMapped   = 2
+)
+
+// driver is the functions of libcuda. Most need a context on the calling thread.
+type driver struct {
+	errorName, errorText, version, init                                dl.Func
+	deviceGet, deviceName, deviceAttribute, contextRetain, contextSet  dl.Func
+	streamCreate, streamWait, eventCreate, eventRecord, eventElapsed   dl.Func
+	alloc, free, memoryInfo, hostAlloc, hostAddress                    dl.Func
+	copyToCard, copyToHost, copyOnCard, fill                           dl.Func
+	moduleLoad, moduleUnload, moduleFunction, moduleGlobal             dl.Func
+	functionAttribute, functionSetAttribute, launchKernel, contextWait dl.Func
+}
+
+func (d *driver) bind(library dl.Library) error {
+	return bind(library, map[string]*dl.Func{
+		"cuGetErrorName": &d.errorName, "cuGetErrorString": &d.errorText, "cuDriverGetVersion": &d.version, "cuInit": &d.init,
+		"cuDeviceGet": &d.deviceGet, "cuDeviceGetName": &d.deviceName, "cuDeviceGetAttribute": &d.deviceAttribute,
+		"cuDevicePrimaryCtxRetain": &d.contextRetain, "cuCtxSetCurrent": &d.contextSet, "cuCtxSynchronize": &d.contextWait,
+		"cuStreamCreate": &d.streamCreate, "cuStreamSynchronize": &d.streamWait,
+		"cuEventCreate": &d.eventCreate, "cuEventRecord": &d.eventRecord, "cuEventElapsedTime": &d.eventElapsed,
+		"cuMemAlloc_v2": &d.alloc, "cuMemFree_v2": &d.free, "cuMemGetInfo_v2": &d.memoryInfo,
+		"cuMemHostAlloc": &d.hostAlloc, "cuMemHostGetDevicePointer_v2": &d.hostAddress,
+		"cuMemcpyHtoDAsync_v2": &d.copyToCard, "cuMemcpyDtoHAsync_v2": &d.copyToHost, "cuMemcpyDtoDAsync_v2": &d.copyOnCard,
+		"cuMemsetD32Async": &d.fill, "cuModuleLoadData": &d.moduleLoad, "cuModuleUnload": &d.moduleUnload,
+		"cuModuleGetFunction": &d.moduleFunction, "cuModuleGetGlobal_v2": &d.moduleGlobal,
+		"cuFuncGetAttribute": &d.functionAttribute, "cuFuncSetAttribute": &d.functionSetAttribute, "cuLaunchKernel": &d.launchKernel,
+	})
+}
+
+func bind(library dl.Library, functions map[string]*dl.Func) (err error) {
+	for name, f := range functions {
+		if *f, err = library.Find(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// driverError is a call of the driver that failed.
+type driverError struct {
+	code             int
+	call, name, text string
+}
+
+func (e *driverError) Error() string {
+	return fmt.Sprintf("%s failed with %s (%s)", e.call, e.name, e.text)
+}
+
+//go:uintptrescapes
+func (d *driver) call(f dl.Func, args ...uintptr) error {
+	code := f.Call(args...)
+	if code == 0 {
+		return nil
+	}
+	var name, text *byte
+	d.errorName.Call(uintptr(code), uintptr(unsafe.Pointer(&name)))
+	d.errorText.Call(uintptr(code), uintptr(unsafe.Pointer(&text)))
+	return &driverError{code, f.Name, dl.String(name), dl.String(text)}
+}
+
+// attribute reads a number of a device or function.
+func (d *driver) attribute(f dl.Func, of uintptr, which int, into *int) error {
+	var value int32
+	err := d.call(f, uintptr(unsafe.Pointer(&value)), uintptr(which), of)
+	*into = int(value)
+	return err
+}
+
+func cString(s string) *byte { return &append([]byte(s), 0)[0] }

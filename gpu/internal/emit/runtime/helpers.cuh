@@ -1,0 +1,59 @@
+// What Go has and C lacks. A kernel gets only the definitions that it uses.
+
+//: Array
+// A Go array, which can be copied, passed and returned.
+template <class T, int N> struct Array {
+    T at[N > 0 ? N : 1];
+    __device__ T &operator[](long long i) { return at[i]; }
+};
+
+//: Slice
+// A Go slice.
+template <class T> struct Slice {
+    T *data;
+    LENGTH len, cap;
+};
+
+//: go_empty
+// A field of size 0, which a C struct cannot have.
+template <class T, class S> __device__ T &go_empty(const S &owner) { return *(T *)&owner; }
+
+//: go_shift_left
+// In C, a shift by the width or more is undefined.
+template <class T> __device__ T go_shift_left(T x, unsigned long long n) {
+    return n < 8 * sizeof(T) ? (T)((unsigned long long)x << n) : (T)0;
+}
+
+//: go_shift_right
+// In C, a shift by the width or more is undefined.
+template <class T> __device__ T go_shift_right(T x, unsigned long long n) {
+    return n < 8 * sizeof(T) ? (T)(x >> n) : (T)(x < 0 ? -1 : 0);
+}
+
+//: go_abs
+template <class T> __device__ T go_abs(T x) { return x < 0 ? (T)(0 - (unsigned long long)x) : x; }
+
+//: go_trailing_zeros
+template <class T> __device__ int go_trailing_zeros(T x) {
+    return x == 0 ? 8 * sizeof(T) : (sizeof(T) == 8 ? __ffsll(x) : __ffs(x)) - 1;
+}
+
+//: go_atomic_extreme
+// CUDA has no atomicMin or atomicMax for floats. NaN wins, and -0 is below +0.
+template <bool lowest, class T, class Bits> __device__ T go_atomic_extreme(Bits *p, T x) {
+    union { T value; Bits bits; } old, mine = {x};
+    old.bits = *(volatile Bits *)p;
+    while (old.value == old.value) {
+        bool beats = x == old.value ? (lowest ? mine.bits > old.bits : mine.bits < old.bits)
+                                    : !(lowest ? x > old.value : x < old.value);
+        Bits expected = old.bits;
+        if (!beats || (old.bits = atomicCAS(p, expected, mine.bits)) == expected) break;
+    }
+    return old.value;
+}
+template <bool lowest> __device__ float go_atomic_extreme(float *p, float x) {
+    return go_atomic_extreme<lowest, float, unsigned>((unsigned *)p, x);
+}
+template <bool lowest> __device__ double go_atomic_extreme(double *p, double x) {
+    return go_atomic_extreme<lowest, double, unsigned long long>((unsigned long long *)p, x);
+}
