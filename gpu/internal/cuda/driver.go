@@ -44,7 +44,7 @@ type driver struct {
 }
 
 func (d *driver) bind(library dl.Library) error {
-	return bind(library, map[string]*dl.Func{
+	return findAll(library, map[string]*dl.Func{
 		"cuGetErrorName": &d.errorName, "cuGetErrorString": &d.errorText, "cuDriverGetVersion": &d.version, "cuInit": &d.init,
 		"cuDeviceGet": &d.deviceGet, "cuDeviceGetName": &d.deviceName, "cuDeviceGetAttribute": &d.deviceAttribute,
 		"cuDevicePrimaryCtxRetain": &d.contextRetain, "cuCtxSetCurrent": &d.contextSet, "cuCtxSynchronize": &d.contextWait,
@@ -59,7 +59,7 @@ func (d *driver) bind(library dl.Library) error {
 	})
 }
 
-func bind(library dl.Library, functions map[string]*dl.Func) (err error) {
+func findAll(library dl.Library, functions map[string]*dl.Func) (err error) {
 	for name, f := range functions {
 		if *f, err = library.Find(name); err != nil {
 			return err

@@ -90,7 +90,7 @@ func loadCompiler(path string) (*compiler, error) {
 		return nil, err
 	}
 	c := &compiler{cubins: map[string][]byte{}}
-	err = bind(library, map[string]*dl.Func{
+	err = findAll(library, map[string]*dl.Func{
 		"nvrtcVersion": &c.version, "nvrtcGetNumSupportedArchs": &c.targetCount, "nvrtcGetSupportedArchs": &c.targetList,
 		"nvrtcCreateProgram": &c.create, "nvrtcDestroyProgram": &c.destroy, "nvrtcCompileProgram": &c.run,
 		"nvrtcGetProgramLogSize": &c.logSize, "nvrtcGetProgramLog": &c.log, "nvrtcGetCUBINSize": &c.cubinSize, "nvrtcGetCUBIN": &c.cubin,
