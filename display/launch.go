@@ -44,7 +44,7 @@ func checkElement(function string, view *record.Array, i int) {
 // Warps shows one block cut into warps, and for each source line which of a warp's 32
 // lanes were active, masked, exited or waiting at a barrier. Long loops are folded.
 //
-// The block is its number, or its index in a 2-D or 3-D grid:
+// The block is its number, or its index along every axis of a 2-D or 3-D grid:
 //
 //	display.Warps(run, 7)
 //	display.Warps(run, gpu.Dim(1, 2)) // BlockIdx.X == 1, BlockIdx.Y == 2

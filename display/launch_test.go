@@ -3,6 +3,7 @@ package display_test
 import (
 	_ "embed"
 	"errors"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -64,7 +65,8 @@ func TestOwnersOfAMatrixAndOfAVolume(t *testing.T) {
 	out := ints(100 * 50)
 	says(t, display.Owners(try(t, gpu.Dim(7, 4), gpu.Dim(16, 16), "fill", out, 100, 50), out, 35*100+20),
 		"50 rows of 100", "block (1, 2), thread (4, 3) (warp 1, lane 20)", "1 × 16 + 4 = 20", "2 × 16 + 3 = 35", "35 × 100 + 20 = 3520",
-		"2168 idle threads", "block (6, 0), threads (4–15, 0–15)")
+		"2168 idle threads: those past the edge, whose global index has x ≥ 100 or y ≥ 50")
+	says(t, display.Owners(try(t, gpu.Dim(7, 1), gpu.Dim(16, 16), "fill", out, 100, 50), out), "3400 unwritten", "block 6, threads (4–15, 0–15)")
 	out = ints(8 * 8 * 8)
 	says(t, display.Owners(try(t, gpu.Dim(2, 2, 2), gpu.Dim(4, 4, 4), "fill", out, 8, 8), out, 511),
 		"block (1, 1, 1), thread (3, 3, 3) (warp 1, lane 31)", "ThreadIdx.Z = 1 × 4 + 3 = 7", "64 rows of 8")
@@ -89,7 +91,16 @@ func TestWarpsShowsTheGuard(t *testing.T) {
 func TestWarpsShowsBarriersExitsLoopsAndPartialWarps(t *testing.T) {
 	says(t, display.Warps(try(t, 1, 64, "sum", ints(64), ints(1)), 0), "t.SyncThreads() lanes 0–31 waiting at the barrier", "lane 0 active")
 	says(t, display.Warps(try(t, 1, 40, "spin", ints(24)), 0), "lanes 24–31 exited", "more rounds", "a partial warp of 8 lanes", "24 lanes unused")
+	says(t, display.Warps(try(t, 1, 32, "oneLine", ints(10)), 0), "1 divergent warp", "lanes 0–9 active; lanes 10–31 masked")
 	says(t, display.Warps(try(t, 1, 1, "empty"), 0), "1 idle thread")
+}
+
+func TestWarpsShowsAllOfAFullBlocksReduction(t *testing.T) {
+	o := display.Warps(try(t, 1, 1024, "sum", ints(1024), ints(1)), 0)
+	says(t, o, "warps 16–31", "lanes 0–15 active", "lanes 0–1 active")
+	if strings.Contains(o.String(), "left out") {
+		t.Errorf("rows were left out:\n%s", o)
+	}
 }
 
 func TestWarpsTakesABlockByNumberOrIndex(t *testing.T) {
@@ -126,7 +137,7 @@ func TestCompareFlagsRefusedShapesAndOtherOutput(t *testing.T) {
 		configs[i].Device = gpu.T4
 	}
 	runs := gpu.Sweep(configs, kernel(t, "mark"), out)
-	says(t, display.Compare(runs...), "0 8 256 2048 48 0 100% 0.05 250 0", "2 1 2048 refused:", "3 7 256 1792 0 208", "output differs from #0")
+	says(t, display.Compare(runs...), "0 8 256 2048 48 0 100% 0.05 250 0", "2 1 2048 launch refused", "3 7 256 1792 0 208", "output differs from #0")
 	says(t, display.CompareOwners(out, 1337, runs...), "owner of out[1337]", "block 5, thread 57 (warp 1, lane 25)", "block 1, thread 313 (warp 9, lane 25)")
 }
 
@@ -190,4 +201,27 @@ func TestBadArgumentsFailTheCellInTheUsersWords(t *testing.T) {
 	fails(t, "not float64", func() { display.Warps(run, 1.5) })
 	fails(t, "not <nil>", func() { display.Warps(run, nil) })
 	fails(t, "no runs to compare", func() { display.Compare() })
+}
+
+// Odd shapes reach the corners of every layout: one row, one column, one thread, no elements.
+func TestEveryShapeCanBeDrawn(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	size := func(most int) int { return max(1, random.IntN(most+1)>>random.IntN(5)) }
+	for range 25 {
+		grid, block := gpu.Dim(size(40), size(6), size(2)), gpu.Dim(size(70), size(70), size(3))
+		width, height := size(200), size(200)
+		out := ints(width * height * random.IntN(3))
+		name, args := "fill", []any{out, width, height}
+		if random.IntN(2) == 0 {
+			name, args = []string{"mark", "gridStride", "clash"}[random.IntN(3)], args[:1]
+		}
+		run := try(t, grid, block, name, args...)
+		pictures := everyPicture(run)
+		if len(out) > 0 {
+			pictures = append(pictures, display.Owners(run, out), display.Owners(run, out, random.IntN(len(out))))
+		}
+		for _, o := range pictures {
+			says(t, o, name)
+		}
+	}
 }

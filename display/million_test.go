@@ -3,6 +3,7 @@ package display_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"warpbook/display"
 	"warpbook/gpu"
@@ -83,16 +84,21 @@ func TestPicturesOfAMillionThreadsAreSmallAndSayWhatTheyLeftOut(t *testing.T) {
 }
 
 // BenchmarkMillionThreads times the first drawing of a launch, which also unpacks its record.
+// The baseline is the launch itself.
 func BenchmarkMillionThreads(b *testing.B) {
 	for _, c := range largeCases() {
 		b.Run(c.name, func(b *testing.B) {
 			var content output.Content
+			var launching time.Duration
 			for b.Loop() {
 				b.StopTimer()
+				start := time.Now()
 				draw := c.launch(b)
+				launching += time.Since(start)
 				b.StartTimer()
 				content = draw()
 			}
+			b.ReportMetric(float64(launching)/float64(b.N), "launch-ns/op")
 			b.ReportMetric(float64(len(content.HTML)+len(content.Text))/1000, "kB")
 		})
 	}

@@ -187,7 +187,7 @@ func remarks(launches []*record.Launch, unwritten []figure) []string {
 		for _, f := range l.Findings {
 			clause := f.Kind.Level().String() + ": " + f.Kind.String()
 			if l.Refused {
-				clause = "refused: " + clip(f.Summary, 300)
+				clause = clip(f.Summary, 300)
 			}
 			if f.Kind.Level() > record.Hint && !slices.Contains(clauses, clause) {
 				clauses = append(clauses, clause)
@@ -227,13 +227,17 @@ func compareTable(launches []*record.Launch, measures []measure, remarks []strin
 	if element != nil {
 		add(page.Column{Name: "owner of " + element.name()}, false, element.owner)
 	}
-	if slices.ContainsFunc(remarks, func(r string) bool { return r != "" }) {
-		add(page.Column{Name: "note"}, true, func(i int, _ *record.Launch) string { return remarks[i] })
-	}
-	for i, remark := range remarks {
-		if remark != "" {
-			table.Rows[i].Color = page.Red
+	noted := false
+	for i, l := range launches {
+		if remarks[i] != "" {
+			table.Rows[i].Color, noted = page.Red, noted || !l.Refused
 		}
+		if l.Refused {
+			table.Rows[i].Cells = append(table.Rows[i].Cells, remarks[i])
+		}
+	}
+	if noted {
+		add(page.Column{Name: "note"}, false, func(i int, _ *record.Launch) string { return remarks[i] })
 	}
 	return table
 }
@@ -287,7 +291,7 @@ func compareNotes(launches []*record.Launch) page.Note {
 	}
 	note("Time is the median on the card after a warm-up, and spread the fastest and slowest repeat.",
 		func(l *record.Launch) bool { return l.OnCard && len(l.Timings) > 1 })
-	note("A simulated launch has no time, as the simulator's says nothing of a GPU's.", func(l *record.Launch) bool { return !l.OnCard })
+	note("Times need a card: the simulator's own speed says nothing of a GPU's.", func(l *record.Launch) bool { return !l.OnCard })
 	note("Occupancy and waves rest on assumed registers.", func(l *record.Launch) bool { return l.RegistersAssumed })
 	note("A dash is a figure that an unchecked launch does not have.", func(l *record.Launch) bool { return !l.Checked })
 	note("Outputs are compared only between the runs of a gpu.Sweep.", func(l *record.Launch) bool { return l.Digest == 0 && len(launches) > 1 })

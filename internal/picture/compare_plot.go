@@ -25,10 +25,7 @@ func plot(launches []*record.Launch, measures []measure, remarks []string) page.
 	c := &svg.Canvas{H: plotTop + plotPitch*float64(len(shown)) + 6}
 	labels, left := make([]string, len(shown)), 70.0
 	for i, l := range shown {
-		labels[i] = fmt.Sprintf("#%d  %s of %s", i, l.Grid.Size(), l.Block.Size())
-		if differ(launches, kernelOf) {
-			labels[i] = fmt.Sprintf("#%d  %s, %s", i, kernelOf(l), l.Block.Size())
-		}
+		labels[i] = fmt.Sprintf("#%d: %s", i, tellApart(shown, l))
 		left = max(left, rowName.Width(labels[i])+16)
 	}
 	width := min(260, (fullWidth-left)/float64(len(measures)))
@@ -51,6 +48,21 @@ func plot(launches []*record.Launch, measures []measure, remarks []string) page.
 		parts = append(parts, page.Note(fmt.Sprintf("The plot has the first %d launches; the others are left out of it.", len(shown))))
 	}
 	return parts
+}
+
+// tellApart names a launch by the first two things in which the launches differ. The
+// grid mostly follows from the block, so it is the last resort.
+func tellApart(launches []*record.Launch, l *record.Launch) string {
+	var words []string
+	for _, name := range []func(*record.Launch) string{kernelOf, deviceOf, func(l *record.Launch) string { return "blocks of " + l.Block.Size() }} {
+		if len(words) < 2 && differ(launches, name) {
+			words = append(words, clip(name(l), 20))
+		}
+	}
+	if len(words) == 0 {
+		return "grid of " + l.Grid.Size()
+	}
+	return strings.Join(words, ", ")
 }
 
 func (m measure) varies() bool {

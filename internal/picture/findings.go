@@ -91,7 +91,7 @@ func quoteSides(l *record.Launch, f record.Finding) page.Part {
 	var lines page.Source
 	for i, side := range f.Sides {
 		if side.Pos.Valid() {
-			lines = append(lines, quote(side.Pos, sideColors[i%2], l.FullName(side.Thread)+" "+side.Action))
+			lines = append(lines, quote(side.Pos, sideColors[i%2], sideInWords(l, f, side)))
 		}
 	}
 	if len(lines) == 0 {
@@ -155,7 +155,7 @@ func sidesDiagram(l *record.Launch, f record.Finding) page.Part {
 	var alt []string
 	for _, side := range f.Sides {
 		threadWidth = max(threadWidth, name.Width(l.Name(side.Thread))+16)
-		alt = append(alt, l.FullName(side.Thread)+" "+side.Action+" "+cmp.Or(element, "at "+sideLine(side)))
+		alt = append(alt, sideInWords(l, f, side)+" ("+sideLine(side)+")")
 	}
 	c := &svg.Canvas{}
 	for i, side := range f.Sides {
@@ -191,6 +191,18 @@ func sidesDiagram(l *record.Launch, f record.Finding) page.Part {
 		c.W, c.H = max(thread.X+thread.W, middle.X+middle.W)+8, thread.Y+height+8
 	}
 	return page.Diagram{Canvas: c, Alt: strings.Join(alt, "; ")}
+}
+
+// sideInWords writes "block 0, thread 63 (warp 1, lane 31) writes tile[63]".
+func sideInWords(l *record.Launch, f record.Finding, side record.Side) string {
+	text := l.FullName(side.Thread) + " " + side.Action
+	switch {
+	case f.Element == "":
+		return text
+	case side.Action == "stops":
+		text += " at"
+	}
+	return text + " " + clip(f.Element, 40)
 }
 
 func sideLine(side record.Side) string {

@@ -100,7 +100,7 @@ func heatPalette() color.Palette {
 
 func (h heat) grid() page.Grid {
 	palette := heatPalette()
-	grid := page.Grid{Alt: "The values, each on a colour from dark for the lowest to light for the highest", Corner: "row \\ column", CellWidth: 28}
+	grid := page.Grid{Alt: "The values, each on a colour from dark for the lowest to light for the highest", Corner: "row \\ column", CellWidth: 40}
 	for column := range h.Width {
 		grid.Columns = append(grid.Columns, strconv.Itoa(column))
 	}
@@ -111,7 +111,7 @@ func (h heat) grid() page.Grid {
 		r, g, b, _ := palette[h.shade(h.At(i))].RGBA()
 		row := &grid.Rows[i/h.Width]
 		row.Cells = append(row.Cells, page.Cell{
-			Text: " " + h.brief(i) + " ", Title: fmt.Sprintf("[%d], row %d, column %d: %s", i, i/h.Width, i%h.Width, h.Format(i)),
+			Text: h.brief(i), Title: fmt.Sprintf("[%d], row %d, column %d: %s", i, i/h.Width, i%h.Width, h.Format(i)),
 			Color: page.Color(fmt.Sprintf("#%02X%02X%02X", r>>8, g>>8, b>>8)),
 		})
 	}

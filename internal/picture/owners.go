@@ -45,13 +45,13 @@ func Owners(l *record.Launch, array *record.Array, elements []int) output.Conten
 	o.atomic, o.matrix = ranges.atomic, o.findMatrix(ranges)
 	switch {
 	case o.matrix.width > 0 && l.Threads > 16:
-		parts = append(parts, o.drawMatrix())
+		parts = append(parts, o.drawMatrix(ranges.lastWritten))
 	case l.Threads <= maxArrows && array.Len <= maxArrows:
 		parts = append(parts, o.arrows())
 	default:
 		parts = append(parts, o.strip(), o.table(ranges))
 	}
-	return page.Render(parts, o.stories(ranges), idleThreads(l), o.listing(ranges))
+	return page.Render(parts, o.stories(ranges), o.idle(), o.listing(ranges))
 }
 
 func (o *ownership) facts() page.Facts {
@@ -66,6 +66,23 @@ func (o *ownership) facts() page.Facts {
 		facts = append(facts, page.Fact{Value: fmt.Sprint(o.Idle), Label: noun(o.Idle, "idle thread") + fmt.Sprint(" of ", o.Threads)})
 	}
 	return facts
+}
+
+// idle says where the idle threads are: for a matrix, in terms of its edges if they explain it.
+func (o *ownership) idle() page.Part {
+	m := o.matrix
+	across, down := o.reach()
+	if !m.direct || o.Idle == 0 || o.cover.Unwritten > 0 || o.Threads != across*down || o.Threads-o.Idle != m.width*m.height {
+		return idleThreads(o.Launch)
+	}
+	var beyond []string
+	if across > m.width {
+		beyond = append(beyond, fmt.Sprint("x ≥ ", m.width))
+	}
+	if down > m.height {
+		beyond = append(beyond, fmt.Sprint("y ≥ ", m.height))
+	}
+	return page.Heading{Text: count(o.Idle, "idle thread"), Remark: "those past the edge, whose global index has " + strings.Join(beyond, " or ")}
 }
 
 func (o *ownership) element(i int) string { return fmt.Sprintf("%s[%d]", o.name, i) }

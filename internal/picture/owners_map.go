@@ -59,14 +59,14 @@ func (o *ownership) tileMap(rows, columns interval) page.Part {
 		encoded = r.encode()
 	}
 	c.Image(area, encoded)
-	o.labelTiles(c, r, area)
 	labelMatrix(c, area, m.width, m.height)
 	if rows.len() < m.height || columns.len() < m.width {
 		frame := box(area.X+sx*float64(columns.lo), area.Y+sy*float64(rows.lo), sx*float64(columns.len()), sy*float64(rows.len())).Inset(-1)
 		frame = frame.Inset(min(0, min(frame.W, frame.H)/2-7))
-		c.Rect(frame, svg.Paint{Stroke: "#fff", Width: 5})
-		c.Rect(frame, svg.Paint{Stroke: "#000", Width: 2})
+		c.Rect(frame, svg.Paint{Stroke: "#fff", Width: 3.5})
+		c.Rect(frame, svg.Paint{Stroke: "#000", Width: 1.5})
 	}
+	o.labelTiles(c, r, area)
 	for _, i := range o.asked {
 		c.Dot(at(area.X+sx*(float64(i%m.width)+0.5), area.Y+sy*(float64(i/m.width)+0.5)), 3, svg.Paint{Fill: "#000", Stroke: "#fff"})
 	}
@@ -207,7 +207,7 @@ func (o *ownership) labelTiles(c *svg.Canvas, r raster, area svg.Box) {
 		}
 		if b := box(area.X+sx*float64(x), area.Y+sy*float64(y), sx*float64(w), sy*float64(h)); b.H >= 11 && b.W >= 16 && labels < maxTileLabels {
 			name := blockName(o.Shape, tile)
-			c.Label(b, svg.Font{Size: min(12, b.H-1, b.W/2.4), Color: "#000"}, "block "+name, name, tight(o.Grid, tile))
+			c.Label(b, svg.Font{Size: min(12, b.H-3, b.W/2.4), Color: "#000"}, "block "+name, name, tight(o.Grid, tile))
 			labels++
 		}
 	}

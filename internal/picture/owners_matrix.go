@@ -101,11 +101,11 @@ const (
 )
 
 // drawMatrix draws the map of block tiles and, in a table, the threads of one part of it.
-func (o *ownership) drawMatrix() page.Part {
+func (o *ownership) drawMatrix(lastWritten int) page.Part {
 	m := o.matrix
 	rows, columns := interval{0, m.height}, interval{0, m.width}
 	if m.width > maxWholeMatrix || m.height > maxWholeMatrix {
-		rows, columns = o.window()
+		rows, columns = o.window(lastWritten)
 	}
 	grid := page.Grid{Alt: "The thread that wrote each element of " + o.name, Corner: "row \\ column", CellWidth: 28}
 	for column := columns.lo; column < columns.hi; column++ {
@@ -118,7 +118,10 @@ func (o *ownership) drawMatrix() page.Part {
 		}
 	}
 	legend := o.legend()
-	legend[0].Mark, legend[0].Meaning = "x,y", "written by thread (x, y) of its block; colours tell blocks apart"
+	legend[0].Mark, legend[0].Meaning = "x,y", "written by the thread with this ThreadIdx; colours tell blocks apart"
+	if o.Block.Z > 1 {
+		legend[0].Mark = "x,y,z"
+	}
 	if rows.len() == m.height && columns.len() == m.width {
 		return page.Group{o.tileMap(rows, columns), page.Drawn{grid, legend}}
 	}
@@ -126,10 +129,10 @@ func (o *ownership) drawMatrix() page.Part {
 	return page.Group{o.tileMap(rows, columns), page.Drawn{closeUp, grid, legend}}
 }
 
-// window is the part of a large matrix around the first element asked for, or else its
-// last corner, where a grid's edge shows.
-func (o *ownership) window() (rows, columns interval) {
-	centre := o.array.Len - 1
+// window is the part of a large matrix around the first element asked for, or else the
+// last one written, where a grid's edge shows.
+func (o *ownership) window(lastWritten int) (rows, columns interval) {
+	centre := lastWritten
 	if len(o.asked) > 0 {
 		centre = o.asked[0]
 	}

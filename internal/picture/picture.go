@@ -22,7 +22,11 @@ const fullWidth = 860
 
 // title heads a picture with the launch that it is of.
 func title(l *record.Launch, text string) page.Title {
-	return page.Title{Text: text, Context: l.Kernel + ": " + shapeOf(l) + " on " + deviceOf(l)}
+	context := shapeOf(l) + " on " + deviceOf(l)
+	if l.Kernel != "kernel" { // which stands for no name
+		context = clip(l.Kernel, 40) + ": " + context
+	}
+	return page.Title{Text: text, Context: context}
 }
 
 // shapeOf writes "8 blocks of 256 threads".
@@ -72,7 +76,7 @@ func decimal(v float64, decimals int) string {
 	return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
 }
 
-func percent(ratio float64) string { return decimal(100*ratio, 1) + "%" }
+func percent(ratio float64) string { return decimal(100*ratio, 2) + "%" }
 
 // capitalize takes text that starts with an ASCII letter.
 func capitalize(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

@@ -87,6 +87,18 @@ func (s schedule) size(wave int) (blocks, sms int) {
 	return blocks, sms
 }
 
+// fullWaves is how many waves the grid has enough blocks to fill.
+func (s schedule) fullWaves() int { return s.blocks / (s.sms * s.perSM) }
+
+// tail counts the blocks that come after the full waves.
+func (s schedule) tail() int {
+	tail := 0
+	for sm := range s.sms {
+		tail += max(0, s.load(sm)-s.fullWaves()*s.perSM)
+	}
+	return tail
+}
+
 // loads returns the fewest and the most blocks that an SM runs.
 func (s schedule) loads() (fewest, most int) {
 	fewest = s.load(0)
@@ -113,7 +125,7 @@ func SMs(l *record.Launch) output.Content {
 		countFact(s.blocks, "block"), countFact(l.Device.SMs, "SM"),
 		{Value: strconv.Itoa(s.perSM), Label: noun(s.perSM, "block") + " per SM at once"}, countFact(ceilDiv(s.blocks, perWave), "wave"),
 	}
-	if tail := s.blocks % perWave; tail > 0 {
+	if tail := s.tail(); tail > 0 {
 		facts = append(facts, page.Fact{Value: strconv.Itoa(tail), Label: noun(tail, "block") + " in the tail"})
 	}
 	fill := fmt.Sprintf("A full wave is %d × %d = %d blocks, so the grid is %s waves. Blocks per SM are limited by %s, at %s.",
@@ -147,7 +159,7 @@ func (s schedule) draw(l *record.Launch) page.Part {
 	slot := box(left, 26, (fullWidth-left-8)/float64(s.sms), min(20, 64/float64(s.perSM)))
 	c := &svg.Canvas{W: fullWidth}
 	c.Text(at(left-8, 14), "SM", rowName)
-	for sm := 0; sm < s.sms; sm += ceilDiv(s.sms, 44) {
+	for sm := 0; sm < s.sms; sm += ceilDiv(s.sms, 40) {
 		c.Text(at(left+slot.W*(float64(sm)+0.5), 14), strconv.Itoa(s.id(sm)), svg.Font{Size: 9, Faint: true, Anchor: svg.Middle})
 	}
 	var text []string
@@ -171,7 +183,7 @@ func (s schedule) drawWave(c *svg.Canvas, l *record.Launch, wave int, slot svg.B
 	blocks, busy := s.size(wave)
 	name, color := fmt.Sprint("wave ", wave+1), page.Sky
 	band := box(slot.X, slot.Y, slot.W*float64(s.sms), slot.H*float64(s.perSM))
-	if blocks < s.sms*s.perSM {
+	if wave >= s.fullWaves() {
 		name, color = name+" (tail)", page.Orange
 	}
 	c.Text(at(slot.X-8, slot.Y+8), name, svg.Font{Bold: true, Anchor: svg.End})

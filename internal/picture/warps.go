@@ -40,10 +40,10 @@ func Warps(l *record.Launch, block int) output.Content {
 	if warps == nil {
 		return page.Render(parts, page.Note(whyNoTimeline(l)))
 	}
-	sheet := newLaneSheet(groups)
+	sheet, room := newLaneSheet(groups), shareRoom(groups)
 	var folded page.Group
 	for i, g := range groups {
-		timeline := page.Group{page.Heading{Text: numbered("warp", g.numbers), Remark: sheet.story(g)}, sheet.draw(g, share(i, len(groups)))}
+		timeline := page.Group{page.Heading{Text: numbered("warp", g.numbers), Remark: sheet.story(g)}, sheet.draw(g, room[i])}
 		if i < maxOpenGroups {
 			parts = append(parts, timeline)
 		} else {
@@ -55,15 +55,6 @@ func Warps(l *record.Launch, block int) output.Content {
 		parts = append(parts, page.Details{Summary: "The other warps", Parts: folded})
 	}
 	return page.Render(parts, branchTable(l))
-}
-
-// share is the part of a picture's room that the ith of n timelines gets. The open ones get more.
-func share(i, n int) float64 {
-	total := float64(n + 2*min(n, maxOpenGroups))
-	if i < maxOpenGroups {
-		return 3 / total
-	}
-	return 1 / total
 }
 
 func whyNoTimeline(l *record.Launch) string {

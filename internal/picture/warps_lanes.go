@@ -19,7 +19,8 @@ import (
 type laneState int
 
 const (
-	active laneState = iota
+	together laneState = iota // active, as is every lane of the warp
+	active
 	repeating
 	waiting
 	masked
@@ -32,12 +33,13 @@ var laneMarks = [laneStates]struct {
 	color               page.Color
 	mark, word, meaning string
 }{
-	active:    {page.Blue, "●", "active", "active (pale where the whole warp is)"},
+	together:  {paleSky, "●", "all active", "the whole warp runs the line"},
+	active:    {page.Blue, "●", "active", "only these lanes run it"},
 	repeating: {page.Green, "↻", "looping", "more rounds of a loop, folded"},
-	waiting:   {page.Orange, "‖", "waiting", "waiting at a barrier or a warp operation"},
-	masked:    {"", "·", "masked", "masked: on another path, or past the branch"},
+	waiting:   {page.Orange, "‖", "waiting", "waiting at a barrier or warp operation"},
+	masked:    {"", "·", "masked", "masked: on another path"},
 	exited:    {page.Pink, "×", "exited", "exited"},
-	absent:    {"", "∅", "no thread", "no thread: the block ends within the warp"},
+	absent:    {"", "∅", "no thread", "no thread"},
 }
 
 func stateOf(w *record.Warp, step record.Step, lane int) laneState {
@@ -46,6 +48,8 @@ func stateOf(w *record.Warp, step record.Step, lane int) laneState {
 		return absent
 	case step.Active&bit != 0 && step.Kind == record.Repeated:
 		return repeating
+	case step.Active == w.Lanes && step.Kind == record.Ran:
+		return together
 	case step.Active&bit != 0 && step.Kind == record.Ran:
 		return active
 	case (step.Active|step.Waiting)&bit != 0:
@@ -94,21 +98,17 @@ func (s *laneSheet) place(line source.Pos) string {
 	return strconv.Itoa(line.Line)
 }
 
-const (
-	maxLabel = 44 // characters of source beside the lanes
-	// The room for all of a block's timelines, and about what a row and a cell take of it, in bytes.
-	sheetBytes, rowBytes, cellBytes = 130_000, 520, 120
-)
+const maxLabel = 44 // characters of source beside the lanes
 
-// draw sets the lanes of a warp against its steps. If those need more than their share
-// of the room, the middle ones are left out.
-func (s *laneSheet) draw(g warpGroup, share float64) page.Part {
+// draw sets the lanes of a warp against its steps. If those need more than their
+// room, the middle ones are left out.
+func (s *laneSheet) draw(g warpGroup, room int) page.Part {
 	if len(g.Steps) == 0 {
 		return page.Note("No line was run.")
 	}
 	grid := page.Grid{
 		Alt: "Lanes against source lines for " + numbered("warp", g.numbers), Corner: "line \\ lane",
-		CellWidth: 15, LabelWidth: min(s.width, maxLabel) * 67 / 10,
+		Remark: "active", CellWidth: 15, LabelWidth: min(s.width, maxLabel) * 67 / 10,
 	}
 	for lane := range device.WarpSize {
 		grid.Columns = append(grid.Columns, strconv.Itoa(lane))
@@ -118,12 +118,12 @@ func (s *laneSheet) draw(g warpGroup, share float64) page.Part {
 		grid.Rows, text = append(grid.Rows, page.GridRow{Remark: words}), append(text, "  "+words)
 	}
 	rows := fold(g.Steps)
-	skip := rowsToSkip(g.Warp, rows, int(share*sheetBytes))
+	skip := rowsToSkip(g.Warp, rows, room)
 	for i, row := range rows {
 		switch {
 		case skip.has(i) && i == skip.lo:
 			remark("⋯ " + count(skip.len(), "row") + " left out ⋯")
-		case skip.has(i):
+		case skip.has(i), i+1 < len(rows) && opensFold(row, rows[i+1]):
 		case row.times > 0:
 			remark(fmt.Sprintf("↻ the same from line %s, %s", s.place(row.Line), count(row.times, "more time")))
 		default:
@@ -136,62 +136,6 @@ func (s *laneSheet) draw(g warpGroup, share float64) page.Part {
 	return page.Group{grid, page.Written(strings.Join(text, "\n"))}
 }
 
-// foldedStep is a step or, if times is set, that many exact repeats of the round that began with it.
-type foldedStep struct {
-	record.Step
-	times int
-}
-
-// fold replaces the rounds of a loop that are just like the one before. Rounds in which
-// the lanes differ are what the picture is for, and stay.
-func fold(steps []record.Step) []foldedStep {
-	const longestPeriod, leastSaved = 128, 4
-	var rows []foldedStep
-	for len(steps) > 0 {
-		period, times := 1, 0
-		for p := 1; p <= min(longestPeriod, len(steps)/2) && times == 0; p++ {
-			n := 0
-			for (n+2)*p <= len(steps) && slices.Equal(steps[:p], steps[(n+1)*p:(n+2)*p]) {
-				n++
-			}
-			if n*p >= leastSaved {
-				period, times = p, n
-			}
-		}
-		if times == 0 {
-			rows, steps = append(rows, foldedStep{Step: steps[0]}), steps[1:]
-			continue
-		}
-		rows = append(append(rows, fold(steps[:period])...), foldedStep{steps[0], times})
-		steps = steps[period*(times+1):]
-	}
-	return rows
-}
-
-func rowsToSkip(w *record.Warp, rows []foldedStep, room int) interval {
-	skip := interval{0, len(rows)}
-	for turn := 0; skip.len() > 0; turn++ {
-		fromEnd := turn%3 == 2
-		row := rows[skip.lo]
-		if fromEnd {
-			row = rows[skip.hi-1]
-		}
-		room -= rowBytes
-		for range runs(device.WarpSize, func(lane int) laneState { return stateOf(w, row.Step, lane) }) {
-			room -= cellBytes
-		}
-		switch {
-		case room < 0:
-			return skip
-		case fromEnd:
-			skip.hi--
-		default:
-			skip.lo++
-		}
-	}
-	return skip
-}
-
 func (s *laneSheet) row(w *record.Warp, step record.Step) page.GridRow {
 	row := page.GridRow{Label: clip(s.labels[step.Line], maxLabel), Remark: strconv.Itoa(bits.OnesCount32(step.Active))}
 	for lanes, state := range runs(device.WarpSize, func(lane int) laneState { return stateOf(w, step, lane) }) {
@@ -202,9 +146,6 @@ func (s *laneSheet) row(w *record.Warp, step record.Step) page.GridRow {
 			word = count(step.Count, "more round")
 		}
 		cell := page.Cell{Text: mark.mark, Title: lanes.named("lane") + ": " + word, Color: mark.color, Span: lanes.len()}
-		if state == active && step.Active == w.Lanes {
-			cell.Color = paleSky // so that the lines where the warp is split stand out
-		}
 		if 3*lanes.len() >= len(word)+3 {
 			cell.Text += " " + word
 		} else if state == repeating {

@@ -79,6 +79,7 @@ func (t Table) text() string {
 type Grid struct {
 	Alt       string
 	Corner    string // heads the rows' labels
+	Remark    string // heads their remarks
 	Columns   []string
 	Rows      []GridRow
 	CellWidth int // the least, in pixels
@@ -99,9 +100,12 @@ type Cell struct {
 	Title  string // shown on hover and on a click
 	Color  Color
 	Span   int  // columns, if more than one
-	Picked bool // outlined
+	Picked bool // framed, on white
 	Edge   bool // the first cell of a block
 }
+
+// HasSpace reports whether the text has blanks or lines for the template to keep.
+func (c Cell) HasSpace() bool { return strings.ContainsAny(c.Text, " \n") }
 
 // Missing is how many columns a short row leaves empty, for the template.
 func (g Grid) Missing(row GridRow) int {
