@@ -6,6 +6,7 @@ import (
 	"errors"
 	"html"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -104,5 +105,26 @@ func TestFindingMarksBothLines(t *testing.T) {
 	}
 	if text := picture.Summary(l).Text; !strings.Contains(text, l.Findings[0].Message) || !strings.Contains(text, "1 block of 64 threads on simulated T4") {
 		t.Errorf("the summary is incomplete:\n%s", text)
+	}
+}
+
+// The golden file makes a change to the markup show in review. It opens in a browser.
+func TestMarkupMatchesGoldenFile(t *testing.T) {
+	const path = "testdata/golden.html"
+	out := ints(12)
+	run := try(t, 3, 5, "mark", out)
+	got := `<meta charset="utf-8">` + output.Of(display.Owners(run, out, 6)).HTML + output.Of(display.Warps(run, 2)).HTML
+	got = regexp.MustCompile(`base64,[^"]*`).ReplaceAllString(got, "base64,") // a copy of the inline drawing
+	got = regexp.MustCompile(`<(div|tr|g) `).ReplaceAllString(got, "\n$0") + "\n"
+	if *update {
+		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	// Machines that fuse multiply and add may round a coordinate the other way.
+	plain := regexp.MustCompile(`\r|<svg(?s:.*?)</svg>`)
+	want, err := os.ReadFile(path)
+	if err != nil || plain.ReplaceAllString(got, "") != plain.ReplaceAllString(string(want), "") {
+		t.Errorf("the markup differs from %s (%v); if that is meant, run this test with -update", path, err)
 	}
 }
