@@ -84,13 +84,13 @@ func TestOwnersOfABuffer(t *testing.T) {
 }
 
 func TestWarpsShowsTheGuard(t *testing.T) {
-	says(t, display.Warps(try(t, 8, 256, "mark", ints(2000)), 7), "1 divergent warp; 48 idle threads", "warps 0–5: all lanes stay together",
-		"warp 6: splits at line 5, and 16 of 32 lanes run line 6", "out[i] = int32(i) lanes 0–15 active; lanes 16–31 masked", "warp 7: all lanes stay together; skips line 6")
+	says(t, display.Warps(try(t, 8, 256, "mark", ints(2000)), 7), "1 divergent warp; 48 idle threads", "warps 0–5: each keeps all lanes together",
+		"warp 6: splits at line 5: 16 of 32 lanes at line 6", "out[i] = int32(i) lanes 0–15 active; lanes 16–31 masked", "warp 7: keeps all lanes together; skips line 6; has 32 idle lanes")
 }
 
 func TestWarpsShowsBarriersExitsLoopsAndPartialWarps(t *testing.T) {
 	says(t, display.Warps(try(t, 1, 64, "sum", ints(64), ints(1)), 0), "t.SyncThreads() lanes 0–31 waiting at the barrier", "lane 0 active")
-	says(t, display.Warps(try(t, 1, 40, "spin", ints(24)), 0), "lanes 24–31 exited", "more rounds", "a partial warp of 8 lanes", "24 lanes unused")
+	says(t, display.Warps(try(t, 1, 40, "spin", ints(24)), 0), "lanes 24–31 exited", "looping for 99 more rounds", "a partial warp of 8 lanes", "24 lanes unused")
 	says(t, display.Warps(try(t, 1, 32, "oneLine", ints(10)), 0), "1 divergent warp", "lanes 0–9 active; lanes 10–31 masked")
 	says(t, display.Warps(try(t, 1, 1, "empty"), 0), "1 idle thread")
 }
@@ -100,6 +100,19 @@ func TestWarpsShowsAllOfAFullBlocksReduction(t *testing.T) {
 	says(t, o, "warps 16–31", "lanes 0–15 active", "lanes 0–1 active")
 	if strings.Contains(o.String(), "left out") {
 		t.Errorf("rows were left out:\n%s", o)
+	}
+}
+
+func TestWarpsNamesBothSidesOfABranchAndCountsAnUnevenLoop(t *testing.T) {
+	work := ints(32)
+	work[3] = 19
+	o := display.Warps(try(t, 1, 32, "uneven", work), 0)
+	says(t, o, "16 of 32 lanes at line", ", then 16 at line", "lane 3 looping for 18 more rounds")
+	if n := strings.Count(o.String(), "for round"); n != 4 {
+		t.Errorf("the loop's line is shown %d times, want two tests, the fold and the count of branches:\n%s", n, o)
+	}
+	if n := strings.Count(o.String(), "total += round"); n != 2 {
+		t.Errorf("%d rounds are shown before the 18 more, want 2 of the 20:\n%s", n, o)
 	}
 }
 

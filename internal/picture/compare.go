@@ -59,6 +59,14 @@ func Compare(launches []*record.Launch, element *Element) output.Content {
 
 func kernelOf(l *record.Launch) string { return clip(l.Kernel, 24) }
 
+// sizeAmong writes "32×1" for a size of 32 if any of the launches has a second axis.
+func sizeAmong(launches []*record.Launch, size record.Dim) string {
+	if size.Y == 1 && size.Z == 1 && slices.ContainsFunc(launches, func(l *record.Launch) bool { return !l.Refused && !isLine(l.Shape) }) {
+		return size.Size() + "×1"
+	}
+	return size.Size()
+}
+
 func differ(launches []*record.Launch, name func(*record.Launch) string) bool {
 	return slices.ContainsFunc(launches, func(l *record.Launch) bool { return name(l) != name(launches[0]) })
 }
@@ -216,8 +224,8 @@ func compareTable(launches []*record.Launch, measures []measure, remarks []strin
 	if differ(launches, deviceOf) {
 		add(page.Column{Name: "device"}, true, func(_ int, l *record.Launch) string { return deviceOf(l) })
 	}
-	add(page.Column{Name: "grid", Number: true}, true, func(_ int, l *record.Launch) string { return l.Grid.Size() })
-	add(page.Column{Name: "block", Number: true}, true, func(_ int, l *record.Launch) string { return l.Block.Size() })
+	add(page.Column{Name: "grid", Number: true}, true, func(_ int, l *record.Launch) string { return sizeAmong(launches, l.Grid) })
+	add(page.Column{Name: "block", Number: true}, true, func(_ int, l *record.Launch) string { return sizeAmong(launches, l.Block) })
 	for _, m := range measures {
 		add(page.Column{Name: m.name, Number: true}, false, func(i int, _ *record.Launch) string { return m.figures[i].orDash() })
 		if m.name == "time" {
@@ -279,7 +287,7 @@ func fastest(launches []*record.Launch, remarks []string) page.Part {
 	slices.SortStableFunc(timed, func(a, b int) int { return int(timeOf(launches[a]).value - timeOf(launches[b]).value) })
 	best, worst := launches[timed[0]], launches[timed[len(timed)-1]]
 	return page.Heading{Text: "Fastest", Remark: fmt.Sprintf("#%d, blocks of %s, at %s; the slowest takes %s× as long",
-		timed[0], best.Block.Size(), timeOf(best).text, decimal(timeOf(worst).value/timeOf(best).value, 1))}
+		timed[0], sizeAmong(launches, best.Block), timeOf(best).text, decimal(timeOf(worst).value/timeOf(best).value, 1))}
 }
 
 func compareNotes(launches []*record.Launch) page.Note {
@@ -291,7 +299,7 @@ func compareNotes(launches []*record.Launch) page.Note {
 	}
 	note("Time is the median on the card after a warm-up, and spread the fastest and slowest repeat.",
 		func(l *record.Launch) bool { return l.OnCard && len(l.Timings) > 1 })
-	note("Times need a card: the simulator's own speed says nothing of a GPU's.", func(l *record.Launch) bool { return !l.OnCard })
+	note("Only a card can time a launch.", func(l *record.Launch) bool { return !l.OnCard })
 	note("Occupancy and waves rest on assumed registers.", func(l *record.Launch) bool { return l.RegistersAssumed })
 	note("A dash is a figure that an unchecked launch does not have.", func(l *record.Launch) bool { return !l.Checked })
 	note("Outputs are compared only between the runs of a gpu.Sweep.", func(l *record.Launch) bool { return l.Digest == 0 && len(launches) > 1 })

@@ -54,7 +54,8 @@ func plot(launches []*record.Launch, measures []measure, remarks []string) page.
 // grid mostly follows from the block, so it is the last resort.
 func tellApart(launches []*record.Launch, l *record.Launch) string {
 	var words []string
-	for _, name := range []func(*record.Launch) string{kernelOf, deviceOf, func(l *record.Launch) string { return "blocks of " + l.Block.Size() }} {
+	blockOf := func(l *record.Launch) string { return "blocks of " + sizeAmong(launches, l.Block) }
+	for _, name := range []func(*record.Launch) string{kernelOf, deviceOf, blockOf} {
 		if len(words) < 2 && differ(launches, name) {
 			words = append(words, clip(name(l), 20))
 		}

@@ -98,7 +98,7 @@ func TestWarpsShowEveryLaneState(t *testing.T) {
 		{Line: line(3, "for {"), Kind: record.Repeated, Active: 1, Count: 90},
 		{Line: line(4, "t.SyncThreads()"), Kind: record.Waited, Active: 0xfffff},
 	}})
-	wantText(t, Warps(l, 0), "8 lanes unused", "a partial warp of 24 lanes", "splits at line 1, and 10 of 24 lanes run line 2",
+	wantText(t, Warps(l, 0), "8 lanes unused", "a partial warp of 24 lanes", "splits at line 1: 10 of 24 lanes at line 2",
 		"lanes 0, 2, … 18 active; lanes 20–21 waiting; lanes 1, 3, … 19 masked; lanes 22–23 exited",
 		"lane 0 looping for 90 more rounds", "lanes 0–19 waiting at the barrier", "later steps were not recorded")
 }

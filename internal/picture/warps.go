@@ -108,29 +108,43 @@ func (s *laneSheet) story(g warpGroup) string {
 	lanes := bits.OnesCount32(g.Lanes)
 	var clauses []string
 	if lanes < device.WarpSize {
-		clauses = append(clauses, "a partial warp of "+count(lanes, "lane"))
+		clauses = append(clauses, "is a partial warp of "+count(lanes, "lane"))
 	}
 	if split := firstSplit(g.Warp); split > 0 {
-		step := g.Steps[split]
-		clauses = append(clauses, fmt.Sprintf("splits at line %s, and %d of %d lanes run line %s",
-			s.place(g.Steps[split-1].Line), bits.OnesCount32(step.Active), lanes, s.place(step.Line)))
+		clauses = append(clauses, s.splitInWords(g.Warp, split))
 	} else if split < 0 && len(g.Steps) > 0 {
-		clauses = append(clauses, "all lanes stay together")
+		clauses = append(clauses, "keeps all lanes together")
 	}
 	if skipped := s.skipped(g.Warp); skipped != "" {
 		clauses = append(clauses, "skips "+skipped)
 	}
 	if idle := bits.OnesCount32(g.Idle & g.Lanes); idle > 0 {
-		clause := count(idle, "lane") + " idle"
-		if len(g.numbers) > 1 {
-			clause += " in each"
-		}
-		clauses = append(clauses, clause)
+		clauses = append(clauses, "has "+count(idle, "idle lane"))
+	}
+	if len(g.numbers) > 1 && len(clauses) > 0 {
+		return "each " + strings.Join(clauses, "; ")
 	}
 	return strings.Join(clauses, "; ")
 }
 
-// skipped names the lines that other warps of the block ran and this one did not.
+// splitInWords says where the lanes parted, and where each side went if both had work.
+func (s *laneSheet) splitInWords(w *record.Warp, split int) string {
+	first := w.Steps[split]
+	text := fmt.Sprintf("splits at line %s: %d of %d lanes at line %s",
+		s.place(w.Steps[split-1].Line), bits.OnesCount32(first.Active), bits.OnesCount32(w.Lanes), s.place(first.Line))
+	for _, step := range w.Steps[split:] {
+		if step.Active&^first.Active == 0 {
+			continue
+		}
+		if step.Active&first.Active == 0 {
+			text += fmt.Sprintf(", then %d at line %s", bits.OnesCount32(step.Active), s.place(step.Line))
+		}
+		break
+	}
+	return text
+}
+
+// skipped names the lines of work that other warps of the block ran and this one did not.
 func (s *laneSheet) skipped(w *record.Warp) string {
 	ran := map[source.Pos]bool{}
 	for _, step := range w.Steps {
@@ -141,7 +155,7 @@ func (s *laneSheet) skipped(w *record.Warp) string {
 	}
 	var places []string
 	for _, line := range s.lines {
-		if !ran[line] {
+		if !ran[line] && !slices.Contains([]string{"return", "break", "continue"}, strings.TrimSpace(line.Text)) {
 			places = append(places, s.place(line))
 		}
 	}

@@ -2,20 +2,17 @@ package picture
 
 import (
 	"slices"
+	"strings"
 
 	"warpbook/internal/device"
 	"warpbook/internal/record"
 )
 
-// foldedStep is a step or, if times is set, that many exact repeats of the round that began with it.
+// foldedStep is a step or, if times is set, that many exact repeats of a round.
 type foldedStep struct {
 	record.Step
+	round []record.Step
 	times int
-}
-
-// opensFold reports whether a row is only the test of the loop that the next row folds.
-func opensFold(row, next foldedStep) bool {
-	return row.times+next.times == 0 && row.Kind == record.Ran && next.Kind == record.Repeated && row.Line == next.Line && row.Active == next.Active
 }
 
 // fold replaces the rounds of a loop that are just like the one before. Rounds in which
@@ -35,13 +32,39 @@ func fold(steps []record.Step) []foldedStep {
 			}
 		}
 		if times == 0 {
-			rows, steps = append(rows, foldedStep{Step: steps[0]}), steps[1:]
+			rows, steps = appendStep(rows, steps[0]), steps[1:]
 			continue
 		}
-		rows = append(append(rows, fold(steps[:period])...), foldedStep{steps[0], times})
+		rows = append(append(rows, fold(steps[:period])...), foldedStep{steps[0], steps[:period], times})
 		steps = steps[period*(times+1):]
 	}
 	return rows
+}
+
+// appendStep adds a row. The record's own fold of a loop takes in the test and the exact
+// repeats just before it, so that the loop has one count of further rounds.
+func appendStep(rows []foldedStep, step record.Step) []foldedStep {
+	isTest := func(s record.Step) bool {
+		return s.Kind == record.Ran && s.Line == step.Line && s.Active == step.Active
+	}
+	for n := len(rows); n > 0; n = len(rows) {
+		last := rows[n-1]
+		switch {
+		case last.times == 0 && isTest(last.Step) && (step.Kind == record.Repeated || opensBlock(step)):
+		case step.Kind == record.Repeated && len(last.round) > 1 && slices.ContainsFunc(last.round, isTest):
+			step.Count += last.times
+		default:
+			return append(rows, foldedStep{Step: step})
+		}
+		rows = rows[:n-1]
+	}
+	return append(rows, foldedStep{Step: step})
+}
+
+// opensBlock reports whether a step is a header such as a loop's, whose set-up and first
+// test are two steps that look the same.
+func opensBlock(step record.Step) bool {
+	return strings.HasSuffix(strings.TrimSpace(step.Line.Text), "{")
 }
 
 // The room for all of a block's timelines, and about what a row and a cell take of it, in bytes.

@@ -123,7 +123,7 @@ func (s *laneSheet) draw(g warpGroup, room int) page.Part {
 		switch {
 		case skip.has(i) && i == skip.lo:
 			remark("⋯ " + count(skip.len(), "row") + " left out ⋯")
-		case skip.has(i), i+1 < len(rows) && opensFold(row, rows[i+1]):
+		case skip.has(i):
 		case row.times > 0:
 			remark(fmt.Sprintf("↻ the same from line %s, %s", s.place(row.Line), count(row.times, "more time")))
 		default:
