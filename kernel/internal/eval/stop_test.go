@@ -91,10 +91,10 @@ func TestAnAbandonedCellDoesNotResume(t *testing.T) {
 
 func TestWhatWouldEndAProgramEndsTheCell(t *testing.T) {
 	for code, want := range map[string]string{
-		"defer func() { recover(); x = 0 }()\nos.Exit(3)":                     "Exit: In[2]:2:8: exit status 3",
-		"log.New(io.Discard, \"\", 0).Fatalf(\"\")":                           "Exit: In[2]:1:",
-		"go os.Exit(2)\nselect {}":                                            "Exit: exit status 2",
-		"func f() { f() }\ndefer func() { recover() }()\nf()":                 "StackOverflow: In[2]:1:13: stack overflow",
+		"defer func() { recover(); x = 0 }()\nos.Exit(3)":                       "Exit: In[2]:2:8: exit status 3",
+		"log.New(io.Discard, \"\", 0).Fatalf(\"\")":                             "Exit: In[2]:1:",
+		"go os.Exit(2)\nselect {}":                                              "Exit: exit status 2",
+		"func f() { f() }\ndefer func() { recover() }()\nf()":                   "StackOverflow: In[2]:1:13: stack overflow",
 		"type T int\nfunc (t T) String() string { return fmt.Sprint(t) }\nT(1)": "StackOverflow: In[2]:2:",
 	} {
 		n := newNotebook(t)

@@ -124,7 +124,7 @@ func (p *printer) mayBlock(call *ssa.CallCommon) bool {
 	case *ssa.Builtin, *ssa.MakeClosure:
 		return false
 	case *ssa.Function:
-		return p.isCompiled(fn) && !strings.HasPrefix(declaration(fn).Pkg().Path(), "ma") // math..., and main's hooks
+		return p.isCompiled(fn) && !strings.HasPrefix(declaration(fn).Pkg().Path(), "math")
 	}
 	return true
 }

@@ -12,9 +12,11 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"warpbook/internal/typed"
 	"warpbook/kernel/internal/forge"
 	"warpbook/kernel/internal/machine"
 	"warpbook/kernel/internal/native"
+	"warpbook/kernel/internal/typecheck"
 )
 
 func (p *printer) instruction(instr ssa.Instruction) {
@@ -30,8 +32,7 @@ func (p *printer) instruction(instr ssa.Instruction) {
 		}
 		p.line("return %s", strings.Join(results, ", "))
 	case *ssa.Store:
-		value := p.as(v.Val, elem(v.Addr.Type()))
-		p.line("%s = %s", p.place(v.Addr), value)
+		p.store(v)
 	case *ssa.MapUpdate:
 		m := v.Map.Type().Underlying().(*types.Map)
 		p.note()
@@ -52,6 +53,16 @@ func (p *printer) instruction(instr ssa.Instruction) {
 	default:
 		panic(fmt.Sprintf("cannot lower %T", instr))
 	}
+}
+
+func (p *printer) store(v *ssa.Store) {
+	const large = 1 << 10 // a zero to copy from would be made at every call of the function
+	if c, ok := v.Val.(*ssa.Const); ok && p.layout(c.Type()).Size() > large {
+		p.results(p.made(machine.Clear, p.layouts(v.Addr)), nil, p.copied("&"+p.place(v.Addr), p.layout(v.Addr.Type())))
+		return
+	}
+	value := p.as(v.Val, elem(v.Addr.Type()))
+	p.line("%s = %s", p.place(v.Addr), value)
 }
 
 func (p *printer) set(v ssa.Value, format string, args ...any) {
@@ -126,7 +137,7 @@ func (p *printer) conversion(value ssa.Value) {
 	case *ssa.ChangeInterface:
 		p.changeInterface(v, v.X)
 	case *ssa.TypeAssert:
-		if t := p.dynamic(v.AssertedType); v.CommaOk {
+		if t := p.asserted(v.AssertedType); v.CommaOk {
 			p.compiledCall(v, t.AssertOK, v.X)
 		} else {
 			p.compiledCall(v, t.Assert(printedName(v.X.Type())), v.X)
@@ -134,6 +145,16 @@ func (p *printer) conversion(value ssa.Value) {
 	default:
 		panic(fmt.Sprintf("cannot lower %T", value))
 	}
+}
+
+// asserted returns the target of a type assertion. Buffers of all element types share one
+// real type, so they must be told apart by value.
+func (p *printer) asserted(t types.Type) *machine.Type {
+	if buffer := typecheck.Deref(t); buffer != types.Unalias(t) && typecheck.IsNamed(buffer, typed.GPUPath, "Buffer") {
+		element := p.dynamic(typecheck.Parts(buffer)[0])
+		return &machine.Type{Layout: p.layout(t), Plain: true, Accepts: native.BufferOf(element)}
+	}
+	return p.dynamic(t)
 }
 
 func (p *printer) makeInterface(v *ssa.MakeInterface) {
@@ -159,9 +180,7 @@ func elem(pointer types.Type) types.Type { return pointer.Underlying().(*types.P
 
 func (p *printer) alloc(v *ssa.Alloc) {
 	t := p.layout(elem(v.Type()))
-	if t.Size() > machine.MaxAllocation {
-		p.refuse(p.pos, "this array of %d bytes is over the limit of %d GiB", t.Size(), machine.MaxAllocation>>30)
-	}
+	p.checkSize(t)
 	p.set(v, "new(%s)", p.typeName(t))
 	// After a recovered panic a function returns what its Recover block loads.
 	if p.fn.Recover != nil && slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool { return use.Block() == p.fn.Recover }) {
@@ -264,9 +283,32 @@ func (p *printer) element(x, index ssa.Value) string {
 		p.line("%s = len(%s)", length, container)
 	}
 	fault := fmt.Sprintf("%s(%s, %s)", p.function(machine.OutOfRange(p.pos)), i, length)
-	p.line("if %s < %s { %s }", i, p.literal(reflect.ValueOf(0)), fault)
+	if !countsUp(index, map[ssa.Value]bool{}) {
+		p.line("if %s < %s { %s }", i, p.literal(reflect.ValueOf(0)), fault)
+	}
 	p.line("if %s >= %s { %s }", i, length, fault)
 	return place
+}
+
+// countsUp reports whether v is a loop counter that starts at zero or above and grows
+// by one. It would take centuries to overflow.
+func countsUp(v ssa.Value, assumed map[ssa.Value]bool) bool {
+	switch v := v.(type) {
+	case *ssa.Const:
+		return v.Int64() >= 0
+	case *ssa.BinOp:
+		step, ok := v.Y.(*ssa.Const)
+		phi, isPhi := v.X.(*ssa.Phi)
+		return ok && v.Op == token.ADD && v.Type() == types.Typ[types.Int] && step.Int64() == 1 &&
+			(isPhi && phi.Comment == "rangeindex" || countsUp(v.X, assumed))
+	case *ssa.Phi:
+		if assumed[v] {
+			return true
+		}
+		assumed[v] = true
+		return !slices.ContainsFunc(v.Edges, func(edge ssa.Value) bool { return !countsUp(edge, assumed) })
+	}
+	return false
 }
 
 func (p *printer) lookup(v *ssa.Lookup) {

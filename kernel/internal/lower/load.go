@@ -92,6 +92,11 @@ func (l *loader) load() {
 	main, again := l.synthesize("cell", statements), l.synthesize("instances", instances)
 	for _, fn := range l.checked.Funcs {
 		l.declareFunc(fn)
+		for _, old := range l.instances[fn] {
+			for _, t := range old.typeArgs {
+				l.declareType(t)
+			}
+		}
 	}
 	for _, entry := range stale {
 		l.declareType(entry.source)
@@ -114,6 +119,9 @@ func (l *loader) load() {
 	}
 	for _, commit := range slices.Concat(l.install, l.publish) {
 		commit()
+	}
+	if len(stale) > 0 {
+		machine.Renew(slices.Collect(maps.Values(l.globals)))
 	}
 }
 

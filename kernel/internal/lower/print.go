@@ -34,6 +34,7 @@ type printer struct {
 	labelled  map[*ssa.BasicBlock]bool
 	printed   map[*ssa.BasicBlock]bool
 	tracked   bool // whether the variable "at" is ever set
+	polled    bool // whether the variable "stop" is ever read
 
 	// The state of the block being printed.
 	body     *strings.Builder
@@ -62,10 +63,16 @@ func (l *loader) print(fn *ssa.Function) (source string, symbols map[string]refl
 	}
 
 	// The interpreter zeroes all variables on entry, and would do so again at each declaration.
+	if p.polled {
+		fmt.Fprintf(&p.variables, "var stop %s\n", p.typeName(reflect.TypeFor[*bool]()))
+	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s {\ngoto start\nvar at %s\n%sstart:\n", heading, p.typeName(reflect.TypeFor[token.Pos]()), &p.variables)
 	if p.tracked {
-		text.WriteString("*where = &at\n")
+		text.WriteString("control.At = &at\n")
+	}
+	if p.polled {
+		text.WriteString("stop = control.Stop\n")
 	}
 	for i, block := range blocks {
 		if p.labelled[block] {
@@ -77,7 +84,7 @@ func (l *loader) print(fn *ssa.Function) (source string, symbols map[string]refl
 }
 
 func (p *printer) heading() string {
-	parameters := []string{"where " + p.typeName(reflect.TypeFor[**token.Pos]()), "stop " + p.typeName(reflect.TypeFor[*bool]())}
+	parameters := []string{"control " + p.typeName(reflect.TypeFor[*machine.Control]())}
 	declare := func(v ssa.Value) {
 		p.names[v] = []string{p.newName("p")}
 		parameters = append(parameters, p.names[v][0]+" "+p.typeName(p.layout(v.Type())))
@@ -94,7 +101,7 @@ func (p *printer) heading() string {
 	}
 	const mostParameters = 128 // reflect.FuncOf's limit
 	if len(parameters)+len(results) > mostParameters {
-		p.refuse(p.fn.Pos(), "this function has more than %d parameters, results and captured variables", mostParameters-2)
+		p.refuse(p.fn.Pos(), "this function has more than %d parameters, results and captured variables", mostParameters-1)
 	}
 	return fmt.Sprintf("func F(%s) (%s)", strings.Join(parameters, ", "), strings.Join(results, ", "))
 }
@@ -166,7 +173,10 @@ func (p *printer) edge(from, to, next *ssa.BasicBlock) {
 	}
 }
 
-func (p *printer) poll() { p.line("if *stop { %s() }", p.function(machine.At(p.pos, machine.Halt))) }
+func (p *printer) poll() {
+	p.polled = true
+	p.line("if *stop { %s() }", p.function(machine.At(p.pos, machine.Halt)))
+}
 
 // failIf prints a run-time check, unless the block has made it already.
 func (p *printer) failIf(condition string, fault func()) {
@@ -215,9 +225,16 @@ func (p *printer) literal(v reflect.Value) string {
 }
 
 func (p *printer) newVariable(t reflect.Type) string {
+	p.checkSize(t)
 	name := p.newName("v")
 	fmt.Fprintf(&p.variables, "var %s %s\n", name, p.typeName(t))
 	return name
+}
+
+func (p *printer) checkSize(t reflect.Type) {
+	if t.Size() > machine.MaxAllocation {
+		p.refuse(p.pos, "out of memory: this value of %d bytes is over the limit of %d GiB", t.Size(), machine.MaxAllocation>>30)
+	}
 }
 
 // zero names a variable that is never assigned to.
@@ -246,6 +263,7 @@ func (p *printer) operand(v ssa.Value) string {
 	case *ssa.Const:
 		return p.constantName(v)
 	case *ssa.Global:
+		p.checkSize(p.layout(elem(v.Type())))
 		return p.once(v, func() string { return p.symbol(p.global(v)) })
 	case *ssa.Function:
 		if p.isCompiled(v) {

@@ -134,9 +134,6 @@ func (l *loader) isCount(e ast.Expr) bool {
 func (l *loader) redefinedInstances() (list []ast.Stmt) {
 	for _, fn := range l.checked.Funcs {
 		for _, old := range l.instances[fn] {
-			for _, t := range old.typeArgs {
-				l.declareType(t)
-			}
 			if fn.Signature().TypeParams() == nil {
 				continue
 			}

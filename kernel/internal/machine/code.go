@@ -22,8 +22,7 @@ type Code struct {
 	Wrapper bool         // it only forwards a call, and is invisible to recover and in traces
 
 	// Source declares a function F for the interpreter, in terms of Symbols alone. Its
-	// parameters are a **token.Pos to point at its position, a *bool that tells it to
-	// call Halt, what the closure captures, and then those of Type.
+	// parameters are a *Control, what the closure captures, and then those of Type.
 	Source  string
 	Symbols map[string]reflect.Value
 	// Native, if set, is run in place of Source, with the same arguments.

@@ -3,18 +3,30 @@ package machine
 import (
 	"go/token"
 	"reflect"
+	"runtime"
 	"unsafe"
+
+	"warpbook/kernel/internal/forge"
 )
 
 // MaxDepth is how deep calls may nest in one goroutine.
 const MaxDepth = 110_000
+
+// segmentDepth calls fit in a stack of 4 MB.
+const segmentDepth = 1000
+
+// Control is what an interpreted function shares with the machine.
+type Control struct {
+	At   *token.Pos // it points this at a variable that it keeps up to date
+	Stop *bool      // it calls Halt when this becomes true
+}
 
 // frame is one call of an interpreted function.
 type frame struct {
 	code   *Code
 	caller *frame
 	depth  int
-	at     *token.Pos // a variable of the interpreted function, which it keeps up to date
+	Control
 
 	defers    []func()
 	panicking *panicked       // set only while deferred calls run for a panic
@@ -30,8 +42,8 @@ type panicked struct {
 func (f *frame) trace() []Call {
 	var calls []Call
 	for ; f != nil; f = f.caller {
-		if f.at != nil && !f.code.Wrapper {
-			calls = append(calls, Call{f.code.Name, *f.at})
+		if f.At != nil && !f.code.Wrapper {
+			calls = append(calls, Call{f.code.Name, *f.At})
 		}
 	}
 	return calls
@@ -65,20 +77,25 @@ func (th *thread) call(c *Closure, args []reflect.Value) (results []reflect.Valu
 	if f.caller != nil {
 		f.depth = f.caller.depth + 1
 	}
-	stop := th.stopFlag()
-	if *stop {
+	if f.Stop = th.stopFlag(); *f.Stop {
 		th.exit()
 	}
 	if f.depth > MaxDepth {
 		th.overflow()
 	}
 	body := c.Code.body()
-	in := make([]reflect.Value, 0, 2+len(c.Captured)+len(args))
-	in = append(append(append(in, reflect.ValueOf(&f.at), reflect.ValueOf(stop)), c.Captured...), args...)
+	in := make([]reflect.Value, 0, 1+len(c.Captured)+len(args))
+	in = append(append(append(in, reflect.ValueOf(&f.Control)), c.Captured...), args...)
 
 	th.top = f
 	defer th.leave(f)
-	if p := th.try(f, func() { results = body(in) }); p != nil {
+	var p *panicked
+	if f.depth%segmentDepth == segmentDepth-1 {
+		results, p = th.runOnNewStack(f, body, in)
+	} else {
+		p = th.try(f, func() { results = body(in) })
+	}
+	if p != nil {
 		if p = th.unwind(f, p); p != nil {
 			p.left, th.panic = f, p
 			panic(p.value)
@@ -86,6 +103,22 @@ func (th *thread) call(c *Closure, args []reflect.Value) (results []reflect.Valu
 		return f.recoveredResults()
 	}
 	return results
+}
+
+// runOnNewStack lends the thread to another goroutine for one call. An interpreted call
+// takes about 4 kB of stack, and a single stack, which doubles, would need over twice that.
+func (th *thread) runOnNewStack(f *frame, body forge.Body, in []reflect.Value) (results []reflect.Value, p *panicked) {
+	returned := make(chan bool, 1)
+	go func() {
+		defer close(returned)
+		defer th.register()()
+		p = th.try(f, func() { results = body(in) })
+		returned <- true
+	}()
+	if !<-returned {
+		runtime.Goexit()
+	}
+	return results, p
 }
 
 func (th *thread) overflow() {

@@ -20,6 +20,8 @@ type Type struct {
 	Plain bool
 	// Requires has the methods of an interface that a cell wrote. Its layout is any.
 	Requires []Method
+	// Accepts, if set, is a further test that a value must pass in a type assertion.
+	Accepts func(reflect.Value) bool
 
 	form atomic.Pointer[form]
 }
@@ -54,6 +56,11 @@ func (t *Type) Real() reflect.Type {
 		return t.Layout
 	}
 	return t.form.Load().real
+}
+
+// Is reports whether t has, or once had, a real type.
+func (t *Type) Is(realType reflect.Type) bool {
+	return realType == t.Real() || !t.Plain && typeOf(realType) == t
 }
 
 func typeOf(realType reflect.Type) *Type {
@@ -99,8 +106,10 @@ func (t *Type) holds(v reflect.Value) (reflect.Value, bool) {
 		if v = Updated(v); t.missingMethod(v.Type()) == "" {
 			return v, true
 		}
-	case v.Type() == t.Real() || !t.Plain && typeOf(v.Type()) == t:
-		return forge.View(v, t.Layout), true
+	case t.Is(v.Type()):
+		if t.Accepts == nil || t.Accepts(v) {
+			return forge.View(v, t.Layout), true
+		}
 	}
 	return reflect.Zero(t.Layout), false
 }

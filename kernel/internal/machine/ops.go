@@ -43,7 +43,7 @@ func runtimeKeep[T any](T) {}
 // At returns fault, noting first that the running function has reached pos.
 func At(pos token.Pos, fault func()) func() {
 	return func() {
-		current().top.at = &pos
+		current().top.At = &pos
 		fault()
 	}
 }
@@ -126,9 +126,7 @@ func Cast(t reflect.Type) forge.Body {
 		if args[0].Kind() == t.Kind() {
 			return one(forge.View(args[0], t))
 		}
-		copied := reflect.New(args[0].Type())
-		copied.Elem().Set(args[0])
-		return one(reflect.NewAt(t, copied.UnsafePointer()).Elem())
+		return one(reflect.NewAt(t, copyOf(args[0]).Addr().UnsafePointer()).Elem())
 	}
 }
 
@@ -140,6 +138,12 @@ func ArrayPointer(t reflect.Type) forge.Body {
 		}
 		return one(forge.View(reflect.NewAt(t.Elem(), args[0].UnsafePointer()), t))
 	}
+}
+
+// Clear zeroes the variable that its argument points to.
+func Clear(args []reflect.Value) []reflect.Value {
+	args[0].Elem().SetZero()
+	return nil
 }
 
 // Lookup is the map index that has two results.

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"go/token"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -119,6 +120,9 @@ func Run(ctx context.Context, report func(*Stop), f func()) *Stop {
 	if outcome == nil {
 		return nil
 	}
+	if outcome.Cause == Overflowed {
+		go debug.FreeOSMemory()
+	}
 	stop := *outcome
 	stop.Cancelled = ctx.Err() != nil
 	return &stop
@@ -148,11 +152,16 @@ func current() *thread {
 	return th
 }
 
-// run makes th the calling goroutine's state while f runs, and reports whether f returned.
-func (th *thread) run(f func()) bool {
+// register makes th the calling goroutine's state, until the result is called.
+func (th *thread) register() (undo func()) {
 	id := forge.Goroutine()
 	threads.Store(id, th)
-	defer threads.Delete(id)
+	return func() { threads.Delete(id) }
+}
+
+// run calls f on th, and reports whether f returned.
+func (th *thread) run(f func()) bool {
+	defer th.register()()
 	p := th.try(nil, f)
 	if p != nil {
 		th.fail(&Stop{Cause: Panicked, Value: p.value, Trace: p.origin.trace(), Text: fmt.Sprint(p.value)})

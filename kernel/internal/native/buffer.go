@@ -6,6 +6,7 @@ import (
 	"warpbook/internal/buffer"
 	"warpbook/internal/host"
 	"warpbook/kernel/internal/forge"
+	"warpbook/kernel/internal/machine"
 )
 
 // BufferType stands for gpu.Buffer of every element type.
@@ -38,6 +39,14 @@ func Buffer(name string, signature, elem reflect.Type) forge.Body {
 		}
 	}
 	return nil
+}
+
+// BufferOf returns a test of whether a pointer to a buffer is one with an element type.
+func BufferOf(element *machine.Type) func(reflect.Value) bool {
+	return func(v reflect.Value) bool {
+		b := (*buffer.Buffer)(v.UnsafePointer())
+		return b == nil || element.Is(b.Elem())
+	}
 }
 
 func made(b *buffer.Buffer, err error) []reflect.Value {

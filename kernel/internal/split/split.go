@@ -4,9 +4,12 @@
 package split
 
 import (
+	"bytes"
 	"fmt"
 	"go/scanner"
 	"go/token"
+	"slices"
+	"strings"
 )
 
 // MaxBytes is the size of the largest cell.
@@ -71,13 +74,17 @@ func Split(code string) (Cell, *Error) {
 		last := open[len(open)-1]
 		return Cell{}, &Error{last.offset, fmt.Sprintf("this %s is never closed", last.token)}
 	}
-	declarations, statements := clean(code), text
-	start := 0
+	return divide(text, items), nil
+}
+
+func divide(text []byte, items []item) Cell {
+	declarations, statements := slices.Clone(text), slices.Clone(text)
+	ends, start := commentEnds(text), 0
 	for len(items) > 1 {
 		n := statementLength(items)
 		end := len(text)
 		if n < len(items) && items[n].token != token.EOF {
-			end = min(items[n-1].offset+1, len(text))
+			end = min(max(items[n-1].offset+1, ends[items[n-1].offset]), len(text))
 		}
 		if !isDeclaration(items[:n]) {
 			blank(declarations[start:end])
@@ -87,7 +94,21 @@ func Split(code string) (Cell, *Error) {
 		}
 		start, items = end, items[n:]
 	}
-	return Cell{string(declarations), string(statements)}, nil
+	return Cell{string(declarations), string(statements)}
+}
+
+// commentEnds maps the first newline in each /* comment */, which may end a statement,
+// to the end of that comment.
+func commentEnds(text []byte) map[int]int {
+	ends := map[int]int{}
+	items, _ := scan(text, scanner.ScanComments)
+	for _, it := range items {
+		if it.token == token.COMMENT && strings.HasPrefix(it.text, "/*") && strings.Contains(it.text, "\n") {
+			body := it.offset + len("/*")
+			ends[body+bytes.IndexByte(text[body:], '\n')] = body + bytes.Index(text[body:], []byte("*/")) + len("*/")
+		}
+	}
+	return ends
 }
 
 var closers = map[token.Token]token.Token{token.LPAREN: token.RPAREN, token.LBRACK: token.RBRACK, token.LBRACE: token.RBRACE}

@@ -223,7 +223,9 @@ func (c *checker) checkBodies() {
 	decls := c.funcDecls()
 	blanks := make([]ast.Decl, len(decls))
 	for i, decl := range decls {
-		blanks[i] = blankCopy(decl)
+		if blanks[i] = blankCopy(decl); decl.Body == nil {
+			c.errorf(decl.Name.Pos(), "missing function body")
+		}
 	}
 	c.stage(blanks, true, nil)
 	for i, decl := range decls {

@@ -25,10 +25,13 @@ func (c *checker) report(found []types.Error) {
 			reported = false
 		default:
 			reported = true
-			c.errorf(e.Pos, "%s%s", message, c.hint(message))
+			c.errorf(e.Pos, "%s%s", innerPosition().ReplaceAllString(message, " at line $1"), c.hint(message))
 		}
 	}
 }
+
+// innerPosition matches a position within a message, whose column counts what split added.
+var innerPosition = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` at (?:\S+\.txt:)?(\d+):\d+`) })
 
 // Last returns the expression that ends the cell, or nil.
 func (c *Cell) Last() ast.Expr {
@@ -73,8 +76,8 @@ func (c *checker) hint(message string) string {
 		}
 		return ""
 	}
-	if strings.Contains(message, "cannot use generic function") {
-		return "; give its type arguments, as in name[float32]"
+	if strings.Contains(message, "cannot use generic function") || strings.Contains(message, "cannot infer") {
+		return "; write out the type arguments, as in name[float32]"
 	}
 	if name, _, ok := strings.Cut(message, "."); ok && strings.Contains(message, " undefined (type ") && library.Paths()[name] != "" && c.lookup(name) != nil && importedBy(c.lookup(name)) == nil {
 		return fmt.Sprintf("; your %s hides the package of that name, and import %q brings it back", name, library.Paths()[name])
