@@ -53,6 +53,8 @@ func capture(t testing.TB, stream **os.File) *os.File {
 func (n *notebook) Program() typed.Program   { return n.Session.Program() }
 func (n *notebook) Context() context.Context { return n.ctx }
 
+func (n *notebook) Notice(text string) { n.Show(output.Content{Text: text}) }
+
 func (n *notebook) Show(content output.Content) {
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 
+	"warpbook/internal/buffer"
 	"warpbook/internal/output"
 	"warpbook/internal/picture"
 	"warpbook/internal/record"
@@ -56,6 +57,10 @@ func pictureOf(value any) (output.Content, bool) {
 	switch value := value.(type) {
 	case output.Holder:
 		return output.Of(value), true
+	case *buffer.Buffer:
+		if value.Elem() != nil {
+			return output.Content{Text: fmt.Sprintf("a gpu.Buffer[%s] of %d elements; ToHost returns them", value.Elem(), value.Len())}, true
+		}
 	case record.Holder:
 		if launch := record.Of(value); launch != nil {
 			return picture.Summary(launch), true

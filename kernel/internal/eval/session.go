@@ -12,6 +12,7 @@ import (
 	"os"
 	"sync/atomic"
 
+	"warpbook/internal/host"
 	"warpbook/internal/output"
 	"warpbook/internal/source"
 	"warpbook/internal/typed"
@@ -76,6 +77,9 @@ func (s *Session) execute(ctx context.Context, name, code string) (*output.Conte
 	checked, cell, refused := s.compile(name, code)
 	if len(refused) > 0 {
 		return nil, compileError(refused)
+	}
+	for _, remark := range checked.Remarks {
+		host.Current().Notice(remark)
 	}
 	// An abandoned goroutine may still be running when these are read.
 	var result atomic.Pointer[output.Content]

@@ -33,7 +33,7 @@ type checker struct {
 	draft  bool // go on after errors
 	errors source.Errors
 
-	mentioned map[string]bool // each identifier, and whether a dot follows it somewhere
+	mentioned map[string]*mention
 	headers   map[*ast.FuncDecl]*types.Func
 	variables map[string]*types.Var
 }
@@ -82,7 +82,7 @@ func (n *Notebook) newChecker(name, code string) *checker {
 	}
 	return &checker{
 		Cell: cell, n: n, name: name, code: code,
-		mentioned: map[string]bool{}, headers: map[*ast.FuncDecl]*types.Func{}, variables: map[string]*types.Var{},
+		mentioned: map[string]*mention{}, headers: map[*ast.FuncDecl]*types.Func{}, variables: map[string]*types.Var{},
 	}
 }
 
@@ -124,15 +124,27 @@ func (c *checker) parse() {
 		switch n := n.(type) {
 		case *ast.SelectorExpr:
 			if x, ok := n.X.(*ast.Ident); ok {
-				c.mentioned[x.Name] = true
+				m := c.mention(x.Name)
+				m.selected = append(m.selected, n.Sel.Name)
 			}
 		case *ast.Ident:
-			if _, ok := c.mentioned[n.Name]; !ok {
-				c.mentioned[n.Name] = false
-			}
+			c.mention(n.Name).count++
 		}
 		return true
 	})
+}
+
+// mention is how an identifier occurs in the cell.
+type mention struct {
+	count    int
+	selected []string // what follows it after a dot
+}
+
+func (c *checker) mention(name string) *mention {
+	if c.mentioned[name] == nil {
+		c.mentioned[name] = new(mention)
+	}
+	return c.mentioned[name]
 }
 
 // inspect walks all of the cell's syntax.
@@ -164,13 +176,11 @@ func (c *checker) lookup(name string) types.Object {
 	if object := c.names[name]; object != nil {
 		return object
 	}
-	if object := c.n.names[name]; object != nil {
-		return object
-	}
-	if path := library.Paths()[name]; path != "" && c.mentioned[name] {
+	object, m := c.n.names[name], c.mentioned[name]
+	if path := library.Paths()[name]; path != "" && m != nil && m.selected != nil && (object == nil || c.meansPackage(m, object, path)) {
 		return c.packageName(token.NoPos, name, library.Import(path).Types)
 	}
-	return nil
+	return object
 }
 
 // stage checks declarations against the notebook's names, other than those in hidden.

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -175,10 +176,11 @@ func (c *checker) declare() {
 			fresh[decl.Name.Name] = true
 		}
 	}
-	decls := c.changedUnits(fresh)
+	units := c.changedUnits(fresh)
+	decls := slices.Clone(units)
 	checked := map[*ast.FuncDecl]*ast.FuncDecl{}
 	for _, decl := range c.funcDecls() {
-		if checked[decl] = decl; decl.Recv != nil && !c.definesType(receiverName(decl), fresh) {
+		if checked[decl] = decl; decl.Recv != nil && !definesType(units, receiverName(decl)) {
 			checked[decl] = blankCopy(decl)
 		}
 		decls = append(decls, checked[decl])
@@ -203,14 +205,12 @@ func (c *checker) declare() {
 	c.n.refresh(c.Changed)
 }
 
-// definesType reports whether this cell makes a new type, not an alias, with a name.
-func (c *checker) definesType(name string, fresh map[string]bool) bool {
-	for n := range ast.Preorder(c.Declarations) {
-		if spec, ok := n.(*ast.TypeSpec); ok && spec.Name.Name == name {
-			return fresh[name] && !spec.Assign.IsValid()
-		}
-	}
-	return false
+// definesType reports whether the changed units make a new type, not an alias, with a name.
+func definesType(decls []ast.Decl, name string) bool {
+	return slices.ContainsFunc(decls, func(decl ast.Decl) bool {
+		spec, ok := decl.(*ast.GenDecl).Specs[0].(*ast.TypeSpec)
+		return ok && spec.Name.Name == name && !spec.Assign.IsValid()
+	})
 }
 
 func (c *checker) earlierType(name string) (*types.Named, bool) {
@@ -275,11 +275,36 @@ func Deref(t types.Type) types.Type {
 
 func sameMethod(a, b *types.Signature) bool {
 	isPointer := func(s *types.Signature) bool { return Deref(s.Recv().Type()) != types.Unalias(s.Recv().Type()) }
-	if a.RecvTypeParams() != nil {
-		// Each method has type parameters of its own, which only their names can match up.
-		return types.TypeString(a.Recv().Type(), nil) == types.TypeString(b.Recv().Type(), nil) && a.String() == b.String()
+	return isPointer(a) == isPointer(b) && sameType(a, b)
+}
+
+// sameType is types.Identical, but for the type parameters of two methods of one type,
+// which each has its own of.
+func sameType(a, b types.Type) bool {
+	a, b = types.Unalias(a), types.Unalias(b)
+	if parametersIn(a) == nil || parametersIn(b) == nil {
+		return types.Identical(a, b)
 	}
-	return isPointer(a) == isPointer(b) && types.Identical(a, b)
+	return reflect.TypeOf(a) == reflect.TypeOf(b) && outerForm(a) == outerForm(b) && slices.EqualFunc(Parts(a), Parts(b), sameType)
+}
+
+// outerForm is what tells apart two types of one kind whose parts are the same.
+func outerForm(t types.Type) string {
+	switch t := t.(type) {
+	case *types.TypeParam:
+		return fmt.Sprint(t.Index())
+	case *types.Named:
+		return fmt.Sprintf("%p", t.Origin())
+	case *types.Array:
+		return fmt.Sprint(t.Len())
+	case *types.Chan:
+		return fmt.Sprint(t.Dir())
+	case *types.Signature:
+		return fmt.Sprint(t.Params().Len(), t.Variadic())
+	case *types.Struct, *types.Interface:
+		return t.String()
+	}
+	return ""
 }
 
 func findMethod(named *types.Named, name string) *types.Func {

@@ -68,3 +68,16 @@ func whyNot(importPath string) string {
 		return "it is not among the standard packages that Warpbook has built in, and third-party modules cannot be loaded"
 	}
 }
+
+// meansPackage reports whether a name that an earlier cell took is used here only in ways
+// that fit the package of that name and not the object. A function of the user's called
+// check then does not break a later check.Equal.
+func (c *checker) meansPackage(m *mention, object types.Object, importPath string) bool {
+	if importedBy(object) != nil || m.count != len(m.selected) {
+		return false
+	}
+	return !slices.ContainsFunc(m.selected, func(member string) bool {
+		own, _, _ := types.LookupFieldOrMethod(object.Type(), true, c.n.Package, member)
+		return own != nil || library.Import(importPath).Types.Scope().Lookup(member) == nil
+	})
+}

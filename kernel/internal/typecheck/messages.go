@@ -65,6 +65,20 @@ var cudaNames = map[string]string{
 
 var words = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL_][\pL\pN_]*`) })
 
+type hint struct {
+	pattern *regexp.Regexp
+	advice  string
+}
+
+var hints = sync.OnceValue(func() []hint {
+	return []hint{
+		{regexp.MustCompile(`in call to gpu\.Atomic\w+, type \S+ of (.+) does not match \*T`), "an atomic takes an address, so write &$1"},
+		{regexp.MustCompile(`does not satisfy gpu\.(Word|integerWord)`), "atomics work on numbers of 32 or 64 bits, such as int32, and AtomicAnd and AtomicOr on integers only"},
+		{regexp.MustCompile(`float32\) as float64 value in argument to math\.(Abs|Ceil|Cos|Exp|FMA|Floor|Log|Pow|Sin|Sqrt|Tanh)$`), "gpu.$1 takes a float32"},
+		{regexp.MustCompile(`cannot use generic function|cannot infer`), "write out the type arguments, as in name[float32]"},
+	}
+})
+
 // hint adds to a message what a notebook's rules or CUDA C have to do with it.
 func (c *checker) hint(message string) string {
 	if name, ok := strings.CutPrefix(message, "undefined: "); ok {
@@ -76,11 +90,13 @@ func (c *checker) hint(message string) string {
 		}
 		return ""
 	}
-	if strings.Contains(message, "cannot use generic function") || strings.Contains(message, "cannot infer") {
-		return "; write out the type arguments, as in name[float32]"
+	for _, h := range hints() {
+		if match := h.pattern.FindStringSubmatchIndex(message); match != nil {
+			return string(h.pattern.ExpandString([]byte("; "), h.advice, message, match))
+		}
 	}
 	if name, _, ok := strings.Cut(message, "."); ok && strings.Contains(message, " undefined (type ") && library.Paths()[name] != "" && c.lookup(name) != nil && importedBy(c.lookup(name)) == nil {
-		return fmt.Sprintf("; your %s hides the package of that name, and import %q brings it back", name, library.Paths()[name])
+		return fmt.Sprintf("; your %s hides the package of that name", name)
 	}
 	return c.olderTypeHint(message)
 }

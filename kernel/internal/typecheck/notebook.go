@@ -36,6 +36,7 @@ type Notebook struct {
 	variables map[string][]*types.Var // every global that has had each name
 	shapes    map[types.Object]*shape
 	docs      map[types.Object]string
+	users     map[types.Object]*user
 	touched   []*types.Named // see Refresh
 	retired   int            // how many methods have been taken out of use
 
@@ -54,6 +55,7 @@ func New() *Notebook {
 		variables: map[string][]*types.Var{},
 		shapes:    map[types.Object]*shape{},
 		docs:      map[types.Object]string{},
+		users:     map[types.Object]*user{},
 		texts:     map[*token.File]*text{},
 		bodies:    map[*types.Func]*typed.Func{},
 		literals:  map[*ast.FuncLit]*typed.Func{},
@@ -71,6 +73,8 @@ type Cell struct {
 	Kernels      []*typed.Func // the outermost functions that take a gpu.Thread first
 	// Changed has the earlier cells' types whose method sets are no longer the same.
 	Changed []*types.Named
+	// Remarks are for the user, and are no errors.
+	Remarks []string
 
 	notebook *Notebook
 	names    map[string]types.Object

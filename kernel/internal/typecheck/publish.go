@@ -25,6 +25,10 @@ func (c *checker) publish() {
 		c.recordShapes()
 		c.orderVariables()
 		c.findDefiners()
+		c.recordUsers()
+	}
+	if len(c.errors) == 0 && !c.draft {
+		c.findOutdated()
 	}
 	for name, doc := range library.Comments(c.Declarations) {
 		object := c.Info.Defs[name]
