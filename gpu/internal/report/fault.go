@@ -61,9 +61,9 @@ func (w wording) indexFix(fault *job.Fault) string {
 	case shared:
 		return fmt.Sprintf("Make %s large enough for a block of %s threads, with any halo, or guard the index.", array, w.Block.Size())
 	case int64(threads) > length && (w.Grid.Y > 1 || w.Block.Y > 1):
-		return fmt.Sprintf("The launch has %d threads for %d elements, so some are past an edge. Guard every axis: if x < width && y < height { … }", threads, length)
+		return fmt.Sprintf("The launch has %d threads for %s, so some are past an edge. Guard every axis: if x < width && y < height { … }", threads, count(int(length), "element"))
 	case int64(threads) > length && index == int64(fault.Thread):
-		return fmt.Sprintf("The launch has %d threads for %d elements. Guard the extra threads: if i < len(%s) { … }", threads, length, name)
+		return fmt.Sprintf("The launch has %d threads for %s. Guard the extra threads: if i < len(%s) { … }", threads, count(int(length), "element"), name)
 	}
 	return fmt.Sprintf("Check how the index is computed, and guard it: it must be at least 0 and below len(%s).", name)
 }

@@ -46,10 +46,10 @@ func (w wording) undefined(f *record.Finding, i *evidence.Incident) {
 		f.Summary += fmt.Sprintf(" The launch makes %d reads like this.", f.Count)
 	}
 	if i.Where.Shared {
-		f.Fix = fmt.Sprintf("Shared memory does not start at zero, as Go's does. Have the threads write every element of %s that will be read "+
+		f.Fix = fmt.Sprintf("Unlike Go's memory, shared memory does not start at zero. Have the threads write every element of %s that will be read "+
 			"(0 where there is no data), then call t.SyncThreads().", array)
 	} else {
-		f.Fix = fmt.Sprintf("Memory from gpu.Alloc does not start at zero, as Go's does. Fill %s in an earlier launch, or make it with gpu.ToDevice.", array)
+		f.Fix = fmt.Sprintf("Unlike a new slice, memory from gpu.Alloc does not start at zero. Fill %s in an earlier launch, or make it with gpu.ToDevice.", array)
 	}
 }
 

@@ -129,7 +129,7 @@ func (w wording) sameValue(f *record.Finding, i *evidence.Incident) {
 	a, b := writer(i), reader(i)
 	f.Element, _ = w.element(i.Where, a)
 	f.Kind, f.Pos, f.Sides = record.SameValueWrite, a.Pos, []record.Side{w.side(a, "writes"), w.side(b, "writes")}
-	f.Summary = fmt.Sprintf("%s and %s both write the same value to %s%s, with nothing to order them. The result is right, but it is still a race, and wasted work.",
+	f.Summary = fmt.Sprintf("%s and %s both write the same value to %s%s, with nothing to order them. Their order cannot change what is stored, but it is still a race.",
 		w.who(a), w.who(b), f.Element, more(f.Count, "element"))
-	f.Fix = "Let one thread write it, or use gpu.AtomicStore. If each thread should have its own element, check the index."
+	f.Fix = "If each thread should have its own element, check the index; if not, let one thread write it, or use gpu.AtomicStore." + w.ignoredAxis(i)
 }

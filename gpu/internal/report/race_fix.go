@@ -50,7 +50,7 @@ func (w wording) cure(m mistake) cure {
 func (w wording) raceFix(m mistake, element, array string) string {
 	cited := &m[0]
 	a, b := writer(cited), reader(cited)
-	oneLine := a.Pos.WholeLine() == b.Pos.WholeLine()
+	oneLine, loop := a.Pos.WholeLine() == b.Pos.WholeLine(), w.loopAround(a.Pos, b.Pos)
 	var fix string
 	switch cure := w.cure(m); {
 	case cure == useAtomic:
@@ -67,9 +67,11 @@ func (w wording) raceFix(m mistake, element, array string) string {
 	case cure == secondLaunch:
 		return fmt.Sprintf("Threads of different blocks race here, and t.SyncThreads() orders only the threads of one block. "+
 			"Read from %s and write to a second array, or split the work into two launches.", array) + w.lockNote()
-	case oneLine && w.inLoop(a.Pos):
-		fix = "Call t.SyncThreads() in each round of the loop. If threads read here what others write in the same round, " +
-			"read into a variable first, call t.SyncThreads(), and then write."
+	case oneLine && loop != nil:
+		fix = "If threads read here what others write in the same round, read into a variable first, call t.SyncThreads(), and then write."
+		if !hasBarrier(loop) {
+			fix = endOfRound(loop) + " " + fix
+		}
 	case oneLine:
 		fix = fmt.Sprintf("This line reads elements of %s that other threads are changing. Write to a second array, "+
 			"or read into a variable first, call t.SyncThreads(), and then write.", array)
@@ -94,7 +96,15 @@ func (w wording) barrierFix(race *evidence.Incident) string {
 		return fmt.Sprintf("The t.SyncThreads() on line %d is not enough: the next round reaches line %d while other threads are still on line %d. "+
 			"Call t.SyncThreads() after line %[3]d too.", since.Line, above.Line, below.Line)
 	}
+	if loop := w.loopAround(above, below); loop != nil && !hasBarrier(loop) {
+		return endOfRound(loop) + fmt.Sprintf(" If line %d uses what other threads did on line %d in the same round, it needs one between those lines too.",
+			below.Line, above.Line)
+	}
 	return fmt.Sprintf("Call t.SyncThreads() between line %d and line %d, where every thread of the block reaches it.", above.Line, below.Line)
+}
+
+func endOfRound(loop *ir.Loop) string {
+	return fmt.Sprintf("Call t.SyncThreads() at the end of each round of the loop on line %d, outside any if.", loop.Pos.Line)
 }
 
 // ignoredAxis points out an index that two threads share because it leaves out what tells them apart.
@@ -112,7 +122,7 @@ func (w wording) ignoredAxis(race *evidence.Incident) string {
 	default:
 		differs = "t.BlockIdx"
 	}
-	return fmt.Sprintf(" These two threads have the same t.ThreadIdx.X and differ in %s: if each should have its own element, the index must use that too.", differs)
+	return fmt.Sprintf(" These two threads have the same t.ThreadIdx.X and differ in %s: if each should have its own element, the index must use that too, as t.Global() does.", differs)
 }
 
 // lockNote is for kernels that look as if they guard data with a lock or a flag.
@@ -130,15 +140,30 @@ func (w wording) lockNote() string {
 	return " A lock or flag made of atomics does not help: CUDA's atomics are relaxed and order nothing else, so locks are not supported."
 }
 
-// inLoop reports whether a position is on a statement inside a loop of the same function.
-func (w wording) inLoop(pos source.Pos) bool {
-	found := false
+// loopAround returns the outermost loop that has both positions in it, or nil.
+func (w wording) loopAround(a, b source.Pos) (found *ir.Loop) {
 	for _, body := range w.Kernel.Bodies() {
 		ir.WalkStmts(body, func(s ir.Stmt) {
-			if loop, ok := s.(*ir.Loop); ok {
-				ir.WalkStmts(loop.Body, func(inner ir.Stmt) { found = found || inner.Position().WholeLine() == pos.WholeLine() })
+			if loop, ok := s.(*ir.Loop); ok && found == nil && hasLine(loop, a) && hasLine(loop, b) {
+				found = loop
 			}
 		})
 	}
+	return found
+}
+
+func hasLine(loop *ir.Loop, pos source.Pos) bool {
+	return contains(loop, func(s ir.Stmt) bool { return s.Position().WholeLine() == pos.WholeLine() })
+}
+
+func hasBarrier(loop *ir.Loop) bool {
+	return contains(loop, func(s ir.Stmt) bool {
+		_, barrier := s.(*ir.Barrier)
+		return barrier
+	})
+}
+
+func contains(loop *ir.Loop, test func(ir.Stmt) bool) (found bool) {
+	ir.WalkStmts(loop.Body, func(s ir.Stmt) { found = found || test(s) })
 	return found
 }
