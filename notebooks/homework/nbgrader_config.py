@@ -1,0 +1,12 @@
+# nbgrader's settings for Warpbook. Run nbgrader in this folder, or in a copy of it.
+c = get_config()
+
+c.CourseDirectory.course_id = "warpbook"
+
+# What students get in place of a solution. The key is the kernelspec's language. With a
+# panic, a function of any type still compiles, and its tests fail.
+c.ClearSolutions.code_stub = {"go": '// Your code here.\npanic("not answered yet")'}
+
+# Seconds for each cell. A test that runs longer is interrupted and earns nothing; the
+# cells after it still run.
+c.Execute.timeout = 30

@@ -1,0 +1,68 @@
+package notebooks_test
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"warpbook/internal/ipynb"
+)
+
+var solutionRegion = regexp.MustCompile(`(?s)// BEGIN SOLUTION.*?// END SOLUTION`)
+
+// An answer cell with the id X is judged by the cell X-test.
+func TestHomeworkAcceptsItsSolutionsAndRejectsWrongAnswers(t *testing.T) {
+	eachNotebook(t, assignments, func(t *testing.T, path string, notebook *ipynb.Notebook) {
+		wrong := entries(t, "wrong-answers.txt", path)
+		var trials []trial
+		for _, cell := range notebook.Cells {
+			if !solutionRegion.MatchString(cell.Source) {
+				continue
+			}
+			test := "\n" + cellByID(t, notebook, cell.ID+"-test").Source
+			if !strings.Contains(test, "// BEGIN HIDDEN TESTS") || !slices.ContainsFunc(wrong, func(e entry) bool { return e.cell == cell.ID }) {
+				t.Errorf("%s needs hidden tests, and an entry in testdata/wrong-answers.txt", cell.ID)
+			}
+			trials = append(trials, trial{name: "an empty " + cell.ID, source: solutionRegion.ReplaceAllString(cell.Source, "") + test, wrong: true})
+		}
+		for _, answer := range wrong {
+			test := cellByID(t, notebook, answer.cell+"-test").Source
+			trials = append(trials, trial{"a wrong answer to " + answer.cell, answer.text + test, true, answer.note})
+		}
+		run(t, notebook, trials...)
+	})
+}
+
+// racyDot leaves out the barriers of the last warp, as older tutorials do.
+const racyDot = `func dot(t gpu.Thread, x, y, sums []float32) {
+	part, me := gpu.Shared[float32](t, t.BlockDim.X), t.ThreadIdx.X
+	part[me] = 0
+	if i := t.Global().X; i < len(x) {
+		part[me] = x[i] * y[i]
+	}
+	for step := t.BlockDim.X / 2; step > 0; step /= 2 {
+		if step >= 32 {
+			t.SyncThreads()
+		}
+		if me < step {
+			part[me] += part[me+step]
+		}
+	}
+	if me == 0 {
+		sums[t.BlockIdx.X] = part[0]
+	}
+}
+`
+
+func TestRacyAnswerIsRejectedThoughItsOutputIsRight(t *testing.T) {
+	notebook := must(ipynb.Read("homework/source/hw3/reductions.ipynb"))(t)
+	const outputOnly = `for _, block := range []int{32, 128, 1024} {
+	c := dotCase(2051, gpu.Dim(block))
+	gpu.Config{Grid: gpu.Blocks(2051, block), Block: block, Device: gpu.T4}.Try(dot, c.Args...)
+	check.Equal(c.Got, c.Want)
+}`
+	run(t, notebook,
+		trial{name: "the racy answer's output", source: racyDot + outputOnly},
+		trial{"the racy answer", cellByID(t, notebook, "dot-test").Source, true, "race on part"})
+}
