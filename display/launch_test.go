@@ -238,3 +238,8 @@ func TestEveryShapeCanBeDrawn(t *testing.T) {
 		}
 	}
 }
+
+func TestOwnersOfAnEmptyArray(t *testing.T) {
+	out := ints(0)
+	says(t, display.Owners(try(t, 1, 32, "mark", out), out), "out has no elements", "32 idle threads")
+}
