@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -14,6 +13,7 @@ import (
 const (
 	flushDelay = 50 * time.Millisecond
 	maxBatch   = 128 << 10
+	maxBatches = 64
 	// maxPrinted bytes are sent for one cell. A browser freezes on much more.
 	maxPrinted = 8 << 20
 )
@@ -30,7 +30,7 @@ type Output struct {
 	canAsk      bool
 	count       int
 	result      *string
-	batches     []*batch // text not yet sent, by stream, the earliest first
+	batches     []*batch // text not yet sent
 	flushing    *time.Timer
 	printed     int
 }
@@ -73,13 +73,12 @@ func (o *Output) Print(stream string, text []byte) {
 }
 
 func (o *Output) buffer(stream string, text []byte) {
-	i := slices.IndexFunc(o.batches, func(b *batch) bool { return b.stream == stream })
-	if i < 0 {
-		i = len(o.batches)
+	if len(o.batches) == 0 || o.batches[len(o.batches)-1].stream != stream {
 		o.batches = append(o.batches, &batch{stream: stream})
 	}
-	o.batches[i].text = append(o.batches[i].text, text...)
-	if len(o.batches[i].text) >= maxBatch {
+	last := o.batches[len(o.batches)-1]
+	last.text = append(last.text, text...)
+	if len(last.text) >= maxBatch || len(o.batches) == maxBatches {
 		o.flush()
 	} else if o.flushing == nil {
 		o.flushing = time.AfterFunc(flushDelay, func() {

@@ -33,6 +33,8 @@ func (p *parrot) Execute(ctx context.Context, cell Cell, out *Output) *Error {
 		switch command, operand, _ := strings.Cut(line, " "); command {
 		case "print":
 			out.Print("stdout", []byte(operand))
+		case "warn":
+			out.Print("stderr", []byte(operand))
 		case "flood":
 			n, _ := strconv.Atoi(operand)
 			out.Print("stdout", []byte(strings.Repeat("é", n/2)))
@@ -176,10 +178,11 @@ func (f *fixture) wantMessages(got []string, want ...string) {
 
 func TestOutputIsBatchedInOrderAndFlushedBeforeIdle(t *testing.T) {
 	f := start(t)
-	reply, messages := f.execute("print a\nshow b\nvalue c\nprint d")
+	reply, messages := f.execute("print a\nshow b\nvalue c\nprint d\nwarn e\nprint f")
 	f.want(reply, `"status":"ok"`, `"execution_count":1`, `"user_expressions":{}`)
 	f.wantMessages(messages, "execute_input", `stream {"name":"stdout","text":"a"}`, `display_data {"data":{"text/plain":"b"}`,
-		`execute_result {"execution_count":1,"data":{"text/plain":"c"}`, `stream {"name":"stdout","text":"d"}`)
+		`execute_result {"execution_count":1,"data":{"text/plain":"c"}`, `stream {"name":"stdout","text":"d"}`,
+		`stream {"name":"stderr","text":"e"}`, `stream {"name":"stdout","text":"f"}`)
 	if _, messages := f.execute(strings.Repeat("print x\n", 5000)); len(messages) > 100 {
 		t.Errorf("5000 prints took %d messages", len(messages))
 	}

@@ -35,12 +35,12 @@ func doctorCommand(*flag.FlagSet) action {
 			check   func(ctx context.Context, lab string) (verdict, string)
 		}{
 			{"JupyterLab", checkLab}, {"widgets", checkWidgets}, {"kernelspec", checkKernelspec},
-			{"driver, NVRTC", checkCard}, {"launch", checkLaunch},
+			{"card", checkCard}, {"NVRTC", checkNVRTC}, {"launch", checkLaunch},
 		} {
 			limited, cancel := context.WithTimeout(ctx, checkTimeout)
 			v, text := c.check(limited, lab)
 			cancel()
-			fmt.Fprintf(console.out, "%-4s  %-13s  %s\n", v, c.subject, strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 21)))
+			fmt.Fprintf(console.out, "%-4s  %-10s  %s\n", v, c.subject, strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 18)))
 			if v == broken {
 				err = errReported
 			}
@@ -95,6 +95,22 @@ func checkCard(context.Context, string) (verdict, string) {
 		return noted, err.Error() + "\nwithout a card, launches run on the simulator"
 	}
 	return healthy, fmt.Sprintf("%s, %d SMs", card.Name(), card.SMs())
+}
+
+// checkNVRTC compiles for a simulated device, so that it says something without a driver too.
+func checkNVRTC(context.Context, string) (verdict, string) {
+	empty, err := gpu.Compile("func empty(t gpu.Thread) {}", "empty")
+	if err != nil {
+		return broken, err.Error()
+	}
+	run, err := gpu.Config{Grid: 1, Block: 1, Device: gpu.T4}.Try(empty)
+	if err != nil {
+		return broken, err.Error()
+	}
+	if _, err := run.Compiled(); err != nil {
+		return noted, err.Error() + "\nonly a card and Run.Compiled need it"
+	}
+	return healthy, "it compiled a GPU kernel"
 }
 
 // checkLaunch goes all the way: sockets, worker, interpreter, compiler and default device.

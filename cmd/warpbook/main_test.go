@@ -155,7 +155,7 @@ func TestDoctorFollowsInstallAndUninstall(t *testing.T) {
 		warpbook(t, "doctor", 1, "FAIL  kernelspec", "run: warpbook install")
 	}
 	warpbook(t, "install", 0, os.Getenv("JUPYTER_DATA_DIR"))
-	warpbook(t, "doctor", 0, "note  JupyterLab", "ok    kernelspec", "driver, NVRTC", "ok    launch")
+	warpbook(t, "doctor", 0, "note  JupyterLab", "ok    kernelspec", "  card  ", "  NVRTC  ", "ok    launch")
 	warpbook(t, "uninstall", 0, "Removed")
 	warpbook(t, "uninstall", 0, "nothing to remove")
 }

@@ -7,8 +7,15 @@ import zmq
 from jupyter_client.manager import KernelManager
 
 KERNELS = {
-    "warpbook": {"define": "v{n} := {n}", "error": "nowhere", "endless": "fmt.Println()\nfor {}"},
-    "python3": {"define": "v{n} = {n}", "error": "nowhere", "endless": "print(flush=True)\nwhile True: pass"},
+    "warpbook": {"define": "v{n} := {n}", "error": "nowhere", "endless": {
+        "loop": "fmt.Println()\nfor {}",
+        "sleep": "fmt.Println()\ntime.Sleep(time.Hour)",
+        "launch": "fmt.Println()\nout := []int{0}\ngpu.Launch(1, 1, func(t gpu.Thread) { for { out[0]++ } })",
+    }},
+    "python3": {"define": "v{n} = {n}", "error": "nowhere", "endless": {
+        "loop": "print(flush=True)\nwhile True: pass",
+        "sleep": "import time\nprint(flush=True)\ntime.sleep(3600)",
+    }},
 }
 
 
@@ -69,7 +76,8 @@ def session(name, code):
         yield "error-and-next-cell-ms", median(
             milliseconds(lambda: (execute(client, code["error"], "error"), execute(client, "v1000"))) for _ in range(20)
         )
-        yield "interrupt-ms", median(interrupt(manager, client, code["endless"]) for _ in range(5))
+        for kind, endless in code["endless"].items():
+            yield f"interrupt-{kind}-ms", median(interrupt(manager, client, endless) for _ in range(5))
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
