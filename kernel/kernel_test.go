@@ -194,6 +194,18 @@ func TestWarningIsShownOncePerCellAndNeverOnStderr(t *testing.T) {
 	}
 }
 
+func TestProgressIsOneLineThatEndsBlank(t *testing.T) {
+	t.Setenv("WARPBOOK_DEVICE", "t4")
+	n := open(t)
+	e := n.interrupted(`out := make([]int32, 64)
+for { gpu.Sweep(gpu.Shapes(64, 32, 64), func(t gpu.Thread) { out[t.Global().X] = 1 }) }`)
+	first, last := e.outputs[0], e.outputs[len(e.outputs)-2]
+	n.wantIn(first.Data.Text, "░", " of 2")
+	if strings.Count(e.String(), "|display_data") != 0 || last.Transient.ID != first.Transient.ID || last.Data.Text != "" {
+		t.Errorf("got %s", e)
+	}
+}
+
 func TestSliderRedrawsItsPictureInPlace(t *testing.T) {
 	n := open(t)
 	e := n.run(`display.Slider("n", 1, 9, 1, func(n int) display.Output {

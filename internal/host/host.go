@@ -28,8 +28,8 @@ type Notebook interface {
 	Report(launch *record.Launch, findings []record.Finding)
 	// Notice shows a remark that is no error, never on stderr.
 	Notice(text string)
-	// Progress tells of long work, at most a few times a second. The notebook shows
-	// one line and updates it in place; done == total ends it.
+	// Progress tells of long work. The notebook shows one line and updates it in place,
+	// a few times a second at most; done == total ends it.
 	Progress(label string, done, total int)
 }
 

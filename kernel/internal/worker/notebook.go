@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"io"
+	"time"
 
 	"warpbook/internal/output"
 	"warpbook/internal/picture"
@@ -77,6 +78,19 @@ func (w *worker) Report(launch *record.Launch, findings []record.Finding) {
 
 func (w *worker) Notice(text string) { w.Show(output.Content{Text: text}) }
 
+// progressInterval also keeps a cell that is quicker from showing a progress line at all.
+const progressInterval = 300 * time.Millisecond
+
 func (w *worker) Progress(label string, done, total int) {
-	w.emit(link.Event{Kind: link.Progress, Text: label, Count: done, Total: total})
+	w.mu.Lock()
+	tell := done >= total && label == w.progress
+	if tell {
+		w.progress = ""
+	} else if tell = done < total && time.Since(w.progressTime) >= progressInterval; tell {
+		w.progress, w.progressTime = label, time.Now()
+	}
+	w.mu.Unlock()
+	if tell {
+		w.emit(link.Event{Kind: link.Progress, Text: label, Count: done, Total: total})
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"time"
 
 	"warpbook/internal/host"
 	"warpbook/internal/output"
@@ -37,6 +38,9 @@ type worker struct {
 	reported map[reportKey]bool
 	widgets  map[int]*output.Widget
 	widget   int // the number of the latest
+
+	progress     string // the label on the progress line, if there is one
+	progressTime time.Time
 }
 
 // job is a request with the context that an interrupt cancels.
@@ -56,7 +60,6 @@ func Run(encodedSetup string) {
 
 	crashReport := os.Stderr
 	os.Stderr = link.Inherit(setup.Stderr, "/dev/stderr")
-	log.SetOutput(os.Stderr)
 
 	w := &worker{
 		events:   gob.NewEncoder(link.Inherit(setup.Events, "events")),
@@ -124,7 +127,7 @@ func (w *worker) perform(j job) link.Event {
 
 func (w *worker) begin(cell context.Context) {
 	w.mu.Lock()
-	w.cell = cell
+	w.cell, w.progress, w.progressTime = cell, "", time.Now()
 	clear(w.reported)
 	w.mu.Unlock()
 	for _, remark := range w.remarks {
