@@ -173,7 +173,7 @@ func (g *group) observe(in *code.Instr, pattern *lanes.Pattern, region int) {
 // tell tells the observers of a space of an access.
 func (m *machine) tell(s *space, a *watch.Access, count bool) {
 	if count {
-		m.counters.Access(a, 1)
+		m.counters.Access(a)
 	}
 	if s.checker != nil {
 		s.checker.Access(a)

@@ -172,9 +172,6 @@ func (g *group) branch(in *code.Instr, cond *value) {
 	}
 	if counted {
 		g.m.counters.Branch(in.Site, warps, divergent)
-		if g.recorder != nil {
-			g.recorder.branch(in.Site, warps, divergent)
-		}
 	}
 }
 

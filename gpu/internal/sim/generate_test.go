@@ -93,6 +93,9 @@ func (g *generator) statements(depth int, converged bool) {
 			if !g.reckless || g.IntN(4) > 0 {
 				g.line("t.SyncThreads()")
 			}
+		case choice < 12 && converged && g.IntN(2) == 0:
+			g.line("tile[tid] = f\nt.SyncWarp(gpu.FullMask)\nif j := tid ^ %s; j < len(tile) { f -= tile[j] }", g.pick("1", "7", map[bool]string{true: "32", false: "16"}[g.reckless]))
+			g.line(g.pick("t.SyncThreads()", map[bool]string{true: "t.SyncWarp(gpu.FullMask)", false: "t.SyncThreads()"}[g.reckless]))
 		case choice < 12 && converged:
 			g.line("if t.BlockDim.X*t.BlockDim.Y%%32 == 0 { f += gpu.%s(t, gpu.FullMask, f, %s) }", g.pick("ShuffleDown", "ShuffleXor"), g.pick("1", "4", "tid"))
 		case choice < 13:

@@ -79,6 +79,7 @@ type space struct {
 type checker interface {
 	Access(*watch.Access)
 	Barrier()
+	SyncWarps(warps uint32)
 	EndBlock(block int)
 	Failed() bool
 	Unread() *watch.Unread

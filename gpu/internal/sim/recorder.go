@@ -47,7 +47,28 @@ func newRecorder(g *group, block int) *recorder {
 	for _, reg := range g.blockIdx {
 		r.regs[reg].slope = truth(g.m.program.Inputs[reg].Index == 0)
 	}
+	if g.m.checked {
+		r.counts, r.uneven = g.m.counters.Since(nil), map[*code.Site]bool{}
+	}
 	return r
+}
+
+// finish returns the tape, once the block has run.
+func (r *recorder) finish() *tape {
+	if !r.g.m.checked {
+		return &r.tape
+	}
+	r.counts = r.g.m.counters.Since(r.counts)
+	told := r.told[:0]
+	for _, a := range r.told {
+		a.count = r.uneven[a.Site]
+		if s := a.space; s == nil && len(told) > 0 && told[len(told)-1].space != nil ||
+			s != nil && (a.count || s.checker != nil || s.brush != nil || s.readers != nil) {
+			told = append(told, a)
+		}
+	}
+	r.told = told
+	return &r.tape
 }
 
 // giveUp ends the recording.

@@ -89,8 +89,11 @@ func (r *recorder) packed(in *code.Instr, index []int64) (unsafe.Pointer, []int6
 
 // observed notes what the observers must hear of an access when it is replayed.
 func (r *recorder) observed(in *code.Instr, a tapedAccess, shared bool) {
-	if shared && a.slope != 0 {
-		r.giveUp()
+	if shared {
+		if a.slope != 0 {
+			r.giveUp()
+		}
+		return
 	}
 	r.size += 2 * stepBytes
 	if a.Pattern == nil || a.Set.Sparse == nil {
@@ -102,16 +105,14 @@ func (r *recorder) observed(in *code.Instr, a tapedAccess, shared bool) {
 		a.Mask = a.Set.Sparse
 	}
 	// An access costs the same in every block if it moves by whole sectors.
-	a.count = in.Op != code.Atomic && a.slope%device.SectorBytes != 0
-	if in.Op != code.Atomic && !a.count {
-		r.counted = append(r.counted, a)
+	if in.Op != code.Atomic && a.slope%device.SectorBytes != 0 {
+		r.uneven[in.Site] = true
 	}
-	if s := a.space; shared || !a.count && s.checker == nil && s.brush == nil && s.readers == nil {
-		return
-	}
-	a.lo, a.hi = math.MaxInt64, math.MinInt64
-	for lane := range a.Mask.All() {
-		a.lo, a.hi = min(a.lo, a.Offset(lane)), max(a.hi, a.Offset(lane))
+	if a.Site.Class.Changes() {
+		a.lo, a.hi = math.MaxInt64, math.MinInt64
+		for lane := range a.Mask.All() {
+			a.lo, a.hi = min(a.lo, a.Offset(lane)), max(a.hi, a.Offset(lane))
+		}
 	}
 	r.told = append(r.told, a)
 }
@@ -120,14 +121,4 @@ func (r *recorder) barrier() {
 	if n := len(r.told); n > 0 && r.told[n-1].space != nil {
 		r.told = append(r.told, tapedAccess{})
 	}
-}
-
-func (r *recorder) branch(site *code.Site, warps, divergent int) {
-	if n := len(r.branches); n > 0 && r.branches[n-1].site == site {
-		r.branches[n-1].warps += warps
-		r.branches[n-1].divergent += divergent
-		return
-	}
-	r.size += stepBytes / 4
-	r.branches = append(r.branches, tapedBranch{site, warps, divergent})
 }

@@ -15,12 +15,13 @@ type tape struct {
 	lo, hi int64 // it holds from block+lo to block+hi
 	steps  []func(shift int64)
 
-	// Observers are told of some accesses in each block, and of the rest only how many
-	// blocks repeated them.
-	told     []tapedAccess
-	counted  []tapedAccess
-	branches []tapedBranch
-	repeats  int
+	// Observers are told of the accesses to global memory in each block. The counters hear
+	// only of the sites whose cost may differ from block to block, and are later told
+	// how many blocks repeated the rest.
+	told    []tapedAccess
+	uneven  map[*code.Site]bool
+	counts  watch.Counts
+	repeats int
 }
 
 type tapedAccess struct {
@@ -28,12 +29,7 @@ type tapedAccess struct {
 	space       *space // nil for a barrier
 	base, slope int64
 	lo, hi      int64 // the first and last byte that it touches in the recorded block
-	count       bool
-}
-
-type tapedBranch struct {
-	site             *code.Site
-	warps, divergent int
+	count       bool  // its site is uneven
 }
 
 const (
@@ -64,7 +60,7 @@ func (m *machine) runOrReplay(block int) bool {
 	g.recorder = newRecorder(g, block)
 	ok := m.runBlock(block)
 	if r := g.recorder; r != nil && !m.troubled && !g.taint.active {
-		m.tape = &r.tape
+		m.tape = r.finish()
 	} else {
 		m.backOff()
 	}
@@ -88,11 +84,8 @@ func (m *machine) dropTape() {
 	} else {
 		m.backOff()
 	}
-	for i := range t.counted {
-		m.counters.Access(&t.counted[i].Access, t.repeats)
-	}
-	for _, b := range t.branches {
-		m.counters.Branch(b.site, b.warps*t.repeats, b.divergent*t.repeats)
+	if m.checked {
+		m.counters.Repeat(t.counts, t.repeats, t.uneven)
 	}
 }
 

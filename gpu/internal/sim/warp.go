@@ -37,7 +37,9 @@ func (g *group) warpOp(in *code.Instr) {
 		g.meetAll(false)
 		return
 	}
-	if !g.shuffleWholeWarps(in) {
+	if in.Warp == ir.SyncWarp && g.m.order == nil {
+		g.syncWholeWarps()
+	} else if !g.shuffleWholeWarps(in) {
 		for w, active := range g.mask.Warps() {
 			meeting := meeting{warp: w, lanes: active, mask: uint32(g.regs[in.A].scalar)}
 			for lane := range lanes.In(active) {
@@ -48,6 +50,19 @@ func (g *group) warpOp(in *code.Instr) {
 	}
 	if in.Dst != 0 {
 		g.put(in)
+	}
+}
+
+// syncWholeWarps tells the provers of the warps in which every lane is running a SyncWarp.
+func (g *group) syncWholeWarps() {
+	var warps uint32
+	for w, active := range g.mask.Warps() {
+		if active == g.all.Warp(w) {
+			warps |= 1 << w
+		}
+	}
+	for _, c := range g.m.checkers {
+		c.SyncWarps(warps)
 	}
 }
 

@@ -81,21 +81,25 @@ func BenchmarkTenfold(b *testing.B) {
 	}
 }
 
-// BenchmarkMemory gives all that a checked launch allocates, per thread, with nothing left in pools from before.
+// BenchmarkMemory gives all that a checked launch allocates beyond what an unchecked one
+// does, garbage included, with nothing left in pools from before.
 func BenchmarkMemory(b *testing.B) {
 	for _, w := range slices.Concat(standard, others) {
 		b.Run(w.name, func(b *testing.B) {
 			in, k := w.make(w.threads), w.kernel(b)
-			var before, after runtime.MemStats
-			for b.Loop() {
+			allocated := func(unchecked bool) float64 {
+				var before, after runtime.MemStats
 				runtime.GC()
 				runtime.GC()
 				runtime.ReadMemStats(&before)
-				in.launch(k, false)
+				in.launch(k, unchecked)
 				runtime.ReadMemStats(&after)
+				return float64(after.TotalAlloc - before.TotalAlloc)
+			}
+			for b.Loop() {
+				b.ReportMetric((allocated(false)-allocated(true))/float64(w.threads), "B/element")
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(w.threads), "B/element")
 		})
 	}
 }

@@ -47,7 +47,6 @@ type knownCost struct {
 	costKey
 	cost
 	next    *knownCost // what the site did after it, last time
-	repeats int        // not yet in the site's traffic
 	block   int        // the lowest that made it
 	traffic *siteTraffic
 }
@@ -58,10 +57,6 @@ const maxKnownCosts = 1 << 13
 type cost struct {
 	record.Traffic
 	worstWarp, worstCost, worstIdeal int
-}
-
-func (c *cost) times(n int) record.Traffic {
-	return record.Traffic{Requests: n * c.Requests, Cost: n * c.Cost, Ideal: n * c.Ideal}
 }
 
 // NewCounters returns counters at zero.
@@ -76,11 +71,11 @@ func (c *Counters) Branch(site *code.Site, warps, divergent int) {
 	t.diverged += divergent
 }
 
-// Access counts a load or store that was made so many times.
-func (c *Counters) Access(a *Access, times int) {
+// Access counts a load or store.
+func (c *Counters) Access(a *Access) {
 	region, t := c.regions[a.Region], &c.tallies[a.Site.ID]
 	if a.Pattern == nil {
-		t.in(region).add(a, region, c.measure(a, region), times)
+		t.in(region).add(a, region, c.measure(a, region))
 		return
 	}
 	where := int64(a.Site.ID)<<16 | int64(a.First)<<1
@@ -94,27 +89,31 @@ func (c *Counters) Access(a *Access, times int) {
 		known = t.last.next
 	}
 	if known == nil || known.where != where || known.pattern != a.Pattern || known.set != a.Set || known.scale != a.Scale {
-		known = c.lookUp(a, t, costKey{a.Pattern, a.Set, a.Scale, where})
+		if known = c.lookUp(a, t, costKey{a.Pattern, a.Set, a.Scale, where}); known == nil {
+			t.in(region).add(a, region, c.measure(a, region))
+			return
+		}
 	}
 	if t.last = known; a.Block >= known.block {
-		known.repeats += times
+		known.traffic.Add(known.Traffic)
 		return
 	}
 	known.block = a.Block
-	known.traffic.add(a, region, known.cost, times)
+	known.traffic.add(a, region, known.cost)
 }
 
+// lookUp returns nil if the access is new and there is no room to remember it.
 func (c *Counters) lookUp(a *Access, t *tally, key costKey) *knownCost {
 	known := c.known[key]
 	if known == nil {
-		region := c.regions[a.Region]
-		known = &knownCost{costKey: key, cost: c.measure(a, region), block: math.MaxInt, traffic: t.in(region)}
 		if len(c.known) >= maxKnownCosts {
-			return known
+			return nil
 		}
 		if c.known == nil {
 			c.known = map[costKey]*knownCost{}
 		}
+		region := c.regions[a.Region]
+		known = &knownCost{costKey: key, cost: c.measure(a, region), block: math.MaxInt, traffic: t.in(region)}
 		c.known[key] = known
 	}
 	if t.last != nil {
@@ -123,12 +122,46 @@ func (c *Counters) lookUp(a *Access, t *tally, key costKey) *knownCost {
 	return known
 }
 
-// settle adds the repeats to the traffic.
-func (c *Counters) settle() {
-	for _, k := range c.known {
-		k.traffic.Add(k.times(k.repeats))
-		k.repeats = 0
+// Counts is the counts of each site at one time, or the difference between two times.
+type Counts []siteCounts
+
+type siteCounts struct {
+	traffic         [2]record.Traffic
+	tests, diverged int
+}
+
+// Since returns what has been counted since an earlier call, or in all if earlier is nil.
+func (c *Counters) Since(earlier Counts) Counts {
+	counts := make(Counts, len(c.tallies))
+	copy(counts, earlier)
+	for id := range counts {
+		n, t := &counts[id], &c.tallies[id]
+		n.tests, n.diverged = t.tests-n.tests, t.diverged-n.diverged
+		for space, traffic := range t.traffic {
+			if traffic != nil {
+				n.traffic[space] = scaled(n.traffic[space], -1)
+				n.traffic[space].Add(traffic.Traffic)
+			}
+		}
 	}
+	return counts
+}
+
+// Repeat counts the same again so many times, except for the traffic of some sites.
+func (c *Counters) Repeat(counts Counts, times int, except map[*code.Site]bool) {
+	for id, n := range counts {
+		t := &c.tallies[id]
+		t.tests, t.diverged = t.tests+times*n.tests, t.diverged+times*n.diverged
+		for space, traffic := range t.traffic {
+			if traffic != nil && !except[c.sites[id]] {
+				traffic.Add(scaled(n.traffic[space], times))
+			}
+		}
+	}
+}
+
+func scaled(t record.Traffic, n int) record.Traffic {
+	return record.Traffic{Requests: n * t.Requests, Cost: n * t.Cost, Ideal: n * t.Ideal}
 }
 
 func (t *tally) in(region *Region) *siteTraffic {
@@ -139,8 +172,8 @@ func (t *tally) in(region *Region) *siteTraffic {
 	return *traffic
 }
 
-func (t *siteTraffic) add(a *Access, region *Region, c cost, times int) {
-	t.Add(c.times(times))
+func (t *siteTraffic) add(a *Access, region *Region, c cost) {
+	t.Add(c.Traffic)
 	warp := a.First/device.WarpSize + c.worstWarp
 	if !beats(c.worstCost, a.Block, warp, &t.worst) {
 		return
@@ -165,9 +198,6 @@ func (t *siteTraffic) merge(traffic record.Traffic, worst *record.Request) {
 // Totals merges the counters of all workers. A function that was inlined twice, or a
 // struct read field by field, has several sites at one place; they become one.
 func Totals(all []*Counters) (record.Counters, []record.Site, []record.Branch) {
-	for _, c := range all {
-		c.settle()
-	}
 	var sites []record.Site
 	branches := map[source.Pos]record.Branch{}
 	for id, site := range all[0].sites {

@@ -42,6 +42,9 @@ func (d *Detector) Unread() *Unread { return &d.unread }
 // Barrier does nothing: the Order keeps track of barriers.
 func (*Detector) Barrier() {}
 
+// SyncWarps does nothing, for the same reason.
+func (*Detector) SyncWarps(uint32) {}
+
 // Access takes an access by one warp.
 func (d *Detector) Access(a *Access) {
 	class, region := a.Site.Class, d.region

@@ -3,6 +3,7 @@ package watch
 import (
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
+	"warpbook/internal/device"
 )
 
 // marks finds conflicts between the threads of one block in one epoch. Its memory is
@@ -13,25 +14,34 @@ type marks struct {
 	pages  [][64]mark
 	used   []int32 // the indexes of pageOf that have a page
 
-	classes    mark // of all accesses
-	everywhere mark // the classes of accesses that count as touching every unit
+	rounds     [lanes.Max / device.WarpSize]uint16 // how many times each warp has synchronized
+	classes    flags                               // of all accesses
+	everywhere flags                               // the classes of accesses that count as touching every unit
 }
 
-// mark is a thread's number plus one, and the flags.
-type mark uint16
+// mark is what is known of one unit. The first two fields are of the accesses since
+// the warp's last SyncWarp, and matter only while one warp has the unit to itself.
+type mark struct {
+	thread uint16 // plus one; 0 for no access
+	recent flags
+	all    flags // of the whole epoch, where several means several warps
+	round  uint16
+}
+
+// flags are the classes of some accesses, and whether there are several parties to them.
+type flags uint8
 
 const (
-	threadBits mark = 1<<11 - 1
-	several    mark = 1 << 11 // more than one thread
-	markRead   mark = 1 << 12
-	markWrite  mark = 1 << 13
-	markAtomic mark = 1 << 14
+	several flags = 1 << iota
+	flagRead
+	flagWrite
+	flagAtomic
 )
 
-var markOf = [code.Classes]mark{markRead, markWrite, markAtomic, markAtomic}
+var flagOf = [code.Classes]flags{flagRead, flagWrite, flagAtomic, flagAtomic}
 
-func (m mark) conflicts() bool {
-	return m&several != 0 && (m&markWrite != 0 || m&(markRead|markAtomic) == markRead|markAtomic)
+func (f flags) conflict() bool {
+	return f&several != 0 && (f&flagWrite != 0 || f&(flagRead|flagAtomic) == flagRead|flagAtomic)
 }
 
 func newMarks(units int) marks { return marks{units: units} }
@@ -41,7 +51,7 @@ func (m *marks) add(a *Access, class code.Class, shift uint) bool {
 	if m.pageOf == nil {
 		m.pageOf = make([]int32, lanes.Words(m.units))
 	}
-	flag, ok := markOf[class], true
+	flag, ok := flagOf[class], true
 	for lane := range a.Mask.All() {
 		unit := a.Offset(lane) >> shift
 		page := m.pageOf[unit>>6]
@@ -50,16 +60,16 @@ func (m *marks) add(a *Access, class code.Class, shift uint) bool {
 			page = int32(len(m.pages))
 			m.pageOf[unit>>6] = page
 		}
-		at, thread := &m.pages[page-1][unit&63], mark(lane+1)
-		switch old := *at; {
-		case old == 0:
-			*at = thread | flag
-		case old&(threadBits|several) == thread:
-			*at = old | flag
-		default:
-			*at = old | flag | several
-			ok = ok && !at.conflicts()
+		at, thread, round := &m.pages[page-1][unit&63], uint16(lane+1), m.rounds[lane/device.WarpSize]
+		if at.thread != 0 && int(at.thread-1)/device.WarpSize != lane/device.WarpSize {
+			at.all |= several
+		} else if at.thread == 0 || at.round != round {
+			at.thread, at.recent, at.round = thread, 0, round
+		} else if at.thread != thread {
+			at.recent |= several
 		}
+		at.recent, at.all = at.recent|flag, at.all|flag
+		ok = ok && !at.recent.conflict() && !at.all.conflict()
 	}
 	m.classes |= flag
 	return ok && m.clearOfEverywhere()
@@ -67,12 +77,20 @@ func (m *marks) add(a *Access, class code.Class, shift uint) bool {
 
 // addEverywhere marks an access whose addresses were not kept.
 func (m *marks) addEverywhere(class code.Class) bool {
-	m.everywhere |= markOf[class]
+	m.everywhere |= flagOf[class]
 	return m.clearOfEverywhere()
 }
 
 func (m *marks) clearOfEverywhere() bool {
-	return m.everywhere == 0 || !(m.everywhere | m.classes | several).conflicts()
+	return m.everywhere == 0 || !(m.everywhere | m.classes | several).conflict()
+}
+
+// syncWarps orders the accesses so far of each of some warps before its later ones. A
+// count that wraps round can only make two ordered accesses look unordered.
+func (m *marks) syncWarps(warps uint32) {
+	for warp := range lanes.In(warps) {
+		m.rounds[warp]++
+	}
 }
 
 func (m *marks) reset() {

@@ -10,7 +10,8 @@ import (
 
 // Prover shows cheaply that one region has no race and no uninitialized read. It only
 // ever says yes or no: after a no, the launch is run again under a [Detector], which
-// says who and where. It knows nothing of SyncWarp, so a no may be mistaken; a yes is not.
+// says who and where. It knows only of a SyncWarp that a whole warp joins, and only
+// in shared memory, so a no may be mistaken; a yes is not.
 //
 // The accesses of a block between two barriers are an epoch. The regular epochs seen so
 // far form a tree, with an edge for each access. A block that follows a path which was
@@ -34,6 +35,9 @@ type Prover struct {
 
 // maxNodes bounds the tree. Epochs that find no room in it are checked one by one.
 const maxNodes = 1 << 14
+
+// syncing is the class of an edge for a SyncWarp, whose base has a bit for each warp.
+const syncing = code.Classes
 
 type edge struct {
 	pattern     *lanes.Pattern // nil for atomics that may be anywhere
@@ -91,17 +95,34 @@ func (p *Prover) Access(a *Access) {
 	} else if !regular && e.class == code.AtomicWrite && p.root.state.complete {
 		e, regular = edge{class: e.class}, true
 	}
-	if p.at != nil {
-		if next := p.at.likely; regular && next != nil && next.base == e.base && next.pattern == e.pattern && next.set == e.set && next.scale == e.scale && next.class == e.class {
-			p.at = next
-			return
-		}
-		if regular && p.follow(e) {
-			return
-		}
-		p.replay()
+	if !p.advance(&e, regular) {
+		p.check(a, e.class)
 	}
-	p.check(a, e.class)
+}
+
+// SyncWarps takes a SyncWarp by all the lanes of each of some warps.
+func (p *Prover) SyncWarps(warps uint32) {
+	if p.region.Shared && !p.advance(&edge{class: syncing, base: int64(warps)}, true) {
+		p.marks.syncWarps(warps)
+	}
+}
+
+// advance goes along an edge of the tree if it can, and otherwise leaves the tree.
+func (p *Prover) advance(e *edge, regular bool) bool {
+	if p.at == nil {
+		return false
+	}
+	// Field by field is much faster than ==, which would have to skip the padding.
+	if next := p.at.likely; regular && next != nil &&
+		next.base == e.base && next.pattern == e.pattern && next.set == e.set && next.scale == e.scale && next.class == e.class {
+		p.at = next
+		return true
+	}
+	if regular && p.follow(*e) {
+		return true
+	}
+	p.replay()
+	return false
 }
 
 func (p *Prover) follow(e edge) bool {
@@ -137,7 +158,9 @@ func (p *Prover) replay() {
 	}
 	var space lanes.Mask
 	for _, n := range slices.Backward(path) {
-		if n.pattern == nil {
+		if n.class == syncing {
+			p.marks.syncWarps(uint32(n.base))
+		} else if n.pattern == nil {
 			p.failed = !p.marks.addEverywhere(n.class) || p.failed
 		} else {
 			p.check(&Access{Mask: n.set.Mask(&space), Base: p.anchor + n.base, Scale: n.scale, Index: n.pattern.Values}, n.class)
