@@ -26,6 +26,7 @@ type Resources struct{ Registers, LocalBytes int }
 // build is one program, from its source to the card.
 type build struct {
 	compiled func() (*compiled, error)
+	started  atomic.Bool
 
 	// These are guarded by Card.mu, and set when it is loaded.
 	*emit.Program
@@ -40,16 +41,20 @@ type compiled struct {
 	cubin   []byte
 }
 
+// variant is a kernel as it is compiled with some facts.
+type variant struct {
+	facts         *prove.Facts
+	timed, owners *build
+}
+
 // kernel is the builds of one kernel for one block and one set of options.
 //
-// The tuned build relies on what could be proven of the first launch. A later launch
-// whose values undo a proof runs the general build, which relies on nothing. That is
-// compiled in the background after the first launch, so no values ever cause a compilation.
+// The tuned variant relies on what could be proven of the first launch. A later launch
+// whose values undo a proof runs the general one, which relies on nothing. That is
+// compiled in the background after the first launch, so values never cause a compilation.
 type kernel struct {
-	proofs                 *prove.Kernel
-	assumed, always        *prove.Facts
-	tuned, general, owners *build
-	startGeneral           sync.Once
+	proofs         *prove.Kernel
+	tuned, general variant
 
 	plans    map[string]*plan // by prove.Kernel.AppendKey
 	lastUsed int
@@ -58,7 +63,7 @@ type kernel struct {
 // plan is how to run a job.
 type plan struct {
 	*kernel
-	timed                 *build
+	*variant
 	timedPace, ownersPace prove.Pace
 }
 
@@ -98,9 +103,6 @@ func fits(registers int, block record.Dim) bool {
 }
 
 func (c *Card) newKernel(j *job.Job) *kernel {
-	k := &kernel{proofs: prove.Prepare(j.Kernel), plans: map[string]*plan{}}
-	k.always = k.proofs.Always(j)
-	k.assumed = k.proofs.Assume(k.always, k.proofs.For(j))
 	// This much is all that a build needs, and it keeps no arrays alive.
 	shape := &job.Job{Shape: j.Shape, Kernel: j.Kernel, Shared: j.Shared, FastMath: j.FastMath}
 	newBuild := func(facts *prove.Facts, owners bool, s settings) *build {
@@ -110,18 +112,31 @@ func (c *Card) newKernel(j *job.Job) *kernel {
 			return &compiled{program, cubin}, err
 		})}
 	}
-	s := settingsFor(j, c.spec)
-	k.tuned = newBuild(k.assumed, false, s)
-	k.general = newBuild(k.always, false, fitting(s, j.Block))
-	k.owners = newBuild(k.always, true, fitting(s, j.Block))
+	proofs, asked := prove.Prepare(j.Kernel), settingsFor(j, c.spec)
+	always, capped := proofs.Always(j), fitting(asked, j.Block)
+	assumed := proofs.Assume(always, proofs.For(j))
+	k := &kernel{
+		proofs:  proofs,
+		tuned:   variant{assumed, newBuild(assumed, false, asked), newBuild(assumed, true, capped)},
+		general: variant{always, newBuild(always, false, capped), newBuild(always, true, capped)},
+		plans:   map[string]*plan{},
+	}
 	if !c.kernels.unchecked.Load() {
-		k.owners.compileAhead()
+		k.tuned.owners.compileAhead()
 	}
 	return k
 }
 
-// compileAhead starts a compilation. Its error is kept for whoever needs the build.
-func (b *build) compileAhead() { go func() { _, _ = b.compiled() }() }
+// compileAhead starts a compilation, once. Whoever needs the build gets its error, or its panic.
+func (b *build) compileAhead() {
+	if b.started.Swap(true) {
+		return
+	}
+	go func() {
+		defer func() { _ = recover() }()
+		_, _ = b.compiled()
+	}()
+}
 
 func (c *Card) plan(j *job.Job) *plan {
 	cache := &c.kernels
@@ -139,11 +154,11 @@ func (c *Card) plan(j *job.Job) *plan {
 	if p := k.plans[string(cache.key)]; p != nil {
 		return p
 	}
-	facts := k.proofs.For(j)
-	p := &plan{k, k.tuned, facts.Pace(k.assumed, 1), facts.Pace(k.always, ownersSlowdown)}
-	if !facts.Cover(k.assumed) {
-		p.timed, p.timedPace = k.general, facts.Pace(k.always, 1)
+	facts, v := k.proofs.For(j), &k.tuned
+	if !facts.Cover(v.facts) {
+		v = &k.general
 	}
+	p := &plan{k, v, facts.Pace(v.facts, 1), facts.Pace(v.facts, ownersSlowdown)}
 	if len(k.plans) >= maxPlans {
 		clear(k.plans)
 	}
@@ -171,7 +186,7 @@ func (c *Card) makeRoom() {
 	k := cache.all[oldest]
 	delete(cache.all, oldest)
 	c.later(func() {
-		for _, b := range []*build{k.tuned, k.general, k.owners} {
+		for _, b := range []*build{k.tuned.timed, k.tuned.owners, k.general.timed, k.general.owners} {
 			if b.module != 0 {
 				c.moduleUnload.Call(b.module)
 				b.module = 0
@@ -227,7 +242,7 @@ func (c *Card) resourcesOf(b *build) (Resources, error) {
 // if its block cannot have that many registers.
 func (c *Card) Resources(j *job.Job) (Resources, error) {
 	p := c.plan(j)
-	r, err := c.resourcesOf(p.tuned)
+	r, err := c.resourcesOf(p.tuned.timed)
 	if err != nil || !fits(r.Registers, j.Block) {
 		return r, err
 	}

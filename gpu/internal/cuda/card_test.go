@@ -115,21 +115,21 @@ func TestChangedValuesCompileNothingAndAreStillChecked(t *testing.T) {
 	out := make([]int32, 64)
 	first := k(line(2), line(32), 64, 1, out)
 	mustRun(t, first, Options{Owners: true})
-	if _, err := c.plan(first).general.compiled(); err != nil {
-		t.Fatal(err)
+	known := c.plan(first).kernel
+	if !known.general.timed.started.Load() || !known.general.owners.started.Load() {
+		t.Error("the general variant is not being compiled")
 	}
-	before := c.compiler.compilations.Load()
-	for _, test := range []struct{ n, step, faults int }{{10, 2, 0}, {64, 2, 32}, {64, 1 << 32, 63}, {64, -1, 63}, {1 << 40, 1, 0}, {64, 1, 0}} {
+	for _, test := range []struct {
+		n, step, faults int
+		tuned           bool
+	}{{10, 2, 0, true}, {64, 2, 32, false}, {64, 1 << 32, 63, false}, {64, -1, 63, false}, {1 << 40, 1, 0, false}, {64, 1, 0, true}} {
 		j, faults := k(line(2), line(32), test.n, test.step, out), 0
 		for _, fault := range mustRun(t, j, Options{}).Faults {
 			faults += fault.Count
 		}
-		if faults != test.faults {
-			t.Errorf("%+v: %d threads faulted", test, faults)
+		if p := c.plan(j); faults != test.faults || p.kernel != known || (p.variant == &known.tuned) != test.tuned {
+			t.Errorf("%+v: %d threads faulted, in %+v", test, faults, p)
 		}
-	}
-	if more := c.compiler.compilations.Load() - before; more != 0 {
-		t.Errorf("%d more compilations", more)
 	}
 }
 

@@ -43,6 +43,7 @@ type Card struct {
 	faultBytes   int
 	milliseconds float32
 	memory       memory
+	current      run // reused, like the next two, since a small launch takes microseconds
 	arguments    emit.Arguments
 	pointers     []uintptr // to the arguments
 	broken       error
@@ -202,7 +203,7 @@ func (c *Card) use(f func() error) error {
 func (c *Card) inContext(f func() error) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	if err := c.call(c.contextSet, c.context); err != nil {
+	if err := c.quick(c.contextSet, c.context); err != nil {
 		return err
 	}
 	return f()

@@ -12,6 +12,7 @@ const (
 	errOutOfMemory    = 2
 	errStubLibrary    = 34
 	errNoDevice       = 100
+	errNotReady       = 600
 	errLaunchTimeout  = 702
 	errDriverMismatch = 803
 
@@ -79,8 +80,11 @@ func (e *driverError) Error() string {
 }
 
 //go:uintptrescapes
-func (d *driver) call(f dl.Func, args ...uintptr) error {
-	code := f.Call(args...)
+func (d *driver) call(f dl.Func, args ...uintptr) error { return d.quick(f, args...) }
+
+// quick is for the calls of every launch: see [dl.Func.Quick].
+func (d *driver) quick(f dl.Func, args ...uintptr) error {
+	code := f.Quick(args...)
 	if code == 0 {
 		return nil
 	}

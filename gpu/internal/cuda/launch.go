@@ -65,22 +65,38 @@ func (r *run) launchPiece(b *build, first, size record.Dim) (time.Duration, erro
 		}
 		b.control = control
 	}
-	err := r.call(r.eventRecord, r.start, r.work)
+	err := r.quick(r.eventRecord, r.start, r.work)
 	if err == nil {
-		err = r.call(r.launchKernel, b.function, uintptr(size.X), uintptr(size.Y), uintptr(size.Z),
+		err = r.quick(r.launchKernel, b.function, uintptr(size.X), uintptr(size.Y), uintptr(size.Z),
 			uintptr(block.X), uintptr(block.Y), uintptr(block.Z), uintptr(r.job.SharedBytes), r.work, uintptr(unsafe.Pointer(&r.pointers[0])), 0)
 	}
 	if err == nil {
-		err = r.call(r.eventRecord, r.end, r.work)
+		err = r.quick(r.eventRecord, r.end, r.work)
 	}
 	if err == nil {
-		err = r.call(r.streamWait, r.work)
-	}
-	if err == nil {
-		err = r.call(r.eventElapsed, uintptr(unsafe.Pointer(&r.milliseconds)), r.start, r.end)
+		err = r.await()
 	}
 	if err == nil {
 		err = r.ctx.Err()
 	}
 	return time.Duration(float64(r.milliseconds) * float64(time.Millisecond)), err
+}
+
+// eagerPolls is about 100 µs of asking whether a kernel has ended.
+const eagerPolls = 400
+
+// await waits for a launch and reads its time. Asking for the time until there is one
+// sees a short kernel end 2 µs before waiting for the stream does.
+func (c *Card) await() error {
+	for range eagerPolls {
+		if code := c.eventElapsed.Quick(uintptr(unsafe.Pointer(&c.milliseconds)), c.start, c.end); code == 0 {
+			return nil
+		} else if code != errNotReady {
+			break
+		}
+	}
+	if err := c.call(c.streamWait, c.work); err != nil {
+		return err
+	}
+	return c.call(c.eventElapsed, uintptr(unsafe.Pointer(&c.milliseconds)), c.start, c.end)
 }

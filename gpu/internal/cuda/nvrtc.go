@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"warpbook/gpu/internal/cuda/dl"
@@ -26,9 +25,8 @@ type compiler struct {
 	version, targetCount, targetList, create, destroy, run dl.Func
 	logSize, log, cubinSize, cubin                         dl.Func
 
-	compilations atomic.Int64
-	mu           sync.Mutex
-	cubins       map[string][]byte // by options and source, so that running a cell again compiles nothing
+	mu     sync.Mutex
+	cubins map[string][]byte // by options and source, so that running a cell again compiles nothing
 }
 
 const maxCubins = 256
@@ -133,6 +131,9 @@ func (c *compiler) options(s settings) []string {
 	if c.major*100+c.minor >= 1204 {
 		options = append(options, "--minimal") // leaves out textures and the like, for speed
 	}
+	if c.major*100+c.minor >= 1209 {
+		options = append(options, "--no-cache") // which would start the driver, and write to the disk
+	}
 	return options
 }
 
@@ -160,7 +161,6 @@ func (c *compiler) compile(source string, s settings) ([]byte, error) {
 }
 
 func (c *compiler) compileAfresh(source string, options []string) ([]byte, error) {
-	c.compilations.Add(1)
 	var program uintptr
 	if code := c.create.Call(uintptr(unsafe.Pointer(&program)), uintptr(unsafe.Pointer(cString(source))), uintptr(unsafe.Pointer(cString("kernel.cu"))), 0, 0, 0); code != 0 {
 		return nil, fmt.Errorf("nvrtcCreateProgram failed with code %d", code)

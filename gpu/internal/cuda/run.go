@@ -3,7 +3,6 @@ package cuda
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -47,7 +46,8 @@ type run struct {
 	params      []uint64
 	saved       []uint64 // a copy of each allocation that changes, or 0
 	tables      emit.Control
-	outcome     Outcome
+	outcome     *Outcome
+	addresses   []uint64 // the memory of the three lists
 }
 
 // Run runs a job. If it is interrupted it returns ctx's error; slices are then as they
@@ -55,17 +55,25 @@ type run struct {
 func (c *Card) Run(ctx context.Context, j *job.Job, o Options) (*Outcome, error) {
 	p := c.plan(j)
 	c.kernels.unchecked.Store(!o.Owners)
-	r := &run{Card: c, ctx: ctx, job: j}
+	outcome := &Outcome{}
 	err := c.use(func() error {
-		defer c.returnBorrowed()
+		r := &c.current
+		*r = run{Card: c, ctx: ctx, job: j, outcome: outcome, addresses: r.addresses}
+		defer r.finish()
 		return r.interruptibly(func() error { return r.all(p, o) })
 	})
-	runtime.KeepAlive(j) // and so its buffers
-	p.startGeneral.Do(p.general.compileAhead)
+	if p.general.timed.compileAhead(); o.Owners {
+		p.general.owners.compileAhead()
+	}
 	if err != nil {
 		return nil, err
 	}
-	return &r.outcome, nil
+	return outcome, nil
+}
+
+func (r *run) finish() {
+	r.returnBorrowed()
+	r.ctx, r.job, r.outcome = nil, nil, nil
 }
 
 // interruptibly raises the stop flag if the context ends during f, and lowers it afterwards.
@@ -73,8 +81,8 @@ func (r *run) interruptibly(f func() error) error {
 	if r.ctx.Done() == nil {
 		return f()
 	}
-	raised := make(chan error, 1)
-	cancel := context.AfterFunc(r.ctx, func() { raised <- r.inContext(r.raise) })
+	c, raised := r.Card, make(chan error, 1)
+	cancel := context.AfterFunc(r.ctx, func() { raised <- c.inContext(c.raise) })
 	err := f()
 	if cancel() {
 		return err
@@ -118,8 +126,9 @@ func (r *run) all(p *plan, o Options) error {
 // stage puts a job's arrays on the card. If it will run again it saves those that change.
 func (r *run) stage(b *build, again bool) (err error) {
 	j := r.job
-	addresses := make([]uint64, 2*len(j.Memory)+len(j.Args))
-	r.allocations, r.saved, r.params = addresses[:len(j.Memory)], addresses[len(j.Memory):][:len(j.Memory)], addresses[2*len(j.Memory):]
+	n := len(j.Memory)
+	r.addresses = append(r.addresses[:0], make([]uint64, 2*n+len(j.Args))...)
+	r.allocations, r.saved, r.params = r.addresses[:n], r.addresses[n:2*n], r.addresses[2*n:]
 	for i := range j.Memory {
 		m := &j.Memory[i]
 		if r.allocations[i], err = r.place(m); err != nil {
@@ -176,7 +185,7 @@ func (r *run) restore() error {
 }
 
 func (r *run) time(p *plan, repeats int) (err error) {
-	o := &r.outcome
+	o := r.outcome
 	if o.Elapsed, err = r.launch(p.timed, p.timedPace); err != nil || repeats <= 0 {
 		return err
 	}

@@ -161,7 +161,7 @@ func (g *generator) convert(e *ir.Convert) code {
 		if e.To.Type().Size < 4 {
 			by = ir.I32
 		}
-		return invoke(by, fmt.Sprintf("wb::saturate<%s>", scalarNames[by]), x).as(e.To)
+		return invoke(by, fmt.Sprintf("%s<%s>", g.helper("go_convert"), scalarNames[by]), x).as(e.To)
 	case e.To == ir.I64 && from.Integer() && (from.Type().Size < 4 || from == ir.I32):
 		return x.as(ir.I32)
 	case e.To == ir.I32 && x.unsigned:

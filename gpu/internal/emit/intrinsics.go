@@ -28,7 +28,8 @@ func (g *generator) math(e *ir.Math) code {
 	case k.Integer():
 		return g.integerMath(e.Func, k, args)
 	case (e.Func == ir.Min || e.Func == ir.Max) && !g.plain():
-		return invoke(k, "wb::"+libm[e.Func], args...)
+		g.helper("go_fmin")
+		return invoke(k, "go_"+libm[e.Func], args...)
 	}
 	name := libm[e.Func]
 	if name == "" {
@@ -102,7 +103,7 @@ func (c code) cast() code {
 	return c.signed()
 }
 
-var atomicNames = [...]string{
+var atomicNames = map[ir.AtomicOp]string{
 	ir.AtomicAdd: "atomicAdd", ir.AtomicMin: "atomicMin", ir.AtomicMax: "atomicMax", ir.AtomicAnd: "atomicAnd",
 	ir.AtomicOr: "atomicOr", ir.AtomicSwap: "atomicExch", ir.AtomicCAS: "atomicCAS",
 }

@@ -180,6 +180,9 @@ func (g *generator) forStatement(s *ir.Loop, init string) {
 			posts = append(posts, g.assign(post.(*ir.Assign)))
 		}
 	}
+	if g.owners() {
+		g.line("#pragma unroll 1") // nobody times this build, but everybody waits for it to compile
+	}
 	if init == "" && posts == nil {
 		g.line("while (%s) {", cond)
 	} else {

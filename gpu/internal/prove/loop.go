@@ -2,6 +2,7 @@ package prove
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"warpbook/gpu/internal/ir"
@@ -185,8 +186,10 @@ func (r round) count(loop *ir.Loop, head *state) int64 {
 		if head != nil {
 			values = values.refine(head.slots[slot])
 		}
-		if c.stride == 0 {
+		if c.stride == 0 && values.lo <= 0 {
 			fewest = min(fewest, 64)
+		} else if c.stride == 0 {
+			fewest = min(fewest, uint64(bits.Len64(uint64(values.hi/values.lo))-1))
 		} else {
 			fewest = min(fewest, (uint64(values.hi)-uint64(values.lo))/c.stride)
 		}

@@ -18,3 +18,9 @@ type Func struct {
 	Name    string
 	address uintptr
 }
+
+// Call calls f. An argument that is written as uintptr(unsafe.Pointer(p)) stays where
+// it is until the call returns.
+//
+//go:uintptrescapes
+func (f Func) Call(args ...uintptr) int { return f.Quick(args...) }

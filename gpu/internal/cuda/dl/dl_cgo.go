@@ -60,11 +60,9 @@ func (l Library) Find(name string) (Func, error) {
 	return Func{name, uintptr(address)}, nil
 }
 
-// Call calls f. An argument that is written as uintptr(unsafe.Pointer(p)) stays where
-// it is until the call returns.
-//
-//go:uintptrescapes
-func (f Func) Call(args ...uintptr) int {
+// Quick is [Func.Call] without its allocations. An argument may point only into an
+// object that is on the heap, and that the caller keeps alive.
+func (f Func) Quick(args ...uintptr) int {
 	var words C.words
 	for i, arg := range args {
 		words.at[i] = C.word(arg)

@@ -141,39 +141,4 @@ WB_INLINE int shuffle_width(thread &t, long long n, int site) {
     return n;
 }
 
-// The instructions saturate, where C's casts are undefined; not all of them take NaN to 0.
-template <class T> __device__ T saturate(float);
-template <class T> __device__ T saturate(double);
-#define WB_SATURATE(To, From, instruction, to, from)                 \
-    template <> WB_INLINE To saturate<To>(From x) {                  \
-        To n;                                                        \
-        asm("cvt.rzi." instruction " %0, %1;" : "=" to(n) : from(x)); \
-        return sizeof(To) + sizeof(From) > 8 && x != x ? 0 : n;      \
-    }
-WB_SATURATE(int, float, "s32.f32", "r", "f")
-WB_SATURATE(int, double, "s32.f64", "r", "d")
-WB_SATURATE(unsigned, float, "u32.f32", "r", "f")
-WB_SATURATE(unsigned, double, "u32.f64", "r", "d")
-WB_SATURATE(long long, float, "s64.f32", "l", "f")
-WB_SATURATE(long long, double, "s64.f64", "l", "d")
-WB_SATURATE(u64, float, "u64.f32", "l", "f")
-WB_SATURATE(u64, double, "u64.f64", "l", "d")
-
-// The instructions put -0 below +0, as Go does, but only the newer ones let NaN win.
-#define WB_EXTREME(name, T, instruction, reg, drops_nan)                \
-    WB_INLINE T name(T x, T y) {                                        \
-        T z;                                                            \
-        asm(instruction " %0, %1, %2;" : "=" reg(z) : reg(x), reg(y));  \
-        return drops_nan && (x != x || y != y) ? x + y : z;             \
-    }
-#if __CUDA_ARCH__ >= 800
-WB_EXTREME(fmin, float, "min.NaN.f32", "f", false)
-WB_EXTREME(fmax, float, "max.NaN.f32", "f", false)
-#else
-WB_EXTREME(fmin, float, "min.f32", "f", true)
-WB_EXTREME(fmax, float, "max.f32", "f", true)
-#endif
-WB_EXTREME(fmin, double, "min.f64", "d", true)
-WB_EXTREME(fmax, double, "max.f64", "d", true)
-
 } // namespace wb

@@ -57,3 +57,40 @@ template <bool lowest> __device__ float go_atomic_extreme(float *p, float x) {
 template <bool lowest> __device__ double go_atomic_extreme(double *p, double x) {
     return go_atomic_extreme<lowest, double, unsigned long long>((unsigned long long *)p, x);
 }
+
+//: go_convert
+// The instructions go_convert, where C's casts are undefined; not all of them take NaN to 0.
+template <class T> __device__ T go_convert(float);
+template <class T> __device__ T go_convert(double);
+#define GO_CONVERT(To, From, instruction, to, from)                     \
+    template <> __device__ __forceinline__ To go_convert<To>(From x) {  \
+        To n;                                                           \
+        asm("cvt.rzi." instruction " %0, %1;" : "=" to(n) : from(x));   \
+        return sizeof(To) + sizeof(From) > 8 && x != x ? 0 : n;         \
+    }
+GO_CONVERT(int, float, "s32.f32", "r", "f")
+GO_CONVERT(int, double, "s32.f64", "r", "d")
+GO_CONVERT(unsigned, float, "u32.f32", "r", "f")
+GO_CONVERT(unsigned, double, "u32.f64", "r", "d")
+GO_CONVERT(long long, float, "s64.f32", "l", "f")
+GO_CONVERT(long long, double, "s64.f64", "l", "d")
+GO_CONVERT(unsigned long long, float, "u64.f32", "l", "f")
+GO_CONVERT(unsigned long long, double, "u64.f64", "l", "d")
+
+//: go_fmin
+// The instructions put -0 below +0, as Go does, but only the newer ones let NaN win.
+#define GO_EXTREME(name, T, instruction, reg, drops_nan)                \
+    __device__ __forceinline__ T name(T x, T y) {                       \
+        T z;                                                            \
+        asm(instruction " %0, %1, %2;" : "=" reg(z) : reg(x), reg(y));  \
+        return drops_nan && (x != x || y != y) ? x + y : z;             \
+    }
+#if __CUDA_ARCH__ >= 800
+GO_EXTREME(go_fmin, float, "min.NaN.f32", "f", false)
+GO_EXTREME(go_fmax, float, "max.NaN.f32", "f", false)
+#else
+GO_EXTREME(go_fmin, float, "min.f32", "f", true)
+GO_EXTREME(go_fmax, float, "max.f32", "f", true)
+#endif
+GO_EXTREME(go_fmin, double, "min.f64", "d", true)
+GO_EXTREME(go_fmax, double, "max.f64", "d", true)
