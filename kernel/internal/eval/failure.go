@@ -15,6 +15,9 @@ import (
 )
 
 func newError(name, message string, more ...string) *Error {
+	if where, _, _ := strings.Cut(message, ": "); len(more) > 0 && more[0] == "  at "+where {
+		more = more[1:] // the message has just said so
+	}
 	return &Error{Name: name, Message: message, Traceback: append(strings.Split(message, "\n"), more...)}
 }
 
@@ -38,16 +41,24 @@ func compileError(refused source.Errors) *Error {
 func quote(pos source.Pos, caret bool) []string {
 	const indent, width = "    ", 120
 	line := []rune(strings.ReplaceAll(pos.Text, "\t", " "))
-	start := max(0, min(pos.Col-width/2, len(line)-width))
-	for start < min(len(line), pos.Col-1) && line[start] == ' ' {
-		start++
+	margin := 0
+	for margin < min(len(line), pos.Col-1) && line[margin] == ' ' {
+		margin++
 	}
-	if start >= len(line) {
+	if margin == len(line) {
 		return nil
 	}
-	lines := []string{indent + string(line[start:min(len(line), start+width)])}
+	start := max(margin, min(pos.Col-width/2, len(line)-width))
+	before, after := indent, ""
+	if start > margin {
+		before += "..."
+	}
+	if start+width < len(line) {
+		after = "..."
+	}
+	lines := []string{before + string(line[start:min(len(line), start+width)]) + after}
 	if caret {
-		lines = append(lines, indent+strings.Repeat(" ", max(0, pos.Col-1-start))+"^")
+		lines = append(lines, strings.Repeat(" ", len(before)+max(0, pos.Col-1-start))+"^")
 	}
 	return lines
 }

@@ -139,6 +139,9 @@ func (p *printer) deferCall(v *ssa.Defer) {
 
 // laterCall passes a call's function and arguments to body, after some others.
 func (p *printer) laterCall(body forge.Body, call *ssa.CallCommon, in []reflect.Type, first []string) {
+	if call.IsInvoke() {
+		p.failIf(p.operand(call.Value)+" == nil", machine.NilDereference)
+	}
 	callee, layout, args := p.target(call)
 	in = slices.AppendSeq(append(in, layout), layout.Ins())
 	p.note()
@@ -193,7 +196,8 @@ func (p *printer) inlineBuiltin(v *ssa.Call, name string, args []ssa.Value) bool
 			p.line("if %s %s %s { %[1]s = %[3]s }", p.register(v), map[string]string{"min": ">", "max": "<"}[name], other)
 		}
 	case "ssa:wrapnilchk":
-		p.names[v] = []string{p.base(args[0])}
+		p.names[v] = []string{p.operand(args[0])}
+		p.failIf(p.operand(args[0])+" == nil", machine.NilReceiver(printedName(elem(v.Type())), p.fn.Name()))
 	default:
 		return false
 	}

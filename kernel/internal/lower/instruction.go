@@ -244,6 +244,9 @@ func (p *printer) fieldAddress(v *ssa.FieldAddr) {
 	s := elem(v.X.Type())
 	name, t := field(p.layout(s), s, v.Field)
 	place := p.base(v.X) + "." + name
+	if s.Underlying().(*types.Struct).Field(v.Field).Name() == "_" {
+		place = p.newVariable(t) // blank fields stay zero, so that comparisons can ignore them
+	}
 	if want := p.layout(v.Type()); t != want.Elem() {
 		p.names[v] = []string{p.cast(p.copied("&"+place, reflect.PointerTo(t)), reflect.PointerTo(t), want)}
 		return

@@ -235,6 +235,9 @@ func (l *loader) global(g *ssa.Global) reflect.Value {
 	if v.Pkg() == l.notebook.Package {
 		return l.address(v)
 	}
-	address, _ := library.Symbol(v.Pkg(), v.Name())
+	address, ok := native.Lookup(v.Pkg().Path() + "." + v.Name())
+	if !ok {
+		address, _ = library.Symbol(v.Pkg(), v.Name())
+	}
 	return forge.View(address, l.layout(g.Type()))
 }

@@ -313,6 +313,9 @@ func (p *printer) constantName(c *ssa.Const) string {
 	}
 	v := reflect.New(t).Elem()
 	switch {
+	case t.Kind() == reflect.UnsafePointer:
+		address := reflect.ValueOf(uintptr(c.Uint64()))
+		return p.cast(p.literal(address), address.Type(), t)
 	case v.CanInt():
 		v.SetInt(c.Int64())
 	case v.CanUint():

@@ -199,7 +199,11 @@ func RunDefers() {
 
 // Recover is the built-in function recover.
 func Recover() any {
-	f := current().top.caller
+	top := current().top
+	if top.panicking != nil {
+		return nil // "defer recover()" is called by the panic, not by a deferred function
+	}
+	f := top.caller
 	for f != nil && f.code.Wrapper {
 		f = f.caller
 	}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"os"
 	"reflect"
+	"slices"
+	"strings"
 	"unicode/utf8"
 	"unsafe"
 
@@ -28,6 +30,14 @@ func (runtimeError) RuntimeError()   {}
 func NilDereference() { *nowhere = 0 }
 
 var nowhere *int
+
+// NilReceiver returns the fault of calling a value's method through a nil pointer.
+func NilReceiver(typeName, method string) func() {
+	short := typeName[strings.Index(typeName, ".")+1:]
+	return func() {
+		panic(runtimeError(fmt.Sprintf("value method %s.%s called using nil *%s pointer", typeName, method, short)))
+	}
+}
 
 // DivideByZero panics as an integer division by zero does.
 func DivideByZero() { runtimeKeep(1 / len(nothing)) }
@@ -84,6 +94,8 @@ func Slice(result reflect.Type, given [3]bool) forge.Body {
 		switch {
 		case x.Kind() == reflect.String:
 			return one(forge.View(reflect.ValueOf(x.String()[bounds[0]:bounds[1]]), result))
+		case x.Kind() == reflect.Array && slices.Max(bounds[:]) > x.Len():
+			panic(arrayBoundsError(x.Len(), bounds, given[2]))
 		case given[2]:
 			runtimeKeep(make([]struct{}, x.Cap())[bounds[0]:bounds[1]:bounds[2]])
 			return one(forge.View(x.Slice3(bounds[0], bounds[1], bounds[2]), result))
@@ -92,6 +104,16 @@ func Slice(result reflect.Type, given [3]bool) forge.Body {
 			return one(forge.View(x.Slice(bounds[0], bounds[1]), result))
 		}
 	}
+}
+
+// arrayBoundsError words a slice's error for an array, which has a length and no capacity.
+func arrayBoundsError(length int, bounds [3]int, full bool) (err runtimeError) {
+	defer func() { err = runtimeError(strings.Replace(fmt.Sprint(recover()), "capacity", "length", 1)) }()
+	if full {
+		runtimeKeep(make([]struct{}, length)[bounds[0]:bounds[1]:bounds[2]])
+	}
+	runtimeKeep(make([]struct{}, length)[bounds[0]:bounds[1]])
+	return ""
 }
 
 func checkAllocation(elem reflect.Type, n int) {
@@ -275,7 +297,15 @@ func printAll(args []reflect.Value, between, end string) {
 		if i > 0 {
 			text = append(text, between...)
 		}
-		text = fmt.Append(text, arg)
+		if arg.Kind() == reflect.Slice {
+			text = fmt.Appendf(text, "[%d/%d]", arg.Len(), arg.Cap())
+		}
+		switch arg.Kind() {
+		case reflect.Chan, reflect.Func, reflect.Map, reflect.Pointer, reflect.Slice, reflect.UnsafePointer:
+			text = fmt.Appendf(text, "%#x", arg.Pointer())
+		default:
+			text = fmt.Append(text, arg)
+		}
 	}
 	_, _ = os.Stderr.Write(append(text, end...))
 }

@@ -6,6 +6,7 @@ package native
 import (
 	"cmp"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -18,7 +19,8 @@ import (
 	"warpbook/kernel/internal/machine"
 )
 
-// Lookup returns the stand-in for a function or method, by its go/types full name.
+// Lookup returns the stand-in for a function, a method or a variable's address, by its
+// go/types full name.
 func Lookup(fullName string) (reflect.Value, bool) {
 	fn, ok := standIns[fullName]
 	return reflect.ValueOf(fn), ok
@@ -44,6 +46,10 @@ var standIns = map[string]any{
 	"fmt.Scanln":      func(a ...any) (int, error) { return fmt.Fscanln(input(), a...) },
 	"fmt.Scanf":       func(format string, a ...any) (int, error) { return fmt.Fscanf(input(), format, a...) },
 	"(*os.File).Read": func(f *os.File, p []byte) (int, error) { return Reader(f).Read(p) },
+
+	// The worker's command line is none of a cell's business.
+	"os.Args":    &[]string{"main"},
+	"flag.Parse": func() { _ = flag.CommandLine.Parse(nil) },
 
 	"errors.As":          errorsAs,
 	"slices.sortOrdered": sortOrdered,

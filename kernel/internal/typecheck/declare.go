@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -185,7 +186,8 @@ func (c *checker) declare() {
 		}
 		decls = append(decls, checked[decl])
 	}
-	c.stage(decls, false, fresh)
+	hidden := maps.Clone(fresh)
+	c.stage(append(decls, c.measuredVariables(decls, hidden)...), false, hidden)
 	for name := range fresh {
 		if object := c.n.Package.Scope().Lookup(name); object != nil {
 			c.names[name] = object

@@ -166,3 +166,54 @@ func (c *checker) sortVariables(needs func(user, definer ast.Stmt) bool) {
 		left = slices.Delete(left, next, next+1)
 	}
 }
+
+// measuredVariables lets the first stage see this cell's variables where a constant needs
+// them, as in const n = len(table). It returns declarations of them that are only for
+// that stage, and adds their names to declared.
+func (c *checker) measuredVariables(decls []ast.Decl, declared map[string]bool) (extra []ast.Decl) {
+	needed := map[string]bool{}
+	for _, decl := range decls {
+		ast.Inspect(decl, func(n ast.Node) bool {
+			if call, ok := n.(*ast.CallExpr); ok {
+				for _, arg := range call.Args {
+					noteNames(arg, needed)
+				}
+			}
+			_, isBody := n.(*ast.BlockStmt)
+			return !isBody
+		})
+	}
+	specs := c.variableSpecs()
+	for again := len(needed) > 0; again; {
+		again = false
+		for _, spec := range specs {
+			if slices.ContainsFunc(spec.Names, func(name *ast.Ident) bool { return declared[name.Name] }) ||
+				!slices.ContainsFunc(spec.Names, func(name *ast.Ident) bool { return needed[name.Name] && name.Name != "_" }) {
+				continue
+			}
+			for _, name := range spec.Names {
+				declared[name.Name] = true
+			}
+			noteNames(spec, needed)
+			extra, again = append(extra, &ast.GenDecl{Tok: token.VAR, Specs: []ast.Spec{spec}}), true
+		}
+	}
+	return extra
+}
+
+// variableSpecs gives the statements that define variables in the form of declarations.
+func (c *checker) variableSpecs() (specs []*ast.ValueSpec) {
+	for _, stmt := range c.Body.Body.List {
+		switch stmt := stmt.(type) {
+		case *ast.AssignStmt:
+			specs = append(specs, &ast.ValueSpec{Names: Defines(stmt), Values: stmt.Rhs})
+		case *ast.DeclStmt:
+			for _, spec := range stmt.Decl.(*ast.GenDecl).Specs {
+				if spec, ok := spec.(*ast.ValueSpec); ok {
+					specs = append(specs, spec)
+				}
+			}
+		}
+	}
+	return specs
+}
