@@ -16,7 +16,7 @@ func (c *Counters) measure(a *Access, region *Region) cost {
 	var total cost
 	base := a.Base + int64(region.Origin)
 	for warp, active := range a.Mask.Warps() {
-		var offsets [device.WarpSize]int64
+		offsets := &c.scratch.offsets
 		index, n := a.Index[warp*device.WarpSize:], 0
 		for lane := range lanes.In(active) {
 			offsets[n&31] = base + a.Scale*index[lane]
@@ -43,12 +43,13 @@ type scratch struct {
 		round uint32
 		bytes uint32
 	}
-	round uint32
+	round   uint32
+	offsets [device.WarpSize]int64
 }
 
 func (s *scratch) reset() {
 	if s.round++; s.round == 0 {
-		*s = scratch{round: 1}
+		*s = scratch{round: 1, offsets: s.offsets}
 	}
 }
 
