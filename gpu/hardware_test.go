@@ -238,12 +238,13 @@ func launchCounted(t *testing.T, name string) *gpu.Run {
 	const size = 1 << 16
 	arrays := map[int][]any{
 		1: {make([]uint8, size), make([]uint8, size)},
+		2: {make([]uint16, size), make([]uint16, size)},
 		4: {make([]float32, size), make([]float32, size)},
 		8: {make([]float64, size), make([]float64, size)},
 	}[p["elem"]]
 	launch := func(grid, block gpu.Dim3, body string) *gpu.Run {
 		source := fmt.Sprintf("type T = %s\nconst n, stride, offset, div, width = %d, %d, %d, %d, %d\nfunc k(t gpu.Thread, in, out []T) {\n%s\n}",
-			map[int]string{1: "uint8", 4: "float32", 8: "float64"}[p["elem"]], p["n"], p["stride"], p["offset"], p["div"], p["width"], body)
+			map[int]string{1: "uint8", 2: "uint16", 4: "float32", 8: "float64"}[p["elem"]], p["n"], p["stride"], p["offset"], p["div"], p["width"], body)
 		return gpu.Config{Grid: grid, Block: block, Device: gpu.H100}.Launch(mustCompile(t, source), arrays...)
 	}
 	switch n := p["n"]; words[0] {
@@ -258,6 +259,12 @@ func launchCounted(t *testing.T, name string) *gpu.Run {
 			s[at] = 1
 			t.SyncThreads()
 			out[t.ThreadIdx.X] = s[at]`)
+	case "partial":
+		return launch(gpu.Dim(1), gpu.Dim(32), fmt.Sprintf(`s, at := gpu.Shared[T](t, 2048), t.ThreadIdx.X/div%%%d*stride
+			active := uint32(%d)>>t.ThreadIdx.X&1 != 0
+			if active { s[at] = 1 }
+			t.SyncThreads()
+			if active { out[t.ThreadIdx.X] = s[at] }`, p["mod"], p["active"]))
 	default:
 		return launch(gpu.Dim(n/32, n/32), gpu.Dim(32, 32), `tile, tx, ty := gpu.Shared[[width]T](t, 32), t.ThreadIdx.X, t.ThreadIdx.Y
 			tile[ty][tx] = in[t.Global().Y*n+t.Global().X]
@@ -275,6 +282,16 @@ func TestCountersMatchNsightCompute(t *testing.T) {
 			c.SharedLoad.Requests, c.SharedLoad.Wavefronts, c.SharedLoad.Conflicts,
 		}
 		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", names[i], got, want)
+		}
+	}
+}
+
+func TestBankConflictsOfEveryWidthMatchNsightCompute(t *testing.T) {
+	names, rows := readTable(t, "banks.csv")
+	for i, want := range rows {
+		c := launchCounted(t, names[i]).Counters
+		if got := []int{c.SharedLoad.Wavefronts, c.SharedLoad.Conflicts, c.SharedStore.Wavefronts, c.SharedStore.Conflicts}; !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", names[i], got, want)
 		}
 	}

@@ -3,6 +3,7 @@ package watch
 import (
 	"math/bits"
 
+	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/internal/device"
 	"warpbook/internal/record"
@@ -24,7 +25,7 @@ func (c *Counters) measure(a *Access, region *Region) cost {
 		}
 		var spent, ideal int
 		if region.Shared {
-			spent, ideal = c.scratch.wavefronts(offsets[:n], active, a.Width)
+			spent, ideal = c.scratch.wavefronts(offsets[:n], active, a.Width, a.Site.Class == code.Read)
 		} else {
 			spent, ideal = c.scratch.sectors(offsets[:n], a.Width)
 		}
@@ -87,10 +88,10 @@ func (s *scratch) sectors(offsets []int64, width int) (sectors, ideal int) {
 
 // wavefronts counts the turns that shared memory takes. In each, a bank serves one
 // 4-byte word to any number of lanes. Eight-byte accesses go half a warp at a time,
-// unless lanes share their addresses in pairs.
-func (s *scratch) wavefronts(offsets []int64, active uint32, width int) (turns, ideal int) {
+// unless they are loads whose lanes share their addresses in pairs.
+func (s *scratch) wavefronts(offsets []int64, active uint32, width int, load bool) (turns, ideal int) {
 	parts := [][]int64{offsets, nil}
-	if half := bits.OnesCount16(uint16(active)); width == 8 && !paired(offsets, active, 1) && !paired(offsets, active, 2) {
+	if half := bits.OnesCount16(uint16(active)); width == 8 && (!load || !paired(offsets, active, 1) && !paired(offsets, active, 2)) {
 		parts[0], parts[1] = offsets[:half], offsets[half:]
 	}
 	for _, part := range parts {
