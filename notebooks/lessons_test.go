@@ -42,9 +42,10 @@ func TestRegisterLessonShowsTheCompilersFigures(t *testing.T) {
 	}
 	notebook := must(ipynb.Read("12-registers-and-local-memory.ipynb"))(t)
 	run(t, notebook)
-	// Ranges, because the counts move with the compiler's version.
+	// Ranges, because the counts move with the compiler's version. CUDA 13 gives 72 registers
+	// and 48 bytes of spills, which are the figures published for a T4.
 	shows(t, notebook, "registers", `mix: (6[5-9]|7\d) registers, 0 bytes of local memory, occupancy 75%`)
-	shows(t, notebook, "local", ` 256 bytes of local memory`)
+	shows(t, notebook, "local", ` 256 bytes of local memory, occupancy 100%`)
 	shows(t, notebook, "cap", ` 64 registers, [1-9]\d bytes of local memory, occupancy 100%`)
 }
 
