@@ -6,14 +6,16 @@ import (
 
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/vec"
 	"warpbook/internal/buffer"
+	"warpbook/internal/device"
 )
 
 // atomic applies an atomic lane by lane. It needs no real atomics, since no two
 // machines ever update the same memory.
 func (g *group) atomic(in *code.Instr, data []byte) {
-	a, operand, size := &g.access, &g.regs[in.D], uint8(in.Cell.Lane)
+	a, operand := &g.access, &g.regs[in.D]
 	memory := unsafe.Pointer(unsafe.SliceData(data))
 	if in.Atomic == ir.AtomicAdd && in.Dst == 0 && g.mask.Dense() && !g.m.watchful {
 		lo, n := g.mask.Lo, g.mask.Count
@@ -22,22 +24,33 @@ func (g *group) atomic(in *code.Instr, data []byte) {
 		g.m.version++
 		return
 	}
-	for lane := range g.mask.All() {
-		p := unsafe.Add(memory, a.Offset(lane))
-		old := loadScalar(p, in.Kind)
-		now := update(in.Atomic, in.Kind, old, operand.in(lane, size))
-		if in.Atomic == ir.AtomicCAS && old != g.regs[in.Args[0]].in(lane, size) {
-			now = old
+	inTurns := g.n > warpSize && g.m.launch.program.oneAtomic && (in.Dst != 0 || in.Atomic > ir.AtomicOr)
+	for turn := range device.Warps(g.n) {
+		warp := turn
+		if inTurns {
+			warp = g.m.warpAt(turn)
 		}
-		if now != old {
-			setLane(p, 0, uint8(in.Cell.Width), now)
-			g.m.version++
+		for lane := range lanes.In(g.mask.Warp(warp)) {
+			g.atomicIn(in, warp*warpSize+lane, memory)
 		}
-		setLane(g.result, lane, size, old)
 	}
 	if in.Dst != 0 {
 		g.put(in)
 	}
+}
+
+func (g *group) atomicIn(in *code.Instr, lane int, memory unsafe.Pointer) {
+	p, size := unsafe.Add(memory, g.access.Offset(lane)), uint8(in.Cell.Lane)
+	old := loadScalar(p, in.Kind)
+	now := update(in.Atomic, in.Kind, old, g.regs[in.D].in(lane, size))
+	if in.Atomic == ir.AtomicCAS && old != g.regs[in.Args[0]].in(lane, size) {
+		now = old
+	}
+	if now != old {
+		setLane(p, 0, uint8(in.Cell.Width), now)
+		g.m.version++
+	}
+	setLane(g.result, lane, size, old)
 }
 
 var adders = [...]vec.Scatter{

@@ -6,6 +6,7 @@ import (
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/watch"
 	"warpbook/internal/buffer"
+	"warpbook/internal/device"
 )
 
 // runBlock runs one block to its end, and reports whether the launch should go on.
@@ -36,12 +37,17 @@ func (m *machine) finishBlock() bool {
 	return m.work-m.polled < pollWork || m.poll()
 }
 
-// turn returns the group that has the given turn. No two neighbouring blocks begin with the same warp.
+// turn returns the group that has the given turn.
 func (m *machine) turn(turn int) *group {
 	if len(m.groups) == 1 {
 		return m.groups[0]
 	}
-	return m.groups[m.launch.warpOrder.nth((turn+m.block)%len(m.groups))]
+	return m.groups[m.warpAt(turn)]
+}
+
+// warpAt returns the warp that has the given turn. No two neighbouring blocks begin with the same one.
+func (m *machine) warpAt(turn int) int {
+	return m.launch.warpOrder.nth((turn + m.block) % device.Warps(m.threads))
 }
 
 func (m *machine) beginBlock(block int) {

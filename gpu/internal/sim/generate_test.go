@@ -99,7 +99,8 @@ func (g *generator) statements(depth int, converged bool) {
 		case choice < 12 && converged:
 			g.line("if t.BlockDim.X*t.BlockDim.Y%%32 == 0 { f += gpu.%s(t, gpu.FullMask, f, %s) }", g.pick("ShuffleDown", "ShuffleXor"), g.pick("1", "4", "tid"))
 		case choice < 13:
-			g.guarded("totals", "gpu.AtomicAdd(&totals[j], int64(h))")
+			g.guarded("totals", g.pick("gpu.AtomicAdd(&totals[j], int64(h))", "gpu.AtomicAdd(&totals[j], int64(h))", "gpu.AtomicMax(&totals[j], int64(h))",
+				"h += uint32(gpu.AtomicAdd(&totals[j], 1))", "gpu.AtomicSwap(&totals[j], int64(i))"))
 		case choice < 14 && g.reckless:
 			g.guarded("out", g.pick("out[j] = f", "f += out[j]", "if j < len(tile) { f += tile[j] }", "if j%5 == 0 { return }"))
 		default:

@@ -10,6 +10,7 @@ import (
 
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/watch"
+	"warpbook/internal/device"
 )
 
 // launch is one run of a job under one plan: what its workers have in common.
@@ -53,8 +54,8 @@ func (l *launch) run() (*Result, error) {
 		machines[i] = l.program.machine(l.Block, l.narrow)
 		machines[i].begin(l)
 	}
-	if l.narrow {
-		l.warpOrder = newShuffle(len(machines[0].groups), l.Seed, 2)
+	if l.narrow || l.program.oneAtomic {
+		l.warpOrder = newShuffle(device.Warps(l.Block.Count()), l.Seed, 2)
 	}
 	machines[0].leads = true
 	var others sync.WaitGroup

@@ -40,7 +40,7 @@ func planFor(j *job.Job, p *program, o Options) plan {
 		return serial
 	}
 	for _, s := range j.Kernel.Shared {
-		if _, ok := soleAtomic(s.Use.Atomics() | s.Use&ir.Fetches); !ok && s.Use.Atomics() != 0 {
+		if _, ok := soleAtomic(s.Use.Atomics() | s.Use&ir.Fetches); !ok && s.Use.Atomics() != 0 && !p.oneAtomic {
 			return serial
 		}
 	}
@@ -51,11 +51,12 @@ func planFor(j *job.Job, p *program, o Options) plan {
 		}
 		index := j.Args[i].Memory
 		a := &j.Memory[index]
-		if _, ok := soleAtomic(a.Use); !ok || a.Buffer != nil && a.Buffer.Defined != nil {
+		_, commutes := soleAtomic(a.Use)
+		if !commutes && !p.oneAtomic || a.Use&(ir.Reads|ir.Writes) != 0 || a.Buffer != nil && a.Buffer.Defined != nil {
 			return serial
 		}
-		if !param.Var.Of.Elem.Kind.Integer() {
-			wide.ordered = true // floats round differently in another order
+		if !commutes || !param.Var.Of.Elem.Kind.Integer() { // floats round differently in another order
+			wide.ordered = true
 		}
 		if wide.private == nil {
 			wide.private = map[int]*ir.Param{}

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"warpbook/gpu/internal/ir"
@@ -14,6 +15,9 @@ import (
 type program struct {
 	*code.Program
 	idle [2]sync.Pool // wide and narrow
+	// oneAtomic says that a thread runs at most one atomic. A whole block can then run it
+	// at once, warp by warp in their turns, just as if each warp had run alone.
+	oneAtomic bool
 }
 
 type programKey struct {
@@ -40,6 +44,7 @@ func programFor(k *ir.Kernel, observed bool) (*program, error) {
 		return p, nil
 	}
 	p := &program{Program: code.Lower(k, observed)}
+	p.oneAtomic = runsOneAtomic(p.Program)
 	if len(p.Sites) > maxSites {
 		return nil, fmt.Errorf("%s is too large: with its calls written out it has over %d operations", k.Name, maxSites)
 	}
@@ -51,6 +56,13 @@ func programFor(k *ir.Kernel, observed bool) (*program, error) {
 	}
 	programs.known[key] = p
 	return p, nil
+}
+
+func runsOneAtomic(p *code.Program) bool {
+	atomic := func(in code.Instr) bool { return in.Op == code.Atomic }
+	at := slices.IndexFunc(p.Code, atomic)
+	return at >= 0 && !slices.ContainsFunc(p.Code[at+1:], atomic) &&
+		!slices.ContainsFunc(p.Loops, func(loop *code.Loop) bool { return int(loop.Head) <= at && at <= int(loop.End) })
 }
 
 func (p *program) pool(narrow bool) *sync.Pool {

@@ -6,7 +6,7 @@
 // for a launch without races: a whole block in each dispatch, and blocks on all cores
 // ("wide"). If the checks cannot prove that launch free of races, the arrays are
 // restored and it runs again, narrow. Kernels in which order shows anyway, through
-// printing or the result of an atomic, are narrow from the start.
+// printing or the results of several atomics, are narrow from the start.
 //
 // Wide, blocks that only repeat a neighbour on other data are not dispatched at all, but
 // replayed from its tape.

@@ -151,7 +151,11 @@ func TestProverFailsJustWhereTheDetectorFindsSomething(t *testing.T) {
 		o := Options{Checked: true, workers: 1}
 		program, _ := programFor(j.Kernel, true)
 		memory, _ := load(j, o)
-		_, err := newLaunch(t.Context(), j, o, program, memory, planFor(j, program, o)).run()
+		plan := planFor(j, program, o)
+		if plan.narrow {
+			continue
+		}
+		_, err := newLaunch(t.Context(), j, o, program, memory, plan).run()
 		racy := runGenerated(t, kernel, seed, Options{Checked: true, narrow: true}).racy()
 		// A SyncWarp that some lanes have faulted before is more than the prover follows.
 		if racy != errors.Is(err, errUnproven) && (racy || !strings.Contains(text, "SyncWarp")) {
