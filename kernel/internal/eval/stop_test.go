@@ -8,7 +8,8 @@ import (
 )
 
 // interrupt runs a cell until it calls started, and interrupts it soon afterwards.
-func (n *notebook) interrupt(code string) *Error {
+// It returns the traceback.
+func (n *notebook) interrupt(code string) string {
 	n.t.Helper()
 	n.run(`func started() { display.Markdown("started") }`)
 	n.shown = nil
@@ -27,7 +28,7 @@ func (n *notebook) interrupt(code string) *Error {
 	if err == nil || err.Name != "Interrupted" {
 		n.t.Fatalf("got %v, want an interrupt", err)
 	}
-	return err
+	return strings.Join(err.Traceback, "\n")
 }
 
 func TestInterruptStopsTheCellAndKeepsEveryVariable(t *testing.T) {
@@ -65,9 +66,9 @@ func TestInterruptStopsTheCellAndKeepsEveryVariable(t *testing.T) {
 func TestInterruptRunsDeferredCallsAndSaysWhere(t *testing.T) {
 	n := newNotebook(t)
 	n.run("var mu sync.Mutex\ncleaned := false")
-	err := n.interrupt("mu.Lock()\ndefer func() { mu.Unlock(); cleaned = true }()\nstarted(); for i := 0; ; i++ {}")
-	if got := n.run("cleaned && mu.TryLock()"); got != "true" || !strings.Contains(strings.Join(err.Traceback, ""), "In[99]:3:") {
-		t.Errorf("cleaned up: %s; traceback %q", got, err.Traceback)
+	traceback := n.interrupt("mu.Lock()\ndefer func() { mu.Unlock(); cleaned = true }()\nstarted(); for i := 0; ; i++ {}")
+	if got := n.run("cleaned && mu.TryLock()"); got != "true" || !strings.Contains(traceback, "In[99]:3:") {
+		t.Errorf("cleaned up: %s; traceback %q", got, traceback)
 	}
 }
 

@@ -90,7 +90,7 @@ func New(layout reflect.Type, name, pkgPath string, methods int) *Type {
 	if layout.Kind() == reflect.Func {
 		table += word * uintptr(layout.NumIn()+layout.NumOut())
 	}
-	memory := make([]uintptr, (body+table+uintptr(methods)*unsafe.Sizeof(method{}))/word+1)
+	memory := make([]uintptr, (body+table+uintptr(methods+1)*unsafe.Sizeof(method{}))/word)
 	keep(memory)
 
 	t := &Type{base: unsafe.Pointer(&memory[0]), layout: layout}

@@ -28,7 +28,7 @@ func context(fn reflect.Value) unsafe.Pointer {
 
 // made is what every result of reflect.MakeFunc has in common.
 var made = sync.OnceValues(func() (code, bodyOffset uintptr) {
-	body := Body(func([]reflect.Value) []reflect.Value { return nil })
+	body := func([]reflect.Value) []reflect.Value { return nil }
 	record := context(reflect.MakeFunc(reflect.TypeFor[func()](), body))
 	for offset := word; offset < 16*word; offset += word {
 		if *(*uintptr)(unsafe.Add(record, offset)) == uintptr(context(reflect.ValueOf(body))) {
@@ -53,7 +53,7 @@ func BodyOf(fn reflect.Value) Body {
 // value as a sample, and nil otherwise. The method must have a pointer receiver.
 func ReceiverOf[T any](body, sample Body) *T {
 	type methodValue struct {
-		code     uintptr
+		_        uintptr // the code
 		receiver *T
 	}
 	if body == nil || reflect.ValueOf(body).Pointer() != reflect.ValueOf(sample).Pointer() {

@@ -125,8 +125,13 @@ func (t *Type) missingMethod(realType reflect.Type) string {
 	}
 	dynamic := typeOf(realType)
 	for _, want := range t.Requires {
-		if dynamic != nil && dynamic.form.Load().methods[want.Name].Signature != want.Signature ||
-			dynamic == nil && !(want.Signature.Plain && hasMethod(realType, want.Name, want.Signature.Layout)) {
+		var has bool
+		if dynamic != nil {
+			has = dynamic.form.Load().methods[want.Name].Signature == want.Signature
+		} else {
+			has = want.Signature.Plain && hasMethod(realType, want.Name, want.Signature.Layout)
+		}
+		if !has {
 			return want.Name
 		}
 	}
