@@ -225,6 +225,7 @@ func TestChecksObeyTheMemoryLimit(t *testing.T) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 30))
 	_, err := gpu.Config{Grid: 1, Block: 1, Device: gpu.T4}.Try(k, out)
 	wantError(t, err, "can write 256 MiB of arrays, and the limit is 128 MiB")
+	wantError(t, failure(func() { gpu.Alloc[int32](1 << 28).ToHost() }), "1024 MiB is over the limit of 512 MiB")
 }
 
 func TestLinesShareOutTheCounters(t *testing.T) {
@@ -298,7 +299,7 @@ func TestEnvironmentNamesTheDevice(t *testing.T) {
 func TestBuffersRefuseWhatTheyCannotDo(t *testing.T) {
 	wantError(t, failure(func() { gpu.Alloc[int32](-1) }), "-1 elements")
 	wantError(t, failure(func() { gpu.Alloc[int32](1 << 50) }), "over the limit")
-	wantError(t, failure(func() { gpu.Alloc[int32](1 << 32).ToHost() }), "over the limit of 4 GiB")
+	wantError(t, failure(func() { gpu.Alloc[int32](1 << 32).ToHost() }), "over the limit of 4096 MiB")
 	wantError(t, failure(func() { gpu.ToDevice([]string{"a"}) }), "cannot hold string")
 	b := gpu.ToDevice([]int32{1, 2})
 	b.Free()

@@ -11,9 +11,11 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime/debug"
 )
 
-// MaxHostBytes is the most that one buffer may hold outside a card.
+// MaxHostBytes is the most that one buffer may hold outside a card. It may also
+// take no more than half of the process's memory limit.
 const MaxHostBytes = 4 << 30
 
 // MaxBytes is the most that one buffer may hold anywhere.
@@ -157,8 +159,8 @@ func (b *Buffer) ChangedOnHost() {
 func (b *Buffer) ChangedOnCard() { b.host = nil }
 
 func (b *Buffer) allocate() ([]byte, error) {
-	if b.Size() > MaxHostBytes {
-		return nil, fmt.Errorf("out of memory: a gpu.Buffer of %d bytes is over the limit of %d GiB outside a card", b.Size(), MaxHostBytes>>30)
+	if limit := min(MaxHostBytes, debug.SetMemoryLimit(-1)/2); int64(b.Size()) > limit {
+		return nil, fmt.Errorf("out of memory: a gpu.Buffer of %d MiB is over the limit of %d MiB outside a card", b.Size()>>20, limit>>20)
 	}
 	return Aligned(b.Size()), nil
 }
