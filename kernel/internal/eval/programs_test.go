@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"warpbook/internal/testenv"
 	"warpbook/kernel/internal/library"
@@ -58,6 +59,36 @@ func TestProgramsPrintWhatGoPrints(t *testing.T) {
 			n := newNotebook(t)
 			n.run(p.whole(t, "main"))
 			n.play(section{"stdout", p.stdout})
+		})
+	}
+}
+
+// A declaration waits for the next ones if it does not compile without them. Methods then
+// come after their types, and at the end everything is declared for a second time.
+func TestProgramsPrintTheSameWithACellForEachDeclaration(t *testing.T) {
+	for _, p := range readPrograms(t) {
+		if strings.Contains(p.source, "func init()") {
+			continue // its output depends on the order of initialization
+		}
+		t.Run(p.name, func(t *testing.T) {
+			const prefix = "package p;"
+			file, err := parser.ParseFile(token.NewFileSet(), p.name, prefix+p.source, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			n, start := newNotebook(t), 0
+			for _, decl := range file.Decls {
+				end := int(decl.End()) - 1 - len(prefix)
+				if _, err := n.try(p.source[start:end], time.Minute); err == nil {
+					start = end
+				} else if err.Name != "CompileError" {
+					t.Fatal(strings.Join(err.Traceback, "\n"))
+				}
+			}
+			first := n.read(n.stdout)
+			n.play(section{"stdout", p.stdout})
+			n.run(p.source)
+			n.play(section{"stdout", first + p.stdout})
 		})
 	}
 }

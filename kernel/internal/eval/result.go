@@ -2,9 +2,11 @@ package eval
 
 import (
 	"fmt"
+	"image"
 	"reflect"
 	"strings"
 
+	"warpbook/display"
 	"warpbook/internal/buffer"
 	"warpbook/internal/output"
 	"warpbook/internal/picture"
@@ -61,6 +63,9 @@ func pictureOf(value any) (output.Content, bool) {
 		if value.Elem() != nil {
 			return output.Content{Text: fmt.Sprintf("a gpu.Buffer[%s] of %d elements; ToHost returns them", value.Elem(), value.Len())}, true
 		}
+	case image.Rectangle, *image.Rectangle, *image.Uniform: // images only in name
+	case image.Image:
+		return output.Of(display.Image(value)), true
 	case record.Holder:
 		if launch := record.Of(value); launch != nil {
 			return picture.Summary(launch), true
@@ -69,9 +74,12 @@ func pictureOf(value any) (output.Content, bool) {
 	return output.Content{}, false
 }
 
-// text is fmt's %v, with only the ends of a long slice.
+// text is fmt's %v, with only the ends of a long slice, and a function's type for its address.
 func text(value any) string {
 	v := reflect.ValueOf(value)
+	if v.Kind() == reflect.Func && v.NumMethod() == 0 && !v.IsNil() {
+		return v.Type().String()
+	}
 	if v.Kind() != reflect.Slice || v.Len() <= maxElements || v.NumMethod() > 0 {
 		return fmt.Sprint(value)
 	}

@@ -40,7 +40,7 @@ func (p *printer) instruction(instr ssa.Instruction) {
 	case *ssa.Send:
 		p.compiledCall(nil, machine.Send, v.Chan, v.X)
 	case *ssa.Panic:
-		p.compiledCall(nil, machine.Builtin("panic", nil), v.X)
+		p.compiledCall(nil, machine.Panic, v.X)
 	case *ssa.RunDefers:
 		p.note()
 		p.line("%s()", p.function(machine.RunDefers))

@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"math"
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
@@ -106,9 +107,16 @@ func (l *loader) showLast() {
 	case value.Value != nil && basic != nil && basic.Kind() == types.UntypedInt:
 		// It may not fit an int, and prints the same as text.
 		stmt.X = l.call(l.hooks.result, l.constant(constant.MakeString(value.Value.ExactString()), types.Typ[types.String]))
+	case value.Value != nil && basic != nil && basic.Kind() == types.UntypedFloat && !fitsFloat64(value.Value):
+		stmt.X = l.call(l.hooks.result, l.constant(constant.MakeString(value.Value.String()), types.Typ[types.String]))
 	default:
 		stmt.X = l.call(l.hooks.result, last)
 	}
+}
+
+func fitsFloat64(value constant.Value) bool {
+	f, exact := constant.Float64Val(value)
+	return exact || f != 0 && !math.IsInf(f, 0)
 }
 
 // isCount reports whether e is a call that prints, writes or copies and says how much.

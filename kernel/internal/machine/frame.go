@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"reflect"
 	"runtime"
+	"strings"
 	"unsafe"
 
 	"warpbook/kernel/internal/forge"
@@ -59,7 +60,7 @@ func (th *thread) try(f *frame, body func()) (p *panicked) {
 		if p = th.panic; p == nil || p.left.caller != f || !identical(p.value, value) {
 			p = &panicked{value: value, origin: f}
 		}
-		th.panic = nil
+		th.panic, th.raising = nil, false
 	}()
 	body()
 	return nil
@@ -73,6 +74,9 @@ func identical(a, b any) bool {
 // call runs a closure. A panic is recovered at each level and raised anew from there,
 // since the interpreter's own way, from within a deferred call, takes quadratic time.
 func (th *thread) call(c *Closure, args []reflect.Value) (results []reflect.Value) {
+	if th.raising && th.isInterpretersErrorCall() {
+		return one(reflect.ValueOf(""))
+	}
 	f := &frame{code: c.Code, caller: th.top}
 	if f.caller != nil {
 		f.depth = f.caller.depth + 1
@@ -97,12 +101,35 @@ func (th *thread) call(c *Closure, args []reflect.Value) (results []reflect.Valu
 	}
 	if p != nil {
 		if p = th.unwind(f, p); p != nil {
-			p.left, th.panic = f, p
+			p.left, th.panic, th.raising = f, p, true
 			panic(p.value)
 		}
 		return f.recoveredResults()
 	}
 	return results
+}
+
+// Panic is the built-in function panic.
+func Panic(args []reflect.Value) []reflect.Value {
+	if th := current(); th != nil {
+		th.raising = true
+	}
+	panic(args[0].Interface())
+}
+
+// isInterpretersErrorCall reports whether yaegi is the caller. At each function that a
+// panic leaves, it calls the value's Error method, which a cell must not be able to see.
+func (th *thread) isInterpretersErrorCall() bool {
+	var callers [24]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])])
+	for more := true; more; {
+		var caller runtime.Frame
+		if caller, more = frames.Next(); strings.Contains(caller.Function, "yaegi/interp.") {
+			th.raising = strings.HasSuffix(caller.Function, ".runCfg.func1")
+			return th.raising
+		}
+	}
+	return false
 }
 
 // runOnNewStack lends the thread to another goroutine for one call. An interpreted call

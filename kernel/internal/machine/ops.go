@@ -234,7 +234,7 @@ var effects = map[string]func(args []reflect.Value){
 	"clear":   func(args []reflect.Value) { args[0].Clear() },
 	"close":   func(args []reflect.Value) { args[0].Close() },
 	"delete":  func(args []reflect.Value) { args[0].SetMapIndex(args[1], reflect.Value{}) },
-	"panic":   func(args []reflect.Value) { panic(args[0].Interface()) },
+	"panic":   func(args []reflect.Value) { Panic(args) },
 	"print":   func(args []reflect.Value) { printAll(args, "", "") },
 	"println": func(args []reflect.Value) { printAll(args, " ", "\n") },
 }

@@ -139,6 +139,7 @@ type thread struct {
 	task    *task
 	first   bool // the goroutine that Run started
 	exiting bool
+	raising bool // a panic may be on its way to the top frame
 	top     *frame
 	panic   *panicked // the latest panic to leave a frame
 }

@@ -178,6 +178,7 @@ func (c *checker) declare() {
 		}
 	}
 	units := c.changedUnits(fresh)
+	c.bracketEarlierTypes(units, fresh)
 	decls := slices.Clone(units)
 	checked := map[*ast.FuncDecl]*ast.FuncDecl{}
 	for _, decl := range c.funcDecls() {
@@ -205,6 +206,18 @@ func (c *checker) declare() {
 		}
 	}
 	c.n.refresh(c.Changed)
+}
+
+// bracketEarlierTypes turns "type A B" into "type A (B)" if B is from an earlier cell.
+// go/types would otherwise look for B's declaration, to see if it leads back to A.
+func (c *checker) bracketEarlierTypes(units []ast.Decl, fresh map[string]bool) {
+	for _, decl := range units {
+		if spec, ok := decl.(*ast.GenDecl).Specs[0].(*ast.TypeSpec); ok {
+			if name, ok := spec.Type.(*ast.Ident); ok && !fresh[name.Name] {
+				spec.Type = &ast.ParenExpr{Lparen: name.Pos(), X: name, Rparen: name.End() - 1}
+			}
+		}
+	}
 }
 
 // definesType reports whether the changed units make a new type, not an alias, with a name.

@@ -94,13 +94,12 @@ func (c *checker) matchLaunch(call *ast.CallExpr, kernel ast.Expr, args []ast.Ex
 func (c *checker) matchArgument(arg ast.Expr, parameter *types.Var, kernel string) {
 	given, want := c.Info.Types[arg], parameter.Type()
 	switch _, wantsSlice := want.Underlying().(*types.Slice); {
-	case parametersIn(want) != nil && given.Value != nil && c.isUntyped(arg):
-		// Only an instance knows the type, and it converts the constant itself.
-		given.Type = want
-		c.Info.Types[arg] = given
-		return
 	case given.Value != nil && c.isUntyped(arg):
 		if converted, ok := c.convertConstant(arg, want); ok {
+			if converted.Value == nil { // want is a type parameter, and each instance converts it
+				converted = given
+				converted.Type = want
+			}
 			c.Info.Types[arg] = converted
 			return
 		}
