@@ -19,6 +19,18 @@ func (g *generator) expr(e ir.Expr) code {
 	if _, isVar := e.(*ir.Var); c.kind == ir.I64 && !isVar && !g.plain() && g.facts.Of(e, prove.Small) {
 		return c.as(ir.I32)
 	}
+	switch e.(type) {
+	case *ir.Unary, *ir.Binary, *ir.Convert, *ir.Math:
+		return g.computed(c)
+	}
+	return c
+}
+
+// computed passes the result of arithmetic round a fault of NVIDIA's compiler.
+func (g *generator) computed(c code) code {
+	if c.kind == ir.I16 && !g.plain() {
+		return invoke(ir.I16, g.helper("go_int16"), c)
+	}
 	return c
 }
 

@@ -111,7 +111,7 @@ func (g *generator) assign(s *ir.Assign) string {
 		return fmt.Sprintf("%s %s= %s", place, s.Op, value)
 	}
 	// Naming the place twice is harmless: it has no effects, and faults the first time or never.
-	return fmt.Sprintf("%s = %s", g.observe("wb::written", s.Place, place), g.binary(o, place, value))
+	return fmt.Sprintf("%s = %s", g.observe("wb::written", s.Place, place), g.computed(g.binary(o, place, value)))
 }
 
 func (g *generator) eval(e ir.Expr) {

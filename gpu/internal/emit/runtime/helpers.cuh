@@ -94,3 +94,12 @@ GO_EXTREME(go_fmax, float, "max.f32", "f", true)
 #endif
 GO_EXTREME(go_fmin, double, "min.f64", "d", true)
 GO_EXTREME(go_fmax, double, "max.f64", "d", true)
+
+//: go_int16
+// The instructions for 16 bits are not to be trusted: in CUDA 13.0, ptxas widens the
+// negation of -32768 to 32768. Extending the sign ourselves keeps it from trying.
+__device__ __forceinline__ short go_int16(unsigned short bits) {
+    int n;
+    asm("prmt.b32 %0, %1, 0, 0x9910;" : "=r"(n) : "r"((unsigned)bits));
+    return n;
+}
