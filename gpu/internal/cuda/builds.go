@@ -33,6 +33,7 @@ type build struct {
 	module, function uintptr
 	controlAddress   uint64
 	control          emit.Control // as the card has it
+	graph            graph
 	resources        atomic.Pointer[Resources]
 }
 
@@ -84,11 +85,20 @@ type kernelCache struct {
 }
 
 func settingsFor(j *job.Job, spec *device.Spec) settings {
-	return settings{spec.Major, spec.Minor, j.FastMath, j.MaxRegisters}
+	return settings{major: spec.Major, minor: spec.Minor, fastMath: j.FastMath, maxRegisters: j.MaxRegisters}
+}
+
+// ownersSettings leave ptxas's optimizer off. That is quicker, and in CUDA 13.0 the
+// optimizer can miscompile a loop in which some lanes call a function, as claims do.
+// The registers are so few that they never keep a block off an SM.
+func ownersSettings(j *job.Job, spec *device.Spec) settings {
+	s := settingsFor(j, spec)
+	s.untimed, s.maxRegisters = true, device.RegistersPerSM/spec.ThreadsPerSM&^7
+	return s
 }
 
 // fitting caps the registers at what a block can have. Whether a launch is refused
-// must not depend on what owners and checks add.
+// must not depend on what the general variant's checks add.
 func fitting(s settings, block record.Dim) settings {
 	most := cmp.Or(s.maxRegisters, device.MaxRegisters)
 	for !fits(most, block) {
@@ -113,12 +123,12 @@ func (c *Card) newKernel(j *job.Job) *kernel {
 		})}
 	}
 	proofs, asked := prove.Prepare(j.Kernel), settingsFor(j, c.spec)
-	always, capped := proofs.Always(j), fitting(asked, j.Block)
+	always, untimed := proofs.Always(j), ownersSettings(j, c.spec)
 	assumed := proofs.Assume(always, proofs.For(j))
 	k := &kernel{
 		proofs:  proofs,
-		tuned:   variant{assumed, newBuild(assumed, false, asked), newBuild(assumed, true, capped)},
-		general: variant{always, newBuild(always, false, capped), newBuild(always, true, capped)},
+		tuned:   variant{assumed, newBuild(assumed, false, asked), newBuild(assumed, true, untimed)},
+		general: variant{always, newBuild(always, false, fitting(asked, j.Block)), newBuild(always, true, untimed)},
 		plans:   map[string]*plan{},
 	}
 	if !c.kernels.unchecked.Load() {
@@ -166,8 +176,8 @@ func (c *Card) plan(j *job.Job) *plan {
 	return p
 }
 
-// ownersSlowdown is about what a claim adds to a write.
-const ownersSlowdown = 16
+// ownersSlowdown is about what claims and unoptimized code cost.
+const ownersSlowdown = 32
 
 func (c *Card) makeRoom() {
 	cache := &c.kernels
@@ -188,6 +198,7 @@ func (c *Card) makeRoom() {
 	c.later(func() {
 		for _, b := range []*build{k.tuned.timed, k.tuned.owners, k.general.timed, k.general.owners} {
 			if b.module != 0 {
+				c.destroy(&b.graph)
 				c.moduleUnload.Call(b.module)
 				b.module = 0
 			}

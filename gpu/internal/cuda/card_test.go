@@ -316,3 +316,13 @@ func TestResourcesAreHonestAndCanBeCapped(t *testing.T) {
 		}
 	}
 }
+
+func TestInt16WrapsWhenItIsNegated(t *testing.T) {
+	k := kernelOf(t, "func k(t gpu.Thread, x []int16, out []int32) { out[0], out[1] = int32(-x[0]), int32(gpu.Abs(x[0])) }")
+	inEachBuild(t, func(t *testing.T, o Options) {
+		out := make([]int32, 2)
+		if mustRun(t, k(line(1), line(1), []int16{-32768}, out), o); out[0] != -32768 || out[1] != -32768 {
+			t.Errorf("got %v", out)
+		}
+	})
+}

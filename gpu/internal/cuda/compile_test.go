@@ -64,7 +64,11 @@ func compileEveryBuild(t *testing.T, j *job.Job, spec *device.Spec) {
 	t.Helper()
 	c := needCompiler(t, spec)
 	for name, text := range everyBuild(j) {
-		if _, err := c.compile(text, settingsFor(j, spec)); err != nil {
+		s := settingsFor(j, spec)
+		if name == "owners" {
+			s = ownersSettings(j, spec)
+		}
+		if _, err := c.compile(text, s); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -86,4 +90,75 @@ func TestEveryBuildOfTheCorpusCompiles(t *testing.T) {
 			compileEveryBuild(t, j, []*device.Spec{device.T4, device.H100}[i%2])
 		})
 	}
+}
+
+func TestTwoLocalArraysNeverShareTheirMemory(t *testing.T) {
+	needCompiler(t, device.H100)
+	k := kernelOf(t, `
+func helper(x []int32) {
+	a := [4]int32{x[1]}
+	a[x[1]&1] += x[2]
+	x[2] = a[x[11]&1]
+}
+
+func k(t gpu.Thread, x []int32) {
+	helper(x)
+	helper(x[20:])
+	b := [4]int32{x[3]}
+	b[x[3]&1] += x[4]
+	c := [4]int32{x[5]}
+	c[x[5]&1] += x[6]
+	x[7] = b[x[16]&1]
+	x[8] = c[x[17]&1]
+}`)
+	if got, err := Compile(k(line(1), line(1), make([]int32, 64)), device.H100); err != nil || got.LocalBytes < 32 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestCompileGivesTheCompilersFigures(t *testing.T) {
+	needCompiler(t, device.T4)
+	j := hungryKernel(t)(line(1), line(256), 1, make([]float32, 1))
+	free, err := Compile(j, device.T4)
+	if err != nil || free.Registers <= 100 || free.LocalBytes != 256 {
+		t.Errorf("got %+v, %v", free, err)
+	}
+	j.MaxRegisters = 64
+	if capped, err := Compile(j, device.T4); err != nil || capped.Registers != 64 || capped.LocalBytes <= 256 {
+		t.Errorf("with a cap, got %+v, %v", capped, err)
+	}
+}
+
+func TestNoNameOrTextBreaksTheCUDA(t *testing.T) {
+	k := kernelOf(t, `
+type float4 struct { class, _, _, float4 int32; none struct{}; Größe [2]float32 }
+type dim3 struct{ row []float32 }
+
+func exp(double float32) float32 { return double + 1 }
+func (f *float4) new() [2]float32 { return f.Größe }
+func printf(threadIdx int) dim3 { return dim3{} }
+
+func k(t gpu.Thread, unsigned, M_PI, __global__ int, out, out_len []float32, template [3]int8) {
+	var NULL float4
+	auto, π, wb_t, go_abs, stdin := NULL.new(), 3, 1, 2, uint8(unsigned)
+	{
+		π := π + 1
+		out[π] = exp(auto[wb_t]) + gpu.Exp(out_len[len(out)-1]) + float32(gpu.Abs(go_abs)+M_PI+__global__+len(printf(1).row))
+	}
+	_ = NULL.none
+	fmt.Printf("\"); __trap(); /* ??/ \\\n\x00\xff %s %5.2f %T %v %n é\r", "*/ %d\"", out[0], stdin, template)
+	fmt.Println(NULL, true, stdin<<unsigned)
+	if gpu.AtomicLoad(&out[0]) > gpu.AtomicMax(&out[1], 2) { gpu.AtomicStore(&out[0], gpu.AtomicCAS(&out[1], 1, 2)) }
+	panic("a \" b")
+}`)
+	compileEveryBuild(t, k(line(1), line(1), 1, 2, 3, []float32{}, []float32{}, [3]int8{}), device.T4)
+}
+
+func TestPlainTextWithLargeSharedArraysCompiles(t *testing.T) {
+	k := kernelOf(t, `func k(t gpu.Thread, n int, out []float32) {
+		tile := gpu.Shared[[16]float32](t, n)
+		tile[t.Lane()][1] = 1
+		out[0] = tile[len(tile)-1][t.Warp()]
+	}`)
+	compileEveryBuild(t, k(line(1), line(32), 832, []float32{0}), device.T4)
 }

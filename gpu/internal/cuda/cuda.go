@@ -114,7 +114,7 @@ func (c *Card) startDriver(name string) (int, error) {
 		return 0, fmt.Errorf("NVIDIA's driver cannot start: %w; see whether nvidia-smi works, and reinstall the driver if not", err)
 	}
 	var version int32
-	if err := c.call(c.version, uintptr(unsafe.Pointer(&version))); err != nil || version < 11020 {
+	if err := c.call(c.version, uintptr(unsafe.Pointer(&version))); err != nil || version < 11040 {
 		return 0, fmt.Errorf("NVIDIA's driver is too old (it is for CUDA %d.%d); %s", version/1000, version%1000/10, update)
 	}
 	return int(version / 1000), nil

@@ -12,7 +12,6 @@ const (
 	errOutOfMemory    = 2
 	errStubLibrary    = 34
 	errNoDevice       = 100
-	errNotReady       = 600
 	errLaunchTimeout  = 702
 	errDriverMismatch = 803
 
@@ -35,13 +34,15 @@ const (
 
 // driver is the functions of libcuda. Most need a context on the calling thread.
 type driver struct {
-	errorName, errorText, version, init                                dl.Func
-	deviceGet, deviceName, deviceAttribute, contextRetain, contextSet  dl.Func
-	streamCreate, streamWait, eventCreate, eventRecord, eventElapsed   dl.Func
-	alloc, free, memoryInfo, hostAlloc, hostAddress                    dl.Func
-	copyToCard, copyToHost, copyOnCard, fill                           dl.Func
-	moduleLoad, moduleUnload, moduleFunction, moduleGlobal             dl.Func
-	functionAttribute, functionSetAttribute, launchKernel, contextWait dl.Func
+	errorName, errorText, version, init                               dl.Func
+	deviceGet, deviceName, deviceAttribute, contextRetain, contextSet dl.Func
+	streamCreate, streamWait, eventCreate, eventElapsed               dl.Func
+	alloc, free, memoryInfo, hostAlloc, hostAddress                   dl.Func
+	copyToCard, copyToHost, copyOnCard, fill                          dl.Func
+	moduleLoad, moduleUnload, moduleFunction, moduleGlobal            dl.Func
+	functionAttribute, functionSetAttribute, contextWait              dl.Func
+	graphCreate, graphAddEvent, graphAddKernel, graphInstantiate      dl.Func
+	graphSetKernel, graphLaunch, graphDestroy, graphDestroyInstance   dl.Func
 }
 
 func (d *driver) bind(library dl.Library) error {
@@ -50,13 +51,16 @@ func (d *driver) bind(library dl.Library) error {
 		"cuDeviceGet": &d.deviceGet, "cuDeviceGetName": &d.deviceName, "cuDeviceGetAttribute": &d.deviceAttribute,
 		"cuDevicePrimaryCtxRetain": &d.contextRetain, "cuCtxSetCurrent": &d.contextSet, "cuCtxSynchronize": &d.contextWait,
 		"cuStreamCreate": &d.streamCreate, "cuStreamSynchronize": &d.streamWait,
-		"cuEventCreate": &d.eventCreate, "cuEventRecord": &d.eventRecord, "cuEventElapsedTime": &d.eventElapsed,
+		"cuEventCreate": &d.eventCreate, "cuEventElapsedTime": &d.eventElapsed,
 		"cuMemAlloc_v2": &d.alloc, "cuMemFree_v2": &d.free, "cuMemGetInfo_v2": &d.memoryInfo,
 		"cuMemHostAlloc": &d.hostAlloc, "cuMemHostGetDevicePointer_v2": &d.hostAddress,
 		"cuMemcpyHtoDAsync_v2": &d.copyToCard, "cuMemcpyDtoHAsync_v2": &d.copyToHost, "cuMemcpyDtoDAsync_v2": &d.copyOnCard,
 		"cuMemsetD32Async": &d.fill, "cuModuleLoadData": &d.moduleLoad, "cuModuleUnload": &d.moduleUnload,
 		"cuModuleGetFunction": &d.moduleFunction, "cuModuleGetGlobal_v2": &d.moduleGlobal,
-		"cuFuncGetAttribute": &d.functionAttribute, "cuFuncSetAttribute": &d.functionSetAttribute, "cuLaunchKernel": &d.launchKernel,
+		"cuFuncGetAttribute": &d.functionAttribute, "cuFuncSetAttribute": &d.functionSetAttribute,
+		"cuGraphCreate": &d.graphCreate, "cuGraphAddEventRecordNode": &d.graphAddEvent, "cuGraphAddKernelNode": &d.graphAddKernel,
+		"cuGraphInstantiateWithFlags": &d.graphInstantiate, "cuGraphExecKernelNodeSetParams": &d.graphSetKernel,
+		"cuGraphLaunch": &d.graphLaunch, "cuGraphDestroy": &d.graphDestroy, "cuGraphExecDestroy": &d.graphDestroyInstance,
 	})
 }
 

@@ -56,47 +56,25 @@ func (r *run) launchPiece(b *build, first, size record.Dim) (time.Duration, erro
 	if err := r.ctx.Err(); err != nil {
 		return 0, err
 	}
-	control, grid, block := r.tables, r.job.Grid, r.job.Block
-	control.Before = [3]uint32{uint32(first.X), uint32(first.Y), uint32(first.Z)}
-	control.Others = [3]uint32{uint32(grid.X - size.X), uint32(grid.Y - size.Y), uint32(grid.Z - size.Z)}
+	control, grid := r.tables, r.job.Grid
+	control.Before = dim3(first)
+	control.Others = dim3(record.Dim{X: grid.X - size.X, Y: grid.Y - size.Y, Z: grid.Z - size.Z})
 	if control != b.control {
 		if err := r.upload(b.controlAddress, emit.Bytes([]emit.Control{control})); err != nil {
 			return 0, err
 		}
 		b.control = control
 	}
-	err := r.quick(r.eventRecord, r.start, r.work)
+	launch := kernelNode{b.function, dim3(size), dim3(r.job.Block), uint32(r.sharedBytes), uintptr(unsafe.Pointer(&r.pointers[0])), 0}
+	err := r.submit(&b.graph, launch, r.arguments.Data)
 	if err == nil {
-		err = r.quick(r.launchKernel, b.function, uintptr(size.X), uintptr(size.Y), uintptr(size.Z),
-			uintptr(block.X), uintptr(block.Y), uintptr(block.Z), uintptr(r.job.SharedBytes), r.work, uintptr(unsafe.Pointer(&r.pointers[0])), 0)
+		err = r.quick(r.streamWait, r.work)
 	}
 	if err == nil {
-		err = r.quick(r.eventRecord, r.end, r.work)
-	}
-	if err == nil {
-		err = r.await()
+		err = r.quick(r.eventElapsed, uintptr(unsafe.Pointer(&r.milliseconds)), r.start, r.end)
 	}
 	if err == nil {
 		err = r.ctx.Err()
 	}
 	return time.Duration(float64(r.milliseconds) * float64(time.Millisecond)), err
-}
-
-// eagerPolls is about 100 µs of asking whether a kernel has ended.
-const eagerPolls = 400
-
-// await waits for a launch and reads its time. Asking for the time until there is one
-// sees a short kernel end 2 µs before waiting for the stream does.
-func (c *Card) await() error {
-	for range eagerPolls {
-		if code := c.eventElapsed.Quick(uintptr(unsafe.Pointer(&c.milliseconds)), c.start, c.end); code == 0 {
-			return nil
-		} else if code != errNotReady {
-			break
-		}
-	}
-	if err := c.call(c.streamWait, c.work); err != nil {
-		return err
-	}
-	return c.call(c.eventElapsed, uintptr(unsafe.Pointer(&c.milliseconds)), c.start, c.end)
 }

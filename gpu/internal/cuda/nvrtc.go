@@ -117,6 +117,7 @@ type settings struct {
 	major, minor int
 	fastMath     bool
 	maxRegisters int
+	untimed      bool // speed does not matter
 }
 
 func (c *compiler) options(s settings) []string {
@@ -127,6 +128,9 @@ func (c *compiler) options(s settings) []string {
 	}
 	if s.maxRegisters > 0 {
 		options = append(options, fmt.Sprint("--maxrregcount=", s.maxRegisters))
+	}
+	if s.untimed {
+		options = append(options, "--ptxas-options=-O0")
 	}
 	if c.major*100+c.minor >= 1204 {
 		options = append(options, "--minimal") // leaves out textures and the like, for speed

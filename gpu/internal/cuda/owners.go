@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"warpbook/gpu/internal/emit"
+	"warpbook/gpu/internal/job"
+	"warpbook/internal/device"
 	"warpbook/internal/record"
 )
 
@@ -29,12 +31,24 @@ func (r *run) withOwners(p *plan) error {
 	if r.tables.Idle, err = r.borrowZeros(8); err != nil {
 		return err
 	}
+	r.sharedBytes = sharedLike(r.spec, r.job, p.timed.resources.Load().Registers)
 	if _, err = r.launch(p.owners, p.ownersPace); err != nil {
 		return err
 	}
 	idle, err := r.words(r.tables.Idle, 8)
 	r.outcome.Idle = int(idle[0])
 	return errors.Join(err, r.fetchOwners(regions), r.fetchPlaces(places))
+}
+
+// sharedLike returns the shared memory at which an SM holds as many blocks of the owners
+// build as of a build with some registers, so that placements show the real waves.
+func sharedLike(spec *device.Spec, j *job.Job, registers int) int {
+	blocks := func(registers, shared int) int { return spec.Occupancy(j.Block.Count(), registers, shared).BlocksPerSM }
+	shared, want := j.SharedBytes, blocks(registers, j.SharedBytes)
+	for blocks(0, shared) > max(1, want) {
+		shared += 256
+	}
+	return shared
 }
 
 // makeRegions returns a region for each allocation, which is empty if no thread can change it.

@@ -46,6 +46,7 @@ type run struct {
 	params      []uint64
 	saved       []uint64 // a copy of each allocation that changes, or 0
 	tables      emit.Control
+	sharedBytes int
 	outcome     *Outcome
 	addresses   []uint64 // the memory of the three lists
 }
@@ -58,7 +59,7 @@ func (c *Card) Run(ctx context.Context, j *job.Job, o Options) (*Outcome, error)
 	outcome := &Outcome{}
 	err := c.use(func() error {
 		r := &c.current
-		*r = run{Card: c, ctx: ctx, job: j, outcome: outcome, addresses: r.addresses}
+		*r = run{Card: c, ctx: ctx, job: j, outcome: outcome, sharedBytes: j.SharedBytes, addresses: r.addresses}
 		defer r.finish()
 		return r.interruptibly(func() error { return r.all(p, o) })
 	})

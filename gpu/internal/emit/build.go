@@ -135,7 +135,11 @@ func (g *generator) entry() {
 		for _, text := range slices {
 			g.line("%s", text)
 		}
-		g.list(g.Kernel.Body)
+		// NVRTC 13 can give one place in local memory to two of a kernel's own variables
+		// that are both in use. It does not do so to those of a function that it inlines.
+		g.line("[&]() __attribute__((always_inline)) {")
+		g.body(g.Kernel.Body)
+		g.line("}();")
 	})
 	g.line("}")
 }

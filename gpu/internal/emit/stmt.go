@@ -181,7 +181,7 @@ func (g *generator) forStatement(s *ir.Loop, init string) {
 		}
 	}
 	if g.owners() {
-		g.line("#pragma unroll 1") // nobody times this build, but everybody waits for it to compile
+		g.line("#pragma unroll 1") // nobody times this build, but everybody waits for it
 	}
 	if init == "" && posts == nil {
 		g.line("while (%s) {", cond)
