@@ -82,6 +82,8 @@ type kernelCache struct {
 	key   []byte
 	// unchecked says that the last job had no owners, so the next probably has none.
 	unchecked atomic.Bool
+	// background keeps the general variants, which are seldom needed, to one core.
+	background sync.Mutex
 }
 
 func settingsFor(j *job.Job, spec *device.Spec) settings {
@@ -132,17 +134,20 @@ func (c *Card) newKernel(j *job.Job) *kernel {
 		plans:   map[string]*plan{},
 	}
 	if !c.kernels.unchecked.Load() {
-		k.tuned.owners.compileAhead()
+		k.tuned.owners.compileAhead(new(sync.Mutex))
 	}
 	return k
 }
 
-// compileAhead starts a compilation, once. Whoever needs the build gets its error, or its panic.
-func (b *build) compileAhead() {
+// compileAhead starts a compilation, once, when it has its turn. Whoever needs the build
+// does not wait for that turn, and gets its error or its panic.
+func (b *build) compileAhead(turn *sync.Mutex) {
 	if b.started.Swap(true) {
 		return
 	}
 	go func() {
+		turn.Lock()
+		defer turn.Unlock()
 		defer func() { _ = recover() }()
 		_, _ = b.compiled()
 	}()

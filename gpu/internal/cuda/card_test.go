@@ -281,10 +281,10 @@ const hungry = `func k(t gpu.Thread, n int, x []float32) {
 	var a [100]float32
 	for i := range n {
 		local[i%64] += x[i]
-		v := x[i]
-		` + "%s" + `
+		v := x[i] + float32(t.Lane())
+		UPDATES
 	}
-	x[0] = local[n%64] %s
+	x[0] = local[n%64] SUM
 }`
 
 func hungryKernel(t *testing.T) launcher {
@@ -293,7 +293,7 @@ func hungryKernel(t *testing.T) launcher {
 		fmt.Fprintf(&updates, "a[%d] = a[%[1]d]*v + %[1]d; ", i)
 		fmt.Fprintf(&sum, "+ a[%d]", i)
 	}
-	return kernelOf(t, strings.Replace(strings.Replace(hungry, "%s", updates.String(), 1), "%s", sum.String(), 1))
+	return kernelOf(t, strings.NewReplacer("UPDATES", updates.String(), "SUM", sum.String()).Replace(hungry))
 }
 
 func TestResourcesAreHonestAndCanBeCapped(t *testing.T) {

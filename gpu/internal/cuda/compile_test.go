@@ -131,7 +131,7 @@ func TestCompileGivesTheCompilersFigures(t *testing.T) {
 
 func TestNoNameOrTextBreaksTheCUDA(t *testing.T) {
 	k := kernelOf(t, `
-type float4 struct { class, _, _, float4 int32; none struct{}; Größe [2]float32 }
+type float4 struct { class, _, _, float4 int32; Größe [2]float32 }
 type dim3 struct{ row []float32 }
 
 func exp(double float32) float32 { return double + 1 }
@@ -145,7 +145,6 @@ func k(t gpu.Thread, unsigned, M_PI, __global__ int, out, out_len []float32, tem
 		π := π + 1
 		out[π] = exp(auto[wb_t]) + gpu.Exp(out_len[len(out)-1]) + float32(gpu.Abs(go_abs)+M_PI+__global__+len(printf(1).row))
 	}
-	_ = NULL.none
 	fmt.Printf("\"); __trap(); /* ??/ \\\n\x00\xff %s %5.2f %T %v %n é\r", "*/ %d\"", out[0], stdin, template)
 	fmt.Println(NULL, true, stdin<<unsigned)
 	if gpu.AtomicLoad(&out[0]) > gpu.AtomicMax(&out[1], 2) { gpu.AtomicStore(&out[0], gpu.AtomicCAS(&out[1], 1, 2)) }

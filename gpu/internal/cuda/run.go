@@ -63,8 +63,8 @@ func (c *Card) Run(ctx context.Context, j *job.Job, o Options) (*Outcome, error)
 		defer r.finish()
 		return r.interruptibly(func() error { return r.all(p, o) })
 	})
-	if p.general.timed.compileAhead(); o.Owners {
-		p.general.owners.compileAhead()
+	if p.general.timed.compileAhead(&c.kernels.background); o.Owners {
+		p.general.owners.compileAhead(&c.kernels.background)
 	}
 	if err != nil {
 		return nil, err

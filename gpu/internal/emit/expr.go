@@ -76,7 +76,7 @@ func (g *generator) operation(e ir.Expr) code {
 
 // observe passes a place that may be in global or shared memory through the owners' runtime.
 func (g *generator) observe(function string, e ir.Expr, place code) code {
-	if g.owners() && ir.IsPlace(e) && ir.Root(e) == nil && e.Type().Size > 0 {
+	if g.owners() && ir.IsPlace(e) && ir.Root(e) == nil {
 		return invoke(place.kind, function, thread, place)
 	}
 	return place
@@ -102,9 +102,6 @@ func (g *generator) place(e ir.Expr) code {
 }
 
 func (g *generator) member(e *ir.Member) code {
-	if e.Type().Size == 0 {
-		return code{text: fmt.Sprintf("%s<%s>(%s)", g.helper("go_empty"), g.typeName(e.Type()), g.place(e.X))}
-	}
 	field := g.structure(e.X.Type()).fields[e.Field]
 	if d, ok := e.X.(*ir.Deref); ok {
 		return code{text: g.pointer(d.X, d, d.Pos).within(primary) + "->" + field}

@@ -79,9 +79,7 @@ func (g *generator) collect(s *ir.Print) {
 	offsets, size := layOut(s)
 	each := func(write func(i int, typeName string)) {
 		for i, value := range values {
-			if value.Type().Size > 0 {
-				write(i, g.typeName(value.Type()))
-			}
+			write(i, g.typeName(value.Type()))
 		}
 	}
 	g.line("{")

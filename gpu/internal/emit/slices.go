@@ -138,6 +138,9 @@ func (g *generator) plainReslice(e *ir.Reslice, p part) code {
 	if p == data {
 		return infix(from, ir.Add, lo)
 	}
+	if hi, ok := e.Hi.(*ir.Binary); ok && p == length && hi.Op == ir.Add && g.expr(hi.X) == lo {
+		return g.expr(hi.Y) // x[i : i+n] has n elements
+	}
 	difference := infix(from.signed(), ir.Sub, lo.signed())
 	difference.kind = max(from.kind, lo.kind)
 	return difference

@@ -95,9 +95,6 @@ func (g *generator) declare(s *ir.Declare) []string {
 func (g *generator) assign(s *ir.Assign) string {
 	value, place := g.expr(s.Value), g.place(s.Place)
 	if s.Op == "" {
-		if s.Place.Type().Size == 0 {
-			return fmt.Sprintf("(void)%s, (void)%s", value.within(prefix), place.within(prefix))
-		}
 		return fmt.Sprintf("%s = %s", g.observe("wb::written", s.Place, place), value)
 	}
 	o := g.operatorAt(s)

@@ -63,13 +63,10 @@ func (g *generator) structure(t *ir.Type) *structure {
 	for _, f := range t.Fields {
 		name := fields.local(f.Name, "field")
 		s.fields = append(s.fields, name)
-		// Nothing in C has size 0, so such a field would move the others.
-		if f.Type.Size > 0 {
-			fmt.Fprintf(&body, "    %s;\n", g.declarator(f.Type, name))
-		}
+		fmt.Fprintf(&body, "    %s;\n", g.declarator(f.Type, name))
 	}
 	fmt.Fprintf(&g.types, "struct %s {\n%s};\n\n", s.name, body.String())
-	if !g.plain() && t.Size > 0 && !t.Contains(ir.Slice) {
+	if !g.plain() && !t.Contains(ir.Slice) {
 		fmt.Fprintf(&g.types, "static_assert(sizeof(%s) == %d, \"a struct has another layout in C\");\n\n", s.name, t.Size)
 	}
 	return s
@@ -105,7 +102,7 @@ func newHabits() *habits {
 }
 
 func (g *generator) bareArray(t *ir.Type) bool {
-	return t.Kind == ir.Array && g.plain() && t.Size > 0 && !g.habits.copied[t.String()]
+	return t.Kind == ir.Array && g.plain() && !g.habits.copied[t.String()]
 }
 
 // asValue notes that a type is copied whole.
@@ -123,9 +120,7 @@ func (g *generator) initializer(e ir.Expr) string {
 	}
 	var elems []string
 	for _, elem := range c.Elems {
-		if elem.Type().Size > 0 {
-			elems = append(elems, g.initializer(elem))
-		}
+		elems = append(elems, g.initializer(elem))
 	}
 	text := "{" + strings.Join(elems, ", ") + "}"
 	if len(elems) > 0 && c.Of.Kind == ir.Array && !g.bareArray(c.Of) {

@@ -13,7 +13,6 @@ type span struct{ lo, hi int64 }
 var (
 	anything = span{math.MinInt64, math.MaxInt64}
 	int32s   = span{math.MinInt32, math.MaxInt32}
-	naturals = span{0, math.MaxInt64}
 )
 
 func exactly(n int64) span { return span{n, n} }

@@ -3,7 +3,7 @@
 //: Array
 // A Go array, which can be copied, passed and returned.
 template <class T, int N> struct Array {
-    T at[N > 0 ? N : 1];
+    T at[N];
     __device__ T &operator[](long long i) { return at[i]; }
 };
 
@@ -13,10 +13,6 @@ template <class T> struct Slice {
     T *data;
     LENGTH len, cap;
 };
-
-//: go_empty
-// A field of size 0, which a C struct cannot have.
-template <class T, class S> __device__ T &go_empty(const S &owner) { return *(T *)&owner; }
 
 //: go_shift_left
 // In C, a shift by the width or more is undefined.
