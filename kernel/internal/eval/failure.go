@@ -73,7 +73,7 @@ func (s *Session) runError(stop *machine.Stop) *Error {
 		}
 		return newError("Exit", fmt.Sprintf("%sexit status %d: os.Exit or log.Fatal ended the cell; variables are kept", where, stop.Value), trace...)
 	case machine.Overflowed:
-		return newError("StackOverflow", fmt.Sprintf("%sstack overflow: calls are nested more than %d deep; does the recursion ever end?", where, machine.MaxDepth), trace...)
+		return newError("StackOverflow", fmt.Sprintf("%sstack overflow: calls are nested more than %d deep; does the recursion ever end?", where, stop.Value), trace...)
 	case machine.Panicked:
 		err, _ := stop.Value.(error)
 		if failure, ok := stop.Value.(*host.Failure); ok {

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"context"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -91,6 +92,7 @@ func TestAnAbandonedCellDoesNotResume(t *testing.T) {
 }
 
 func TestWhatWouldEndAProgramEndsTheCell(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 28)) // for a quicker overflow
 	for code, want := range map[string]string{
 		"defer func() { recover(); x = 0 }()\nos.Exit(3)":                       "Exit: In[2]:2:8: exit status 3",
 		"log.New(io.Discard, \"\", 0).Fatalf(\"\")":                             "Exit: In[2]:1:",
@@ -106,6 +108,13 @@ func TestWhatWouldEndAProgramEndsTheCell(t *testing.T) {
 		if got := n.run("x"); got != "1" {
 			t.Errorf("%q: x = %s", code, got)
 		}
+	}
+}
+
+func TestRecursionStopsShortOfAMemoryLimit(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 28))
+	if _, err := newNotebook(t).try("func f() { f() }\nf()", time.Minute); err == nil || !strings.Contains(err.Message, "more than 16384 deep") {
+		t.Errorf("got %v", err)
 	}
 }
 

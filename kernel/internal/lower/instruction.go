@@ -74,7 +74,10 @@ func (p *printer) value(value ssa.Value) {
 	case *ssa.Alloc:
 		p.alloc(v)
 	case *ssa.BinOp:
-		if !feedsBranch(v) {
+		if phi := stepped(v); phi != nil {
+			p.names[v] = []string{p.register(phi)}
+			p.line("%s += %s", p.register(phi), p.operand(v.Y))
+		} else if !feedsBranch(v) {
 			p.set(v, "%s", p.binary(v))
 		}
 	case *ssa.UnOp:
@@ -89,9 +92,9 @@ func (p *printer) value(value ssa.Value) {
 		name, t := field(p.layout(v.X.Type()), v.X.Type(), v.Field)
 		p.names[v] = []string{p.cast(p.copied(p.operand(v.X)+"."+name, t), t, p.layout(v.Type()))}
 	case *ssa.IndexAddr:
-		p.setAddress(v, p.element(v.X, v.Index))
+		p.setAddress(v, p.element(v, v.X, v.Index))
 	case *ssa.Index:
-		p.set(v, "%s", p.element(v.X, v.Index))
+		p.set(v, "%s", p.element(v, v.X, v.Index))
 	case *ssa.Lookup:
 		p.lookup(v)
 	case *ssa.Slice:
@@ -256,7 +259,7 @@ func (p *printer) fieldAddress(v *ssa.FieldAddr) {
 
 // element checks an index into a string, a slice, an array or a pointer to an array.
 // The interpreter's own check would not say what the index and the length were.
-func (p *printer) element(x, index ssa.Value) string {
+func (p *printer) element(at ssa.Instruction, x, index ssa.Value) string {
 	t, container := p.layout(x.Type()), ""
 	if t.Kind() == reflect.Pointer {
 		if t, container = t.Elem(), p.place(x); p.places[x] == "" {
@@ -277,6 +280,10 @@ func (p *printer) element(x, index ssa.Value) string {
 		return place
 	}
 	p.verified[place] = true
+	natural := countsUp(index, map[ssa.Value]bool{})
+	if natural && belowLength(at.Block(), x, index) {
+		return place
+	}
 	var length string
 	if t.Kind() == reflect.Array {
 		length = p.literal(reflect.ValueOf(t.Len()))
@@ -286,39 +293,18 @@ func (p *printer) element(x, index ssa.Value) string {
 		p.line("%s = len(%s)", length, container)
 	}
 	fault := fmt.Sprintf("%s(%s, %s)", p.function(machine.OutOfRange(p.pos)), i, length)
-	if !countsUp(index, map[ssa.Value]bool{}) {
+	if !natural {
 		p.line("if %s < %s { %s }", i, p.literal(reflect.ValueOf(0)), fault)
 	}
 	p.line("if %s >= %s { %s }", i, length, fault)
 	return place
 }
 
-// countsUp reports whether v is a loop counter that starts at zero or above and grows
-// by one. It would take centuries to overflow.
-func countsUp(v ssa.Value, assumed map[ssa.Value]bool) bool {
-	switch v := v.(type) {
-	case *ssa.Const:
-		return v.Int64() >= 0
-	case *ssa.BinOp:
-		step, ok := v.Y.(*ssa.Const)
-		phi, isPhi := v.X.(*ssa.Phi)
-		return ok && v.Op == token.ADD && v.Type() == types.Typ[types.Int] && step.Int64() == 1 &&
-			(isPhi && phi.Comment == "rangeindex" || countsUp(v.X, assumed))
-	case *ssa.Phi:
-		if assumed[v] {
-			return true
-		}
-		assumed[v] = true
-		return !slices.ContainsFunc(v.Edges, func(edge ssa.Value) bool { return !countsUp(edge, assumed) })
-	}
-	return false
-}
-
 func (p *printer) lookup(v *ssa.Lookup) {
 	m, isMap := v.X.Type().Underlying().(*types.Map)
 	switch {
 	case !isMap:
-		p.set(v, "%s", p.element(v.X, v.Index))
+		p.set(v, "%s", p.element(v, v.X, v.Index))
 	case v.CommaOk:
 		p.compiledCall(v, machine.Lookup, v.X, v.Index)
 	default:

@@ -110,7 +110,13 @@ func (p *printer) line(format string, args ...any) { fmt.Fprintf(p.body, format+
 
 func (p *printer) block(b, next *ssa.BasicBlock) {
 	p.printed[b] = true
-	for _, instr := range b.Instrs {
+	for i := 0; i < len(b.Instrs); i++ {
+		instr := b.Instrs[i]
+		if call, x := p.singleAppend(b.Instrs[i:]); call != nil {
+			p.set(call, "append(%s, %s)", p.operand(call.Call.Args[0]), p.variable(x))
+			i = slices.Index(b.Instrs[i:], ssa.Instruction(call)) + i
+			continue
+		}
 		if instr.Pos().IsValid() {
 			p.pos = instr.Pos()
 		}
@@ -136,13 +142,6 @@ func (p *printer) branch(instr *ssa.If, next *ssa.BasicBlock) {
 	p.line("} else {")
 	p.edge(b, b.Succs[1], next)
 	p.line("}")
-}
-
-// feedsBranch reports whether a comparison can be printed as the condition that uses it.
-func feedsBranch(v *ssa.BinOp) bool {
-	instrs := v.Block().Instrs
-	_, isBranch := instrs[len(instrs)-1].(*ssa.If)
-	return isBranch && instrs[len(instrs)-2] == v && len(*v.Referrers()) == 1 && (*v.Referrers())[0] == instrs[len(instrs)-1]
 }
 
 // edge prints a jump: the assignments to the φ-nodes of its target, which happen at

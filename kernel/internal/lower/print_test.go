@@ -69,6 +69,8 @@ func TestTheInterpretersFaultsAreAvoided(t *testing.T) {
 		"constant index out of range":   {"func f() (r any) { defer func() { r = recover() }(); var a [2]int; i := 5; return a[i] }\nf()", "runtime error: index out of range [5] with length 2"},
 		"constants that overflow":       {"func f() int8 { a, b := int8(100), int8(100); return a + b }\nf()", "-56"},
 		"variables that swap in a loop": {"func f() int { a, b := 1, 2; for range 3 { a, b = b, a }; return 10*a + b }\nf()", "21"},
+		"the old counter is kept":       {"type I int\nfunc f() (last I, p int) { for i := 0; i < 3; i++ { last, p = I(i), i }; return }\nf()", "2 2"},
+		"a slice is appended whole":     {"fmt.Sprint(append([]any{}, []any{1}), append([][]int{}, nil))", "[[1]] [[]]"},
 		"index through a pointer":       {"func f(p *[2]int) int { p[1]++; return p[1] }\nf(new([2]int))", "1"},
 	} {
 		cell, got := load(t, c.code), ""

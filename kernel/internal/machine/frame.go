@@ -4,14 +4,16 @@ import (
 	"go/token"
 	"reflect"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"unsafe"
 
 	"warpbook/kernel/internal/forge"
 )
 
-// MaxDepth is how deep calls may nest in one goroutine.
-const MaxDepth = 110_000
+// maxDepth is how deep calls may nest in one goroutine. A call takes about 5 kB, and
+// under a memory limit a runaway must be stopped well before it uses all of that.
+func maxDepth() int { return int(min(110_000, debug.SetMemoryLimit(-1)/(16<<10))) }
 
 // segmentDepth calls fit in a stack of 4 MB.
 const segmentDepth = 1000
@@ -84,7 +86,7 @@ func (th *thread) call(c *Closure, args []reflect.Value) (results []reflect.Valu
 	if f.Stop = th.stopFlag(); *f.Stop {
 		th.exit()
 	}
-	if f.depth > MaxDepth {
+	if f.depth > th.task.maxDepth {
 		th.overflow()
 	}
 	body := c.Code.body()
@@ -150,7 +152,7 @@ func (th *thread) runOnNewStack(f *frame, body forge.Body, in []reflect.Value) (
 
 func (th *thread) overflow() {
 	if !th.exiting {
-		why := &Stop{Cause: Overflowed, Trace: th.top.trace()}
+		why := &Stop{Cause: Overflowed, Value: th.task.maxDepth, Trace: th.top.trace()}
 		if th.first {
 			th.task.abort(why)
 		} else {

@@ -32,7 +32,7 @@ const (
 	Panicked    Cause = iota // Value is the panic's, and Text how it prints
 	Interrupted              // the task's context was cancelled
 	Exited                   // Value is the status given to os.Exit
-	Overflowed               // calls nested more than MaxDepth deep
+	Overflowed               // Value is how deep calls may nest
 )
 
 // Stop describes code that stopped early.
@@ -61,9 +61,10 @@ const (
 
 // task is one run of a cell, with all the goroutines that it starts.
 type task struct {
-	ctx    context.Context // done once the task is aborted; never, if it ends by itself
-	cancel context.CancelFunc
-	report func(*Stop) // told of failures in other goroutines than the first
+	ctx      context.Context // done once the task is aborted; never, if it ends by itself
+	cancel   context.CancelFunc
+	report   func(*Stop) // told of failures in other goroutines than the first
+	maxDepth int
 
 	// Interpreted loops read these. Deferred calls heed only the second.
 	aborted, overdue bool
@@ -129,7 +130,7 @@ func Run(ctx context.Context, report func(*Stop), f func()) *Stop {
 }
 
 func newTask(values context.Context, report func(*Stop)) *task {
-	t := &task{report: report}
+	t := &task{report: report, maxDepth: maxDepth()}
 	t.ctx, t.cancel = context.WithCancel(context.WithoutCancel(values))
 	return t
 }
