@@ -215,9 +215,9 @@ func TestSliderRedrawsItsPictureInPlace(t *testing.T) {
 	}
 	return display.HTML(fmt.Sprint("<b>", n*n, "</b>"))
 })`)
-	n.want(e, "comm_open:|comm_open:|comm_open:|display_data:A slider from 1 to 9, starting at n = 1. It needs a running notebook with jupyterlab_widgets.|display_data:1")
-	comm, picture := e.outputs[0].Comm, e.outputs[4].Transient.ID
-	n.wantIn(string(e.outputs[3].Data.Widget), e.outputs[2].Comm)
+	n.want(e, strings.Repeat("comm_open:|", int(parts))+"display_data:A slider from 1 to 9, starting at n = 1. It needs a running notebook with jupyterlab_widgets.|display_data:1")
+	comm, picture := e.outputs[controlPart].Comm, e.outputs[parts+1].Transient.ID
+	n.wantIn(string(e.outputs[parts].Data.Widget), e.outputs[boxPart].Comm)
 	send := func(data object) exchange { return n.request("comm_msg", object{"comm_id": comm, "data": data}, nil) }
 	move := func(value int) message {
 		e := send(object{"method": "update", "state": object{"value": value}})
@@ -239,12 +239,12 @@ func TestSliderRedrawsItsPictureInPlace(t *testing.T) {
 func TestDropDownRedrawsAndOldWidgetsAreClosed(t *testing.T) {
 	n := open(t)
 	const choice = `display.Choice("c", []string{"x", "y"}, func(s string) display.Output { return display.Markdown(s) })`
-	opened := n.run(choice).outputs[0]
+	opened := n.run(choice).outputs[controlPart]
 	n.wantIn(opened.Raw, `"_options_labels":["x","y"]`, `"index":0`)
 	pick := object{"comm_id": opened.Comm, "data": object{"method": "update", "state": object{"index": 1}}}
 	n.want(n.request("comm_msg", pick, nil), "comm_msg:|update_display_data:y\nDrawn for c = y")
-	if closed := strings.Count(n.run("for range 100 { "+choice+" }").String(), "comm_close"); closed != 3 {
-		t.Errorf("%d comms were closed, want the 3 of one widget", closed)
+	if closed := strings.Count(n.run("for range 100 { "+choice+" }").String(), "comm_close"); closed != int(parts) {
+		t.Errorf("%d comms were closed, want those of one widget", closed)
 	}
 	n.want(n.request("comm_msg", pick, nil), "")
 }

@@ -3,6 +3,7 @@ package kernel
 import (
 	"encoding/json"
 	"fmt"
+	"unicode/utf8"
 
 	"warpbook/protocol"
 )
@@ -19,15 +20,18 @@ type model struct {
 
 	position
 	Description string   `json:"description,omitempty"`
-	Tooltip     string   `json:"tooltip,omitempty"` // as the front end cuts a long description short
+	Layout      string   `json:"layout,omitempty"`
+	Style       string   `json:"style,omitempty"`
 	Min         *int     `json:"min,omitempty"`
 	Max         *int     `json:"max,omitempty"`
 	Step        *int     `json:"step,omitempty"`
 	Continuous  *bool    `json:"continuous_update,omitempty"`
 	Options     []string `json:"_options_labels,omitempty"`
 
-	Children []string      `json:"children,omitempty"`
-	Outputs  []modelOutput `json:"outputs,omitzero"`
+	Width      string        `json:"width,omitempty"`
+	LabelWidth string        `json:"description_width,omitempty"`
+	Children   []string      `json:"children,omitempty"`
+	Outputs    []modelOutput `json:"outputs,omitzero"`
 }
 
 // position is the part of a control's state that the user changes.
@@ -42,10 +46,28 @@ type modelOutput struct {
 	Metadata struct{}        `json:"metadata"`
 }
 
-func newModel(name string) model {
-	module, version := "@jupyter-widgets/controls", "2.0.0"
-	if name == "Output" {
-		module, version = "@jupyter-widgets/output", "1.0.0"
+// part is one of the models that make up a widget. Each refers only to earlier ones.
+type part int
+
+const (
+	layoutPart part = iota
+	stylePart
+	controlPart
+	mirrorPart
+	boxPart
+	parts
+)
+
+const (
+	baseModule     = "@jupyter-widgets/base"
+	controlsModule = "@jupyter-widgets/controls"
+	outputModule   = "@jupyter-widgets/output"
+)
+
+func newModel(module, name string) model {
+	version := "2.0.0"
+	if module == outputModule {
+		version = "1.0.0"
 	}
 	return model{
 		ModelModule: module, ModelVersion: version, ModelName: name + "Model",
@@ -53,15 +75,26 @@ func newModel(name string) model {
 	}
 }
 
-func (w *widget) model(comm string) model {
-	switch comm {
-	case w.box:
-		return w.boxModel()
-	case w.mirror:
-		return w.mirrorModel()
+func (w *widget) model(p part) (m model) {
+	switch p {
+	case layoutPart: // by default a label is cut to a few letters, or leaves the slider no room
+		m = newModel(baseModule, "Layout")
+		m.Width = fmt.Sprintf("min(95%%, %dch + 22em)", utf8.RuneCountInString(w.Label))
+	case stylePart:
+		m = newModel(controlsModule, "DescriptionStyle")
+		m.ViewModule, m.ViewName, m.LabelWidth = baseModule, "StyleView", "initial"
+	case controlPart:
+		m = w.controlModel()
+	case mirrorPart:
+		m = w.mirrorModel()
+	default:
+		m = newModel(controlsModule, "VBox")
+		m.Children = []string{w.reference(controlPart), w.reference(mirrorPart)}
 	}
-	return w.controlModel()
+	return m
 }
+
+func (w *widget) reference(p part) string { return "IPY_MODEL_" + w.comms[p] }
 
 func (w *widget) position() position {
 	if w.isDropdown() {
@@ -72,13 +105,14 @@ func (w *widget) position() position {
 
 func (w *widget) controlModel() (m model) {
 	if w.isDropdown() {
-		m = newModel("Dropdown")
+		m = newModel(controlsModule, "Dropdown")
 		m.Options = w.Options
 	} else {
-		m = newModel("IntSlider")
+		m = newModel(controlsModule, "IntSlider")
 		m.Min, m.Max, m.Step, m.Continuous = &w.Min, &w.Max, &w.Step, new(false)
 	}
-	m.Description, m.Tooltip, m.position = w.Label, w.Label, w.position()
+	m.Description, m.position = w.Label, w.position()
+	m.Layout, m.Style = w.reference(layoutPart), w.reference(stylePart)
 	return m
 }
 
@@ -87,17 +121,11 @@ const hideStill = `<style>.jp-OutputArea-child:has(.warpbook-mirror) + .jp-Outpu
 	`<span class="warpbook-mirror"></span>`
 
 func (w *widget) mirrorModel() model {
-	m := newModel("Output")
+	m := newModel(outputModule, "Output")
 	m.Outputs = []modelOutput{}
 	if w.reloaded {
 		m.Outputs = []modelOutput{{Type: "display_data", Data: w.picture}, {Type: "display_data", Data: protocol.Bundle{HTML: hideStill}}}
 	}
-	return m
-}
-
-func (w *widget) boxModel() model {
-	m := newModel("VBox")
-	m.Children = []string{"IPY_MODEL_" + w.control, "IPY_MODEL_" + w.mirror}
 	return m
 }
 

@@ -23,13 +23,11 @@ type widget struct {
 	number int // the worker's name for it, or 0 if that worker has ended
 	value  int // a slider's value, or an option's index
 
-	control, mirror, box string // comm ids
-	display              string // the picture's display id
-	picture              protocol.Bundle
-	reloaded             bool
+	comms    [parts]string
+	display  string // the picture's display id
+	picture  protocol.Bundle
+	reloaded bool
 }
-
-func (w *widget) comms() []string { return []string{w.box, w.mirror, w.control} }
 
 func (w *widget) isDropdown() bool { return len(w.Options) > 0 }
 
@@ -60,14 +58,14 @@ func (w *widget) receive(comm string, data json.RawMessage, out *protocol.Output
 	}
 	if message.Method == "request_state" {
 		w.reloaded = true
-		out.SendComm(comm, encodeState("update", w.model(comm)))
+		out.SendComm(comm, encodeState("update", w.model(part(slices.Index(w.comms[:], comm)))))
 		return false
 	}
 	value, lowest, highest := message.State.Value, w.Min, w.Max
 	if w.isDropdown() {
 		value, lowest, highest = message.State.Index, 0, len(w.Options)-1
 	}
-	if comm != w.control || message.Method != "update" || value == nil {
+	if comm != w.comms[controlPart] || message.Method != "update" || value == nil {
 		return false
 	}
 	before := w.value
@@ -94,7 +92,7 @@ func (w *widget) replace(picture protocol.Bundle, out *protocol.Output) {
 	w.picture = picture
 	out.Update(picture, w.display)
 	if w.reloaded {
-		out.SendComm(w.mirror, encodeState("update", w.mirrorModel()))
+		out.SendComm(w.comms[mirrorPart], encodeState("update", w.mirrorModel()))
 	}
 }
 
@@ -105,7 +103,7 @@ func (s *screen) showWidget(content output.Content, number int) {
 		if old.number > number-link.MaxWidgets {
 			return false
 		}
-		for _, comm := range old.comms() {
+		for _, comm := range slices.Backward(old.comms[:]) {
 			out.CloseComm(comm)
 		}
 		return true
@@ -114,18 +112,18 @@ func (s *screen) showWidget(content output.Content, number int) {
 	if !w.isDropdown() {
 		w.value = w.Min
 	}
-	w.control = openModel(out, w.controlModel())
-	w.mirror = openModel(out, w.mirrorModel())
-	w.box = openModel(out, w.boxModel())
+	for p := range parts {
+		w.comms[p] = openModel(out, w.model(p))
+	}
 	s.widgets = append(s.widgets, w)
-	out.Display(protocol.Bundle{Text: w.caption(), Widget: viewOf(w.box)}, "")
+	out.Display(protocol.Bundle{Text: w.caption(), Widget: viewOf(w.comms[boxPart])}, "")
 	out.Display(w.picture, w.display)
 }
 
 func (s *screen) widget(comm string) (*widget, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	i := slices.IndexFunc(s.widgets, func(w *widget) bool { return slices.Contains(w.comms(), comm) })
+	i := slices.IndexFunc(s.widgets, func(w *widget) bool { return slices.Contains(w.comms[:], comm) })
 	if i < 0 {
 		return nil, false
 	}

@@ -33,6 +33,7 @@ type Output struct {
 	batches     []*batch // text not yet sent
 	flushing    *time.Timer
 	printed     int
+	dropped     bool
 }
 
 type batch struct {
@@ -174,6 +175,10 @@ func (o *Output) fail(e *Error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.flush()
+	if o.dropped {
+		const note = "Output that was still waiting to be shown was dropped at the interrupt."
+		o.publish(o.encode("display_data", nil, displayContent{Data: Bundle{Text: note}}))
+	}
 	if !o.silent {
 		o.publish(o.encode("error", nil, e))
 	}
@@ -200,9 +205,15 @@ func (o *Output) status(state string) {
 
 func (o *Output) send(kind string, content any) {
 	o.flush()
-	if !o.silent && o.server.pace.admit(o.interrupted, 0) {
+	if !o.silent && o.admit(0) {
 		o.publish(o.encode(kind, nil, content))
 	}
+}
+
+func (o *Output) admit(streamBytes int) bool {
+	admitted := o.server.pace.admit(o.interrupted, streamBytes)
+	o.dropped = o.dropped || !admitted
+	return admitted
 }
 
 func (o *Output) flush() {
@@ -216,7 +227,7 @@ func (o *Output) flush() {
 		for _, frame := range frames {
 			size += len(frame)
 		}
-		if o.server.pace.admit(o.interrupted, size) {
+		if o.admit(size) {
 			o.publish(frames)
 		}
 	}

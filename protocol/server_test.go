@@ -212,6 +212,16 @@ func TestPrintingStopsAtTheLimitAndSaysSo(t *testing.T) {
 	f.want(strings.Join(messages[len(messages)-3:], ""), "more than 8 MiB", "after")
 }
 
+func TestInterruptDropsWaitingOutputAndSaysSo(t *testing.T) {
+	f := start(t)
+	_, messages := f.wait(f.client.Send("execute_request", object{"code": "flood 8000000\nwait"}), func(m Message) {
+		if m.Type == "stream" {
+			f.server.Interrupt()
+		}
+	})
+	f.want(strings.Join(messages[len(messages)-3:], ""), "dropped at the interrupt", "Interrupted")
+}
+
 func TestPacerStaysUnderJupytersLimits(t *testing.T) {
 	for _, size := range []int{0, 300, maxBatch} {
 		var p pacer

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -111,7 +112,7 @@ func freePort(wanted int) (port int, err error) {
 
 func (l *labServer) serve(ctx context.Context, console console) error {
 	token := cmp.Or(os.Getenv("JUPYTER_TOKEN"), strings.ToLower(rand.Text()))
-	config, err := tokenConfig(token)
+	config, err := writeConfig(token)
 	defer func() { _ = os.RemoveAll(config) }()
 	if err != nil {
 		return err
@@ -154,19 +155,24 @@ func (l *labServer) arguments(page string) []string {
 	return append(args, l.extra...)
 }
 
-// tokenConfig returns a private folder of Jupyter settings. There the token wins over
+// writeConfig returns a private folder of Jupyter settings. There the token wins over
 // settings that turn it off, and other users cannot read it as they could an argument.
-func tokenConfig(token string) (dir string, err error) {
+func writeConfig(token string) (dir string, err error) {
+	identity, err := json.Marshal(map[string]map[string]string{"IdentityProvider": {"token": token}})
+	if err != nil {
+		return "", err
+	}
 	if dir, err = os.MkdirTemp("", "warpbook-lab-"); err != nil {
 		return "", err
 	}
-	settings, err := json.Marshal(map[string]map[string]string{"IdentityProvider": {"token": token}})
-	for _, name := range []string{"jupyter_server_config.json", "jupyter_lab_config.json"} {
-		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), settings, 0o600)
-		}
-	}
-	return dir, err
+	// Messages cite lines. This is only a default, which the user's own settings override.
+	const lineNumbers = `{"@jupyterlab/notebook-extension:tracker": {"codeCellConfig": {"lineNumbers": true}}}`
+	return dir, errors.Join(
+		os.WriteFile(filepath.Join(dir, "jupyter_server_config.json"), identity, 0o600),
+		os.WriteFile(filepath.Join(dir, "jupyter_lab_config.json"), identity, 0o600),
+		os.Mkdir(filepath.Join(dir, "labconfig"), 0o700),
+		os.WriteFile(filepath.Join(dir, "labconfig", "default_setting_overrides.json"), []byte(lineNumbers), 0o600),
+	)
 }
 
 func inFront(variable, dir string) string {

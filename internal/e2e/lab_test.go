@@ -55,6 +55,7 @@ func labStopsAtFirstError(t *testing.T, lab *labtest.Lab) {
 	if !cells[1].Failed || !strings.Contains(cells[1].Text, "In[2]:1:1") {
 		t.Errorf("the failing cell shows %q", cells[1].Text)
 	}
+	lab.WaitFor("document.querySelector('.jp-CodeCell .cm-lineNumbers')")
 	for _, cell := range cells[2:] {
 		if cell.Count != 0 {
 			t.Errorf("a cell after the error ran as In[%d]", cell.Count)
@@ -64,11 +65,12 @@ func labStopsAtFirstError(t *testing.T, lab *labtest.Lab) {
 
 func labRedrawsWidgetsAfterReload(t *testing.T, lab *labtest.Lab) {
 	lab.Write("widgets.ipynb",
-		`display.Slider("block", 32, 256, 32, func(n int) display.Output { return display.HTML(fmt.Sprint("<b>warps: ", n/32, "</b>")) })`,
+		`display.Slider("threads in each block", 32, 256, 32, func(n int) display.Output { return display.HTML(fmt.Sprint("<b>warps: ", n/32, "</b>")) })`,
 		`display.Choice("device", []string{"T4", "H100"}, func(s string) display.Output { return display.HTML("chose " + s) })`)
 	lab.Open("widgets.ipynb")
 	lab.RunAll()
 	lab.WaitForText("warps: 1")
+	lab.WaitFor("(label => label && label.scrollWidth <= label.clientWidth)(document.querySelector('.widget-slider .widget-label'))")
 	lab.Press(".noUi-handle", kb.ArrowRight)
 	lab.WaitForText("warps: 2")
 	lab.Press(".widget-dropdown select", "H")
