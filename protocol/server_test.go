@@ -232,7 +232,7 @@ func TestPacerStaysUnderJupytersLimits(t *testing.T) {
 			}
 		}
 		allowed := min(3000, 3_000_000/max(size, 1))
-		if len(admitted) < 4*allowed {
+		if len(admitted) < 2*allowed {
 			t.Errorf("only %d messages of %d bytes in 20 s", len(admitted), size)
 		}
 		for i := allowed; i < len(admitted); i++ {

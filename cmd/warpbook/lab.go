@@ -145,6 +145,8 @@ func (l *labServer) arguments(page string) []string {
 	args := []string{
 		"--ip=" + loopback, "--port=" + strconv.Itoa(l.port), "--ServerApp.port_retries=0",
 		"--ServerApp.root_dir=.", "--LabApp.default_url=" + page, "--ServerApp.log_level=WARN",
+		// The kernel keeps under the default limits, but a server that has fallen behind sees a flood.
+		"--ZMQChannelsWebsocketConnection.iopub_data_rate_limit=1e7", "--ZMQChannelsWebsocketConnection.iopub_msg_rate_limit=1e4",
 	}
 	if l.noBrowser {
 		args = append(args, "--no-browser")

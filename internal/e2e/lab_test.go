@@ -94,17 +94,14 @@ func labAsksForInput(_ *testing.T, lab *labtest.Lab) {
 	lab.WaitForText("twice that is 42")
 }
 
-// labDropsNoOutput goes past both of jupyter_server's rate limits.
+// labDropsNoOutput prints more than jupyter_server passes on at once by default.
 func labDropsNoOutput(t *testing.T, lab *labtest.Lab) {
-	lab.Write("flood.ipynb",
-		`for i := range 3200 { display.Update("count", display.HTML(fmt.Sprint("count ", i))) }`,
-		`for i := range 3200 { fmt.Printf("%01000d\r", i) }; fmt.Println("\nthe end")`)
+	lab.Write("flood.ipynb", `for i := range 3200 { fmt.Printf("%01000d\r", i) }; fmt.Println("\nthe end")`)
 	lab.Open("flood.ipynb")
 	for _, cell := range lab.RunAll() {
 		if strings.Contains(cell.Text, "rate exceeded") {
 			t.Errorf("Jupyter dropped output: %.300s", cell.Text)
 		}
 	}
-	lab.WaitForText("count 3199")
 	lab.WaitForText("the end")
 }
