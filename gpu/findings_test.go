@@ -20,6 +20,7 @@ type findingCase struct {
 	grid, block gpu.Dim3
 	source      string
 	want        [][]string
+	noHints     bool
 }
 
 func readFindingCases() []findingCase {
@@ -38,7 +39,9 @@ func readFindingCases() []findingCase {
 		c := findingCase{name: lines[0], grid: size(grid), block: size(block)}
 		c.source = "func k(t gpu.Thread, in, out []int32) {\ni, tid := t.Global().X, t.ThreadIdx.X; _, _ = i, tid\n" + strings.Join(lines[2:], "\n") + "\n}"
 		for _, want := range sections[1:] {
-			c.want = append(c.want, strings.Split(want, " | "))
+			if c.noHints = want == "no hints"; !c.noHints {
+				c.want = append(c.want, strings.Split(want, " | "))
+			}
 		}
 		cases = append(cases, c)
 	}
@@ -53,7 +56,7 @@ func (c findingCase) try(t *testing.T, config gpu.Config) (*gpu.Run, error) {
 // reported leaves out the hints that a case does not mention.
 func (c findingCase) reported(run *gpu.Run) []gpu.Finding {
 	return slices.DeleteFunc(slices.Clone(run.Findings), func(f gpu.Finding) bool {
-		return f.Level == gpu.Hint && !slices.ContainsFunc(c.want, func(want []string) bool { return want[0] == f.Kind.String() })
+		return f.Level == gpu.Hint && !c.noHints && !slices.ContainsFunc(c.want, func(want []string) bool { return want[0] == f.Kind.String() })
 	})
 }
 
@@ -149,7 +152,7 @@ func TestAllocIsUninitializedUntilWritten(t *testing.T) {
 func TestFindingsAreLimited(t *testing.T) {
 	var body strings.Builder
 	for i := range 30 {
-		fmt.Fprintf(&body, "if t.ThreadIdx.X == %d { out[t.ThreadIdx.X] = 1 }\n", i+1)
+		fmt.Fprintf(&body, "if t.ThreadIdx.X == %d { panic(\"no\") }\n", i+1)
 	}
 	run, _ := gpu.Config{Grid: 1, Block: 32, Device: gpu.T4}.Try(mustCompile(t, "func k(t gpu.Thread, out []int32) {\n"+body.String()+"}"), []int32{0})
 	if len(run.Findings) != 20 || !strings.Contains(run.Findings[19].Message, "10 more") {

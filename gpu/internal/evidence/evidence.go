@@ -31,11 +31,12 @@ const (
 	// out. Values[1] has the lanes that ran it, as for the next.
 	OutsideMask
 	// NeverJoined is Second naming First in a warp operation that First does not join.
+	// Values[2] is 1 if that is a SyncWarp.
 	NeverJoined
 	// UsedAbsent is First using a value that Second shuffled from lane Values[1],
 	// which took no part. Values[0] is the mask.
 	UsedAbsent
-	// Spun is First waiting in a loop on a read of Text, which nothing can change.
+	// Spun is First waiting in a loop on a read of what nothing can change.
 	Spun
 	// NeverRead is a shared value that every block writes and does not read. Count is in locations.
 	NeverRead
@@ -70,7 +71,6 @@ type Incident struct {
 	Where         Location
 	Since         source.Pos // the last barrier before a race, if there was one
 	Values        [3]int64
-	Text          string
 	Fault         job.Fault
 	Count         int
 }

@@ -21,7 +21,7 @@ func (w wording) fault(f *record.Finding, i *evidence.Incident) {
 		if fault.Unsigned {
 			f.Element = fmt.Sprintf("%s[%d]", fault.Text, uint64(v[0]))
 		}
-		what, f.Fix = fmt.Sprintf("%s is out of range (len %d)", f.Element, v[1]), w.indexFix(fault)
+		what, f.Fix = fmt.Sprintf("%s is out of range (len %d)", f.Element, v[1]), w.indexFix(fault, i.Count)
 	case job.BadBounds:
 		f.Kind, f.Element = record.OutOfRange, fmt.Sprintf("%s[%d:%d]", fault.Text, v[0], v[1])
 		if v[2] != v[3] {
@@ -44,7 +44,7 @@ func (w wording) fault(f *record.Finding, i *evidence.Incident) {
 	f.Summary = fmt.Sprintf("%s in %s%s.", what, w.who(i.First), more(i.Count, "thread"))
 }
 
-func (w wording) indexFix(fault *job.Fault) string {
+func (w wording) indexFix(fault *job.Fault, stopped int) string {
 	name, index, length := fault.Text, fault.Values[0], fault.Values[1]
 	array, _, _ := strings.Cut(name, "[")
 	threads := w.Grid.Count() * w.Block.Count()
@@ -62,8 +62,13 @@ func (w wording) indexFix(fault *job.Fault) string {
 		return fmt.Sprintf("Make %s large enough for a block of %s threads, with any halo, or guard the index.", array, w.Block.Size())
 	case int64(threads) > length && (w.Grid.Y > 1 || w.Block.Y > 1):
 		return fmt.Sprintf("The launch has %d threads for %s, so some are past an edge. Guard every axis: if x < width && y < height { … }", threads, count(int(length), "element"))
+	case int64(threads) > length+1 && index == length && index == int64(fault.Thread) && stopped == 1:
+		return fmt.Sprintf("The guard lets one thread too many through: the last index is %d. Test i < len(%s), not i <= len(%[2]s).", length-1, name)
 	case int64(threads) > length && index == int64(fault.Thread):
 		return fmt.Sprintf("The launch has %d threads for %s. Guard the extra threads: if i < len(%s) { … }", threads, count(int(length), "element"), name)
+	case index == length:
+		return fmt.Sprintf("The index is one past the end. A thread at the edge has no neighbour on that side, and a loop must stop before len(%s): "+
+			"guard the index with if … < len(%[1]s).", name)
 	}
 	return fmt.Sprintf("Check how the index is computed, and guard it: it must be at least 0 and below len(%s).", name)
 }

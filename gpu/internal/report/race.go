@@ -121,7 +121,7 @@ func (w wording) race(m mistake) record.Finding {
 		}
 		f.Summary += "."
 	}
-	f.Fix = w.raceFix(m, element, array)
+	f.Fix = w.raceFix(m, element, array, f.Count)
 	return f
 }
 
@@ -131,5 +131,5 @@ func (w wording) sameValue(f *record.Finding, i *evidence.Incident) {
 	f.Kind, f.Pos, f.Sides = record.SameValueWrite, a.Pos, []record.Side{w.side(a, "writes"), w.side(b, "writes")}
 	f.Summary = fmt.Sprintf("%s and %s both write the same value to %s%s, with nothing to order them. Their order cannot change what is stored, but it is still a race.",
 		w.who(a), w.who(b), f.Element, more(f.Count, "element"))
-	f.Fix = "If each thread should have its own element, check the index; if not, let one thread write it, or use gpu.AtomicStore." + w.ignoredAxis(i)
+	f.Fix = "If each thread should have its own element, check the index; if not, let one thread write it, or use gpu.AtomicStore." + w.indexNote(i, f.Count)
 }

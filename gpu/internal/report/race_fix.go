@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
@@ -20,6 +21,10 @@ const (
 
 func (w wording) apart(i *evidence.Incident) bool {
 	return w.Thread(i.First.Thread).Block != w.Thread(i.Second.Thread).Block
+}
+
+func (w wording) inOneWarp(i *evidence.Incident) bool {
+	return !w.apart(i) && w.Thread(i.First.Thread).Warp() == w.Thread(i.Second.Thread).Warp()
 }
 
 func (w wording) cure(m mistake) cure {
@@ -47,26 +52,30 @@ func (w wording) cure(m mistake) cure {
 	return addBarrier
 }
 
-func (w wording) raceFix(m mistake, element, array string) string {
+func (w wording) raceFix(m mistake, element, array string, locations int) string {
 	cited := &m[0]
 	a, b := writer(cited), reader(cited)
 	oneLine, loop := a.Pos.WholeLine() == b.Pos.WholeLine(), w.loopAround(a.Pos, b.Pos)
 	var fix string
 	switch cure := w.cure(m); {
 	case cure == useAtomic:
+		if locations > 1 {
+			element = array + "[…]"
+		}
 		fix = fmt.Sprintf("Threads read the same old value and overwrite each other's updates. Use gpu.AtomicAdd(&%s, …), or gpu.AtomicMin or gpu.AtomicMax, "+
 			"or give each thread its own element and combine them afterwards.", element)
-		return fix + w.ignoredAxis(cited) + w.lockNote()
+		return fix + w.indexNote(cited, locations) + w.lockNote()
 	case cure == ownElement:
 		fix = fmt.Sprintf("Give each element of %s one writer. Check the index (a thread's place in the grid is t.BlockIdx.X*t.BlockDim.X + t.ThreadIdx.X), "+
 			"or guard the write so that one thread makes it.", array)
-		return fix + w.ignoredAxis(cited) + w.lockNote()
+		return fix + w.indexNote(cited, locations) + w.lockNote()
 	case cure == secondLaunch && (a.Atomic || b.Atomic):
 		return fmt.Sprintf("An atomic is safe only against other atomics, and t.SyncThreads() cannot order different blocks. "+
-			"Set %s before the launch, and read it after the launch or in a second one.", array)
+			"Set %s before the launch, and read it after the launch or in a second one. "+
+			"During the launch, use the old value that an atomic returns, or gpu.AtomicLoad.", array)
 	case cure == secondLaunch:
 		return fmt.Sprintf("Threads of different blocks race here, and t.SyncThreads() orders only the threads of one block. "+
-			"Read from %s and write to a second array, or split the work into two launches.", array) + w.lockNote()
+			"Read from %s and write to a second array, or split the work into two launches.", array) + w.waitNote(b) + w.lockNote()
 	case oneLine && loop != nil:
 		fix = "If threads read here what others write in the same round, read into a variable first, call t.SyncThreads(), and then write."
 		if !hasBarrier(loop) {
@@ -78,10 +87,10 @@ func (w wording) raceFix(m mistake, element, array string) string {
 	default:
 		fix = w.barrierFix(cited)
 	}
-	if w.Thread(a.Thread).Warp() == w.Thread(b.Thread).Warp() {
+	if !slices.ContainsFunc(m, func(race evidence.Incident) bool { return !w.inOneWarp(&race) }) {
 		fix += " Being in one warp can make the result look right, but CUDA does not promise that lanes stay in step: they need t.SyncWarp at least."
 	}
-	return fix + w.lockNote()
+	return fix + w.waitNote(b) + w.lockNote()
 }
 
 func (w wording) barrierFix(race *evidence.Incident) string {
@@ -107,22 +116,44 @@ func endOfRound(loop *ir.Loop) string {
 	return fmt.Sprintf("Call t.SyncThreads() at the end of each round of the loop on line %d, outside any if.", loop.Pos.Line)
 }
 
-// ignoredAxis points out an index that two threads share because it leaves out what tells them apart.
-func (w wording) ignoredAxis(race *evidence.Incident) string {
+// indexNote guesses why two threads have one index. If all meet at one location, they are meant to.
+func (w wording) indexNote(race *evidence.Incident, locations int) string {
 	a, b := w.Thread(race.First.Thread), w.Thread(race.Second.Thread)
 	threadA, threadB := w.Block.Index(a.Thread), w.Block.Index(b.Thread)
-	var differs string
+	const ignored = " These two threads have the same t.ThreadIdx.X and differ in %s: if each should have its own element, the index must use that too, as t.Global() does."
 	switch {
+	case locations <= 1:
+	case threadA.X != threadB.X && (w.Block.Y > 1 || w.Grid.Y > 1):
+		return " In two dimensions the index is y*width + x, and each axis needs its own guard: an x past the width runs into the next row."
 	case threadA.X != threadB.X:
-		return ""
 	case threadA.Y != threadB.Y:
-		differs = "t.ThreadIdx.Y"
+		return fmt.Sprintf(ignored, "t.ThreadIdx.Y")
 	case threadA.Z != threadB.Z:
-		differs = "t.ThreadIdx.Z"
+		return fmt.Sprintf(ignored, "t.ThreadIdx.Z")
+	case w.loopAround(race.First.Pos, race.Second.Pos) != nil:
+		return fmt.Sprintf(ignored, "t.BlockIdx") + " A loop that strides over the grid steps by t.BlockDim.X*t.GridDim.X."
 	default:
-		differs = "t.BlockIdx"
+		return fmt.Sprintf(ignored, "t.BlockIdx")
 	}
-	return fmt.Sprintf(" These two threads have the same t.ThreadIdx.X and differ in %s: if each should have its own element, the index must use that too, as t.Global() does.", differs)
+	return ""
+}
+
+// waitNote is for a plain read in the condition of a loop.
+func (w wording) waitNote(read evidence.Party) (note string) {
+	for _, body := range w.Kernel.Bodies() {
+		ir.WalkStmts(body, func(s ir.Stmt) {
+			loop, ok := s.(*ir.Loop)
+			if !ok || loop.Cond == nil || read.Atomic {
+				return
+			}
+			ir.WalkExpr(loop.Cond, func(e ir.Expr) {
+				if index, ok := e.(*ir.Index); ok && index.Pos == read.Pos {
+					note = " If the loop is meant to wait for that write, both sides must be atomic: gpu.AtomicStore and gpu.AtomicLoad."
+				}
+			})
+		})
+	}
+	return note
 }
 
 // lockNote is for kernels that look as if they guard data with a lock or a flag.

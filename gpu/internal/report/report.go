@@ -26,7 +26,7 @@ func Findings(j *job.Job, incidents []evidence.Incident) []record.Finding {
 	w := wording{j}
 	var findings []record.Finding
 	var races []evidence.Incident
-	for _, incident := range withoutKnockOns(merged(incidents)) {
+	for _, incident := range w.withoutKnockOns(merged(incidents)) {
 		if incident.Cause == evidence.Raced {
 			races = append(races, incident)
 		} else {
@@ -49,7 +49,7 @@ func Findings(j *job.Job, incidents []evidence.Incident) []record.Finding {
 	return findings
 }
 
-// merged joins incidents that differ only in the call through which they were reached.
+// merged joins incidents that differ only in the call or the line at which one mistake showed.
 func merged(incidents []evidence.Incident) []evidence.Incident {
 	var list []evidence.Incident
 	for _, incident := range incidents {
@@ -72,53 +72,69 @@ func sameMistake(a, b *evidence.Incident) bool {
 		return false
 	case evidence.NeverRead, evidence.ReadUndefined, evidence.RacedSameValue:
 		return sameArray(a, b)
-	case evidence.NeverJoined, evidence.UsedAbsent:
-		return a.Second.Pos == b.Second.Pos
+	case evidence.OutsideMask, evidence.NeverJoined, evidence.UsedAbsent:
+		return sameMask(a, b)
 	case evidence.LeftEarly:
-		return a.First.Pos == b.First.Pos
+		return a.First.Pos == b.First.Pos || a.Second.Pos == b.Second.Pos
 	case evidence.SplitBarrier:
 		return a.First.Pos == b.First.Pos || a.Second.Pos == b.Second.Pos || a.First.Pos == b.Second.Pos || a.Second.Pos == b.First.Pos
 	default:
-		return a.First.Pos == b.First.Pos && a.Fault.Kind == b.Fault.Kind
+		return a.Fault.Kind == b.Fault.Kind && (a.First.Pos == b.First.Pos || sameEdge(&a.Fault, &b.Fault))
 	}
+}
+
+// sameMask reports whether two incidents are about one warp operation, or one mask given to several.
+func sameMask(a, b *evidence.Incident) bool {
+	operation := func(i *evidence.Incident) source.Pos {
+		if i.Cause == evidence.OutsideMask {
+			return i.First.Pos
+		}
+		return i.Second.Pos
+	}
+	return operation(a) == operation(b) || a.Values[0] == b.Values[0]
+}
+
+// sameEdge reports whether two faults are indexes past the same end of one array, which one guard would cure.
+func sameEdge(a, b *job.Fault) bool {
+	return a.Kind == job.BadIndex && a.Text == b.Text && a.Values[1] == b.Values[1] && (a.Values[0] < 0) == (b.Values[0] < 0)
 }
 
 func sameArray(a, b *evidence.Incident) bool {
 	return a.Where.Shared == b.Where.Shared && a.Where.Index == b.Where.Index
 }
 
-func withoutKnockOns(all []evidence.Incident) []evidence.Incident {
-	// An index made of poison is the doing of the read that fetched it.
+func (w wording) withoutKnockOns(all []evidence.Incident) []evidence.Incident {
+	// An index made of poison is the doing of the read that fetched it, whichever thread made that.
 	if slices.ContainsFunc(all, func(i evidence.Incident) bool { return i.Cause == evidence.ReadUndefined }) {
 		all = slices.DeleteFunc(all, func(i evidence.Incident) bool {
 			return i.Fault.Kind == job.BadIndex && uint32(i.Fault.Values[0])>>16 == buffer.Poison>>16
 		})
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(effect evidence.Incident) bool {
-		return slices.ContainsFunc(all, func(cause evidence.Incident) bool { return explains(&cause, &effect) })
+		return slices.ContainsFunc(all, func(cause evidence.Incident) bool { return w.explains(&cause, &effect) })
 	})
 }
 
 // explains reports whether one incident may well be the reason for another.
-func explains(cause, effect *evidence.Incident) bool {
+func (w wording) explains(cause, effect *evidence.Incident) bool {
 	stopped := cause.Cause == evidence.Faulted || cause.Cause == evidence.Spun
 	split := cause.Cause == evidence.SplitBarrier
 	switch effect.Cause {
 	case evidence.NeverWritten, evidence.NeverRead, evidence.HadNoWork:
 		return cause.Cause < evidence.NeverRead && cause.Cause != evidence.RacedSameValue && cause.Cause != evidence.LeftEarly
 	case evidence.ReadUndefined:
-		return split || stopped && effect.Where.Shared || cause.Cause == evidence.Raced && sameArray(cause, effect)
+		return split || cause.Cause == evidence.Faulted && effect.Where.Shared || cause.Cause == evidence.Raced && sameArray(cause, effect)
 	case evidence.RacedSameValue:
 		return split || (cause.Cause == evidence.Raced || cause.Cause == evidence.ReadUndefined) && sameArray(cause, effect)
 	case evidence.Raced:
-		return split && effect.Where.Shared
+		brokenSyncWarp := cause.Cause == evidence.NeverJoined && cause.Values[2] == 1
+		return split && effect.Where.Shared || brokenSyncWarp && w.inOneWarp(effect)
 	case evidence.LeftEarly:
 		return split || stopped
 	case evidence.NeverJoined:
-		return cause.Cause == evidence.OutsideMask && cause.First.Pos == effect.Second.Pos
+		return cause.Cause == evidence.OutsideMask && sameMask(cause, effect)
 	case evidence.UsedAbsent:
-		return stopped || cause.Cause == evidence.OutsideMask && cause.First.Pos == effect.Second.Pos ||
-			cause.Cause == evidence.NeverJoined && cause.Second.Pos == effect.Second.Pos
+		return stopped || (cause.Cause == evidence.OutsideMask || cause.Cause == evidence.NeverJoined) && sameMask(cause, effect)
 	default:
 		return false
 	}

@@ -133,6 +133,7 @@ func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int)
 			s.undo.save(a.Base+a.Scale*pattern.Min, a.Base+a.Scale*pattern.Max)
 		}
 	}
+	version := m.version
 	stored := in.Op == code.Store && (m.watchful || s.checker != nil && m.order != nil)
 	if stored {
 		g.storeAndCompare(in, data)
@@ -155,6 +156,9 @@ func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int)
 		g.atomic(in, data)
 	case !stored:
 		g.store(in, pattern, data)
+	}
+	if !s.polled {
+		m.version = version
 	}
 }
 

@@ -51,7 +51,7 @@ func (m *machine) warpAt(turn int) int {
 }
 
 func (m *machine) beginBlock(block int) {
-	m.block, m.first, m.troubled, m.watchful = block, block*m.threads, false, false
+	m.block, m.first, m.troubled, m.split, m.watchful = block, block*m.threads, false, false, false
 	if len(m.shared) > 0 {
 		buffer.FillPoison(m.shared)
 	}
@@ -145,7 +145,8 @@ func (m *machine) releaseBarrier() bool {
 	if len(barriers) == 0 {
 		return false
 	}
-	if !m.troubled && (len(barriers) > 1 || barriers[0].count < m.threads) {
+	if split := len(barriers) > 1; split && !m.split || !m.troubled && barriers[0].count < m.threads {
+		m.split = split
 		m.reportBarrier(barriers)
 	}
 	m.passBarrier(barriers[0].site)

@@ -28,9 +28,12 @@ func (l *launch) collect(machines []*machine) *Result {
 	}
 	for i := range l.Memory {
 		a, region := &l.Memory[i], l.regions[len(l.Shared)+i]
+		if a.Buffer == nil || !a.Use.Changes() {
+			continue // launches that only read a buffer may run at once
+		}
 		if region.Defined != nil {
 			define(a.Buffer, region)
-		} else if a.Buffer != nil && a.Use.Changes() {
+		} else {
 			a.Buffer.Defined = nil
 		}
 	}
@@ -78,6 +81,7 @@ func (l *launch) findUnwritten(log *watch.Log, sites []record.Site) {
 		region := l.regions[len(l.Shared)+arg.Memory]
 		start, per := arg.Offset>>region.Shift, param.Var.Of.Elem.Size>>region.Shift
 		incident := evidence.Incident{Values: [3]int64{int64(i)}}
+		untouched := false // an update in place may read an element and rightly leave it alone
 		for e := 0; e < arg.Len; e++ {
 			unit := start + e*per
 			if run := runOfOnes(region.Written, unit); run > 0 {
@@ -87,9 +91,10 @@ func (l *launch) findUnwritten(log *watch.Log, sites []record.Site) {
 					incident.Values[1] = int64(e)
 				}
 				incident.Values[2] = int64(e)
+				untouched = untouched || !anySet(region.Read, unit, unit+per)
 			}
 		}
-		if incident.Count > 0 {
+		if untouched {
 			incident.First.Pos = storeTo(param.Var.Name, sites)
 			log.Add(watch.Key{Cause: evidence.NeverWritten, Region: i}, incident)
 		}

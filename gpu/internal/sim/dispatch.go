@@ -201,7 +201,10 @@ func (g *group) fault(site *code.Site, failed *lanes.Mask, f job.Fault) {
 	if site.Print == nil {
 		f.Text = site.Name
 	}
-	g.m.log.Add(watch.Key{Cause: evidence.Faulted, A: site}, evidence.OfFault(f))
+	// The fault of a thread that has read poison is most likely the poison's doing.
+	if poisoned := g.poisoned(); poisoned == 0 || failed.Warp(0)&^poisoned != 0 {
+		g.m.log.Add(watch.Key{Cause: evidence.Faulted, A: site}, evidence.OfFault(f))
+	}
 	g.m.troubled = true
 	g.busy.Or(&failed.Bits) // it tried to do something
 	g.retire(failed)

@@ -47,7 +47,9 @@ func (g *generator) index(depth int) string {
 
 func (g *generator) condition() string {
 	x, y := g.index(1), g.pick(g.constant(), g.index(1))
-	switch g.IntN(8) {
+	switch g.IntN(9) {
+	case 2:
+		return g.pick("h%3 == 1", "f > 20", "bytes[i%len(bytes)] < 100")
 	case 0:
 		return fmt.Sprintf("uint(%s) < uint(%s)", x, y)
 	case 1:
@@ -69,7 +71,13 @@ func (g *generator) guarded(array, statement string) {
 
 func (g *generator) statements(depth int, converged bool) {
 	for range 1 + g.IntN(4) {
-		switch choice := g.IntN(16); {
+		switch choice := g.IntN(19); {
+		case choice >= 17:
+			g.unusual(converged)
+		case choice == 16 && depth > 0:
+			g.line("for k := range (%s)&7 {\nb += k\nif %s { %s }", g.index(1), g.condition(), g.pick("break", "continue"))
+			g.statements(depth-1, false)
+			g.line("}")
 		case choice < 2:
 			g.line("%s = %s", g.pick("a", "b"), g.index(2))
 		case choice < 5:
@@ -109,6 +117,32 @@ func (g *generator) statements(depth int, converged bool) {
 	}
 }
 
+// unusual writes a statement that takes the machine off its commonest paths.
+func (g *generator) unusual(converged bool) {
+	switch choice := g.IntN(9); {
+	case choice == 0:
+		g.line("{ p := &in[i%%len(in)]; if %s { p = &%s }; f += *p }", g.condition(), g.pick("out[i]", "local[tid&3]", "in[7]"))
+	case choice == 1:
+		g.line("{ row := in[(%s)&1023:][:9]; for _, v := range row[tid%%3:] { f += v } }", g.index(2))
+	case choice == 2:
+		g.line("{ mask := t.ActiveMask(); h += t.Ballot(mask, %s) }", g.condition())
+	case choice == 3:
+		g.line("{ kept := local; kept[(%s)&3] = f; local[1] = kept[2] }", g.index(1))
+	case !converged:
+		g.line("a, b = b, a")
+	case choice == 4:
+		g.line("{ c := %s; mask := t.Ballot(gpu.FullMask, c); if c { h += gpu.Shuffle(t, mask, h, %s) } }", g.condition(), g.pick("t.Lane()", "t.Lane()", "0"))
+	case choice == 5:
+		g.line("if %s { a++; h += t.Ballot(gpu.FullMask, a > b); b += a } else { b--; h ^= t.Ballot(gpu.FullMask, f > 2); a -= b }", g.condition())
+	case choice == 6:
+		g.line("bins[tid] = 0\nt.SyncThreads()\ngpu.AtomicAdd(&bins[uint(%s)%%uint(size)], h)\nt.SyncThreads()\nh += bins[tid]", g.index(1))
+	case choice == 7 && g.reckless:
+		g.line("if %s { %s }", g.condition(), g.pick("t.SyncThreads()", "t.SyncWarp(gpu.FullMask)", "h += gpu.ShuffleUp(t, gpu.FullMask, h, 1)"))
+	default:
+		g.line("if t.Any(gpu.FullMask, %s) { a += 3 }", g.condition())
+	}
+}
+
 func generate(seed int) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), reckless: seed%3 == 0}
 	g.line(`func choose(c bool, x, y int) int { if c { return x }; return y }
@@ -116,11 +150,11 @@ func k(t gpu.Thread, in, out []float32, bytes []uint8, hashes []uint32, totals [
 size := t.BlockDim.X * t.BlockDim.Y
 tid := t.ThreadIdx.Y*t.BlockDim.X + t.ThreadIdx.X
 i := (t.BlockIdx.Y*t.GridDim.X+t.BlockIdx.X)*size + tid
-tile := gpu.Shared[float32](t, size)
+tile, bins := gpu.Shared[float32](t, size), gpu.Shared[uint32](t, size)
 var local [4]float32
 a, b, f, h := 0, tid, float32(1), uint32(7)`)
 	g.statements(2, true)
 	g.statements(2, true)
-	g.line("out[i] += f + local[1]\nhashes[i] = h + uint32(a+b+len(tile))\n}")
+	g.line("out[i] += f + local[1]\nhashes[i] = h + uint32(a+b+len(tile)+len(bins))\n}")
 	return g.text.String()
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
@@ -38,6 +39,7 @@ type group struct {
 	blockIdx []code.Reg
 	frame    []byte
 	loops    []loopState
+	stuckAt  uint64    // the version of memory at which all its lanes repeated a round with a barrier
 	memos    [][2]memo // by instruction
 
 	// result is where an operation puts its lanes, before they become a register's.
@@ -54,7 +56,8 @@ type group struct {
 	busy     lanes.Bits
 	allBusy  bool
 	taint    taint
-	recorder *recorder // nil unless the block is being recorded
+	blamed   map[evidence.Cause]lanes.Bits // the lanes that already count in a mistake with a mask
+	recorder *recorder                     // nil unless the block is being recorded
 }
 
 type strand struct {
@@ -67,7 +70,7 @@ type hold struct {
 	why     reason
 	pc      int32 // of the instruction that holds it
 	mask    lanes.Mask
-	version uint64     // of memory, when a spinning strand gave up
+	version uint64     // a spinning strand goes on once memory is at another
 	strayed lanes.Bits // the lanes that have accessed memory since a warp operation began to wait
 }
 
@@ -132,7 +135,7 @@ func (g *group) begin(blockIdx [3]int) {
 	g.pc, g.next, g.keep, g.tangled = 0, nowhere, nowhere, false
 	g.mask, g.live, g.setKnown = g.all, g.all.Bits, false
 	g.ready, g.held, g.exits = g.ready[:0], g.held[:0], g.exits[:0]
-	g.taint.active = false
+	g.taint.active, g.stuckAt, g.blamed = false, math.MaxUint64, nil
 	for _, r := range g.blockIdx {
 		g.regs[r].scalar = int64(blockIdx[g.m.program.Inputs[r].Index])
 	}

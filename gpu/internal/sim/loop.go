@@ -18,27 +18,92 @@ type loopState struct {
 	version uint64
 }
 
-// spinPeriod is how many rounds of a polling loop go by between looks.
-const spinPeriod = 64
+const (
+	// spinPeriod is how many rounds of a polling loop go by between looks.
+	spinPeriod = 64
+	// patience is how many rounds a loop runs before it is suspected of being the result of a mistake.
+	patience = 1 << 14
+)
 
 // repeat ends a round of a loop, and reports whether the launch should go on.
 func (g *group) repeat(in *code.Instr) bool {
 	loop, m := in.Loop, g.m
 	state := &g.loops[loop.ID]
-	state.rounds++
-	if loop.Poll != nil && state.rounds >= spinPeriod && state.rounds%spinPeriod <= 1 && g.spins(in, state) {
-		g.hold(spinning)
-		g.held[len(g.held)-1].version = state.version
-	} else {
-		g.pc = loop.Head
-	}
 	m.work += int64(loop.End-loop.Head+1) * int64(max(32, g.mask.Count))
+	g.pc = loop.Head
+	if state.rounds++; state.rounds%spinPeriod <= 1 && state.rounds >= spinPeriod {
+		if state.rounds%patience == 0 && m.checked {
+			g.stopPoisoned()
+		}
+		if loop.Poll != nil && g.mask.Count > 0 {
+			g.look(in, state)
+		}
+	}
 	return m.work-m.polled < pollWork || m.poll()
 }
 
-// spins reports whether the running strand should let others run. It then waits until
-// memory is no longer at state.version.
-func (g *group) spins(in *code.Instr, state *loopState) bool {
+// stopPoisoned ends the running lanes that have read uninitialized memory, since a loop
+// that counts up to poison would keep the finding from the user for hours.
+func (g *group) stopPoisoned() {
+	m := g.m
+	if m.order == nil { // only a detector knows the lanes, and a prover has yet to call for one
+		for _, c := range m.checkers[:len(m.launch.Shared)] {
+			c.CatchUp()
+		}
+		return
+	}
+	if poisoned := g.poisoned() & g.mask.Warp(0); poisoned != 0 {
+		m.troubled = true
+		g.retire(new(lanes.Of(&lanes.Bits{uint64(poisoned)})))
+	}
+}
+
+// poisoned returns the lanes of a narrow group that have read uninitialized memory.
+func (g *group) poisoned() uint32 {
+	if g.m.order == nil {
+		return 0
+	}
+	return g.m.order.Poisoned.Warp(g.first / warpSize)
+}
+
+// look holds the running strand if it should let others run.
+func (g *group) look(in *code.Instr, state *loopState) {
+	loop, m := in.Loop, g.m
+	same := g.sameAsBefore(in, state)
+	if state.rounds%spinPeriod == 0 {
+		state.version = m.version
+		return
+	}
+	m.watchful = m.watchful || same
+	stuck := same && state.version == m.version
+	if stuck && loop.Barrier && g.mask.Bits == g.live {
+		if g.stuckAt = m.version; m.stallInStep(loop) {
+			return
+		}
+	}
+	// A loop that is getting somewhere, if only by counting its tries, still gives a turn to the
+	// thread that it may wait for. To wait with plain reads is a race, so those seldom need to.
+	if stuck || loop.Poll.Class != code.Read || state.rounds%patience == 1 && m.pollsOutput() {
+		g.pc = loop.End
+		g.hold(spinning)
+		if !stuck || loop.Barrier {
+			g.held[len(g.held)-1].version-- // it may go on though nothing changes
+		}
+	}
+}
+
+// pollsOutput reports whether some loop depends on an array that the kernel can change.
+func (m *machine) pollsOutput() bool {
+	for i, region := range m.launch.regions {
+		if m.spaces[observedSpaces+i].polled && region.Use.Changes() {
+			return true
+		}
+	}
+	return false
+}
+
+// sameAsBefore reports whether the lanes and their progress are those of the last look.
+func (g *group) sameAsBefore(in *code.Instr, state *loopState) bool {
 	before := len(state.seen)
 	for i, r := range in.Args {
 		for lane := range g.mask.All() {
@@ -48,18 +113,23 @@ func (g *group) spins(in *code.Instr, state *loopState) bool {
 	was, now := state.seen[:before], state.seen[before:]
 	same := state.lanes == g.mask.Bits && slices.Equal(was, now)
 	state.seen, state.lanes = append(state.seen[:0], now...), g.mask.Bits
-	switch {
-	case state.rounds%spinPeriod == 0:
-		state.version = g.m.version
+	return same
+}
+
+// stallInStep ends the block, and reports that it did, if all its threads only go round
+// and round a loop with a barrier.
+func (m *machine) stallInStep(loop *code.Loop) bool {
+	if slices.ContainsFunc(m.groups, func(g *group) bool { return g.live != lanes.Bits{} && g.stuckAt != m.version }) {
 		return false
-	case same:
-		g.m.watchful = true
-		return true
 	}
-	// A loop that counts its tries is getting somewhere, but should not use them all up
-	// while the thread that it waits for has no turn.
-	state.version = g.m.version - 1
-	return in.Loop.Poll.Class != code.Read
+	for _, g := range m.groups {
+		if live := lanes.Of(&g.live); live.Count > 0 {
+			g.spun(loop, &live)
+		}
+		g.ready, g.held = g.ready[:0], g.held[:0]
+		g.drop()
+	}
+	return true
 }
 
 // wakeSpinners lets spinning strands try again if memory may have changed, and reports
@@ -86,10 +156,14 @@ func (m *machine) wakeSpinners() bool {
 func (g *group) stall() {
 	for i := range g.held {
 		if h := &g.held[i]; h.why == spinning {
-			poll := g.m.program.Code[h.pc].Loop.Poll
-			g.m.log.Add(watch.Key{Cause: evidence.Spun, A: poll},
-				evidence.Incident{First: watch.Party(g.thread(h.mask.Lo), poll), Count: h.mask.Count})
+			g.spun(g.m.program.Code[h.pc].Loop, &h.mask)
 		}
 	}
 	g.held = g.held[:0]
+}
+
+func (g *group) spun(loop *code.Loop, stuck *lanes.Mask) {
+	g.m.troubled = true
+	g.m.log.Add(watch.Key{Cause: evidence.Spun, A: loop.Poll},
+		evidence.Incident{First: watch.Party(g.thread(stuck.Lo), loop.Poll), Count: stuck.Count})
 }

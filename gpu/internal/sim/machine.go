@@ -47,12 +47,13 @@ type running struct {
 	spaces []space // by the region number in an address
 	block  int
 	first  int // the number in the launch of the block's first thread
-	// version changes whenever memory may have. Once a loop of the block is seen to
-	// spin, the machine is watchful, and it changes only when memory does.
+	// version changes whenever polled memory may have. Once a loop of the block is seen to
+	// spin, the machine is watchful, and it changes only when that does.
 	version  uint64
 	watchful bool
 	// troubled says that the block already has a finding that explains a missed barrier.
 	troubled bool
+	split    bool // its threads have waited at different barriers
 
 	log     watch.Log
 	printed job.Printed
@@ -69,6 +70,7 @@ type running struct {
 // space is a region of memory as one machine sees it.
 type space struct {
 	data    []byte
+	polled  bool // a loop may be waiting for it to change
 	undo    *undo
 	checker checker
 	brush   *watch.Brush
@@ -81,6 +83,7 @@ type checker interface {
 	Barrier()
 	SyncWarps(warps uint32)
 	EndBlock(block int)
+	CatchUp()
 	Failed() bool
 	Unread() *watch.Unread
 }
@@ -127,6 +130,7 @@ func (m *machine) begin(l *launch) {
 			s.undo = l.memory.undo[region.Index]
 		}
 	}
+	m.markPolled(l)
 	if m.checked {
 		m.observe(l)
 	}
@@ -136,6 +140,19 @@ func (m *machine) begin(l *launch) {
 				g.regs[r].scalar = value
 			}
 		}
+	}
+}
+
+func (m *machine) markPolled(l *launch) {
+	for i := range m.spaces {
+		m.spaces[i].polled = m.program.PollsAnywhere
+	}
+	for _, in := range m.program.Polled {
+		space := int64(frameSpace)
+		if at, ok := l.input(in); ok {
+			space = at >> code.RegionShift
+		}
+		m.spaces[space].polled = true
 	}
 }
 

@@ -43,7 +43,7 @@ const (
 func newRecorder(g *group, block int) *recorder {
 	width := g.m.launch.Grid.X
 	r := &recorder{g: g, regs: make([]recorded, len(g.regs))}
-	r.block, r.lo, r.hi = block, -int64(block%width), int64(width-1-block%width)
+	r.block, r.reach = block, int64(width-1-block%width)
 	for _, reg := range g.blockIdx {
 		r.regs[reg].slope = truth(g.m.program.Inputs[reg].Index == 0)
 	}
@@ -81,7 +81,7 @@ func (r *recorder) emit(step func(shift int64)) {
 
 // see is called before each instruction.
 func (r *recorder) see(in *code.Instr) {
-	if r.size > maxTapeBytes || r.hi-r.lo < minReplays {
+	if r.size > maxTapeBytes || r.reach < minReplays {
 		r.giveUp()
 		return
 	}

@@ -21,9 +21,7 @@ func (r *recorder) keepSign(x, slope int64) {
 		x, slope = ^x, -slope
 	}
 	if slope < 0 {
-		r.hi = min(r.hi, x/-slope)
-	} else if slope > 0 {
-		r.lo = max(r.lo, -(x / slope))
+		r.reach = min(r.reach, x/-slope)
 	}
 }
 

@@ -171,7 +171,7 @@ func TestRegularBlocksAreReplayed(t *testing.T) {
 	memory, _ := load(j, o)
 	m := program.machine(j.Block, false)
 	m.begin(newLaunch(t.Context(), j, o, program, memory, planFor(j, program, o)))
-	if m.runOrReplay(0); m.tape == nil || m.tape.hi != 89 {
+	if m.runOrReplay(0); m.tape == nil || m.tape.reach != 89 {
 		t.Errorf("the tape is %+v, want one that holds up to the last full block", m.tape)
 	}
 }

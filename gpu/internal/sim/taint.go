@@ -13,7 +13,8 @@ import (
 // a block has such a value.
 type taint struct {
 	active bool
-	regs   [][]*origin // by register and lane
+	regs   [][]*origin       // by register and lane
+	frame  map[int64]*origin // by address
 }
 
 // origin is the shuffle that made a value.
@@ -36,7 +37,7 @@ func (g *group) setTaint(r code.Reg, lane int, o *origin) {
 		return
 	}
 	if !t.active {
-		t.active, t.regs = true, make([][]*origin, len(g.regs))
+		*t = taint{true, make([][]*origin, len(g.regs)), map[int64]*origin{}}
 	}
 	if t.regs[r] == nil {
 		t.regs[r] = make([]*origin, g.n)
@@ -46,25 +47,30 @@ func (g *group) setTaint(r code.Reg, lane int, o *origin) {
 
 // spreadTaint is called before each instruction while taint is active.
 func (g *group) spreadTaint(in *code.Instr) {
-	shuffles := in.Op == code.Warp && in.Warp >= ir.Shuffle
-	// A load's address and every operand of an instruction without a result is used.
-	uses := in.Dst == 0 || in.Op == code.Load || in.Op == code.Atomic || in.Op == code.Warp
 	if in.Op == code.Repeat {
 		return
 	}
+	shuffles := in.Op == code.Warp && in.Warp >= ir.Shuffle
+	// A load's address and every operand of an instruction without a result is used.
+	uses := in.Dst == 0 || in.Op == code.Load || in.Op == code.Atomic || in.Op == code.Warp
 	for lane := range g.mask.All() {
+		local, isLocal := g.localAddress(in, lane)
 		var found *origin
 		in.Sources(func(r *code.Reg) {
-			if o := g.taint.of(*r, lane); found == nil && (!shuffles || r != &in.B) {
-				found = o
+			if onlyMoved := shuffles && r == &in.B || isLocal && r == &in.D; found == nil && !onlyMoved {
+				found = g.taint.of(*r, lane)
 			}
 		})
-		if found != nil && uses && !g.storesLocally(in, lane) {
-			g.m.log.Add(watch.Key{Cause: evidence.UsedAbsent, A: found.site}, evidence.Incident{
-				First: watch.Party(g.thread(lane), in.Site), Second: watch.Party(g.thread(found.lane), found.site),
-				Values: [3]int64{int64(found.mask), int64(found.source)}, Count: 1,
-			})
+		if found != nil && uses {
+			g.usedAbsent(in, lane, found)
+		}
+		if uses || g.decided(in, lane) {
 			found = nil
+		}
+		if isLocal && in.Op == code.Store {
+			g.taint.frame[local] = g.taint.of(in.D, lane)
+		} else if isLocal {
+			found = g.taint.frame[local]
 		}
 		if in.Dst != 0 && !shuffles {
 			g.setTaint(in.Dst, lane, found)
@@ -72,6 +78,26 @@ func (g *group) spreadTaint(in *code.Instr) {
 	}
 }
 
-func (g *group) storesLocally(in *code.Instr, lane int) bool {
-	return in.Op == code.Store && g.regs[in.A].in(lane, 8)>>code.RegionShift == frameSpace
+func (g *group) usedAbsent(in *code.Instr, lane int, o *origin) {
+	g.m.log.Add(watch.Key{Cause: evidence.UsedAbsent, A: o.site}, evidence.Incident{
+		First: watch.Party(g.thread(lane), in.Site), Second: watch.Party(g.thread(o.lane), o.site),
+		Values: [3]int64{int64(o.mask), int64(o.source)}, Count: g.blame(evidence.UsedAbsent, lane/warpSize, 1<<(lane%warpSize)),
+	})
+}
+
+// decided reports whether an untainted side of && or || settles the result in a lane.
+func (g *group) decided(in *code.Instr, lane int) bool {
+	settles := func(r code.Reg) bool {
+		return g.taint.of(r, lane) == nil && g.regs[r].in(lane, 0) == truth(in.Logic == code.Add)
+	}
+	return in.Op == code.Logic && in.Logic != code.Equal && (settles(in.A) || settles(in.B))
+}
+
+// localAddress returns where a lane loads or stores, and whether that is in its own frame.
+func (g *group) localAddress(in *code.Instr, lane int) (int64, bool) {
+	if in.Op != code.Load && in.Op != code.Store {
+		return 0, false
+	}
+	base := g.regs[in.A].in(lane, 8)
+	return base + in.Offset + in.Scale*g.regs[in.B].in(lane, 8), base>>code.RegionShift == frameSpace
 }

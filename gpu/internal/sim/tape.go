@@ -8,12 +8,12 @@ import (
 
 // tape is one block's work on data, with all else worked out: the inner loops that it
 // called, in order, with no branches, masks or index arithmetic between them. It stands
-// for every block of the same row of the grid that provably takes the same path, at
+// for every later block of the same row of the grid that provably takes the same path, at
 // addresses that move in step with BlockIdx.X. See [recorder].
 type tape struct {
-	block  int
-	lo, hi int64 // it holds from block+lo to block+hi
-	steps  []func(shift int64)
+	block int
+	reach int64 // it holds up to block+reach
+	steps []func(shift int64)
 
 	// Observers are told of the accesses to global memory in each block. The counters hear
 	// only of the sites whose cost may differ from block to block, and are later told
@@ -42,14 +42,14 @@ const (
 // runOrReplay runs a block, from the tape if it can, and records one if that may pay.
 func (m *machine) runOrReplay(block int) bool {
 	if t := m.tape; t != nil {
-		if shift := int64(block - t.block); shift >= t.lo && shift <= t.hi {
+		if shift := int64(block - t.block); shift > 0 && shift <= t.reach {
 			m.replay(block, shift)
 			return m.finishBlock()
 		}
 		m.dropTape()
 	}
 	l := m.launch
-	if l.narrow || l.options.noTapes || l.Grid.X-1-block%l.Grid.X < minReplays && !l.ordered {
+	if l.narrow || l.options.noTapes || l.Grid.X-1-block%l.Grid.X < minReplays {
 		return m.runBlock(block)
 	}
 	if m.pause > 0 {

@@ -247,7 +247,7 @@ func (g *group) meet(m *meeting) {
 		site := m.at[lane].Site
 		g.m.log.Add(watch.Key{Cause: evidence.OutsideMask, A: site}, evidence.Incident{
 			First:  watch.Party(g.thread(m.warp*warpSize+lane), site),
-			Values: [3]int64{int64(m.mask), int64(m.lanes)}, Count: bits.OnesCount32(outside),
+			Values: [3]int64{int64(m.mask), int64(m.lanes)}, Count: g.blame(evidence.OutsideMask, m.warp, outside),
 		})
 	}
 	g.exchange(m)
@@ -270,6 +270,18 @@ func (g *group) meet(m *meeting) {
 	}
 }
 
+// blame returns how many of some lanes of a warp make a mistake for the first time.
+func (g *group) blame(cause evidence.Cause, warp int, guilty uint32) int {
+	if g.blamed == nil {
+		g.blamed = map[evidence.Cause]lanes.Bits{}
+	}
+	known := g.blamed[cause]
+	fresh := guilty &^ known.Warp(warp)
+	known.SetWarp(warp, known.Warp(warp)|guilty)
+	g.blamed[cause] = known
+	return bits.OnesCount32(fresh)
+}
+
 // siteOf returns where a lane is held.
 func (g *group) siteOf(lane int) *code.Site {
 	for i := range g.held {
@@ -286,7 +298,7 @@ func (g *group) neverJoined(m *meeting, missing uint32, elsewhere *code.Site) {
 	incident := evidence.Incident{
 		First:  evidence.Party{Thread: first + bits.TrailingZeros32(missing)},
 		Second: watch.Party(first+lane, m.at[lane].Site),
-		Values: [3]int64{int64(m.mask), int64(m.lanes)}, Count: bits.OnesCount32(missing),
+		Values: [3]int64{int64(m.mask), int64(m.lanes), truth(m.at[lane].Warp == ir.SyncWarp)}, Count: g.blame(evidence.NeverJoined, m.warp, missing),
 	}
 	if elsewhere != nil {
 		incident.First.Pos = elsewhere.Pos

@@ -7,11 +7,11 @@ type life struct{ from, to int32 }
 
 // allocate numbers the inputs first, and lets registers whose lives do not overlap
 // share a number, which keeps the lanes of a whole block in the processor's cache.
+// Only those of one size share: while some lanes wait, at a barrier for instance, others
+// can run ahead into a later life, and must leave the waiting lanes' bytes alone.
 func (l *lowering) allocate() {
 	lives := l.lives()
-	for _, loop := range l.Loops {
-		l.findPoll(loop, lives)
-	}
+	l.findPolls(lives)
 	number := make([]Reg, len(l.regs))
 	starting, ending := make([][]Reg, len(l.Code)), make([][]Reg, len(l.Code))
 	for r, reg := range l.regs {
@@ -24,18 +24,22 @@ func (l *lowering) allocate() {
 		}
 	}
 	l.Registers = len(l.Inputs)
-	var free []Reg
+	sizes := make([]uint8, len(l.regs))
+	for pc := range l.Code {
+		sizes[l.Code[pc].Dst] = l.Code[pc].Size
+	}
+	var unused [9][]Reg // by size
 	for pc := range l.Code {
 		for _, r := range starting[pc] {
-			if n := len(free); n > 0 {
-				number[r], free = free[n-1], free[:n-1]
+			if free := unused[sizes[r]]; len(free) > 0 {
+				number[r], unused[sizes[r]] = free[len(free)-1], free[:len(free)-1]
 			} else {
 				number[r] = Reg(l.Registers)
 				l.Registers++
 			}
 		}
 		for _, r := range ending[pc] {
-			free = append(free, number[r])
+			unused[sizes[r]] = append(unused[sizes[r]], number[r])
 		}
 		in := &l.Code[pc]
 		in.First, in.Until, in.Dst = lives[in.Dst].from == int32(pc), lives[in.Dst].to, number[in.Dst]
@@ -66,33 +70,4 @@ func (l *lowering) lives() []life {
 		}
 	}
 	return lives
-}
-
-// findPoll works out whether a loop may be waiting on memory, and if so gives its Repeat
-// the registers that carry its progress from round to round.
-func (l *lowering) findPoll(loop *Loop, lives []life) {
-	body := l.Code[loop.Head:loop.End]
-	if slices.ContainsFunc(body, func(in Instr) bool { return in.Op == Barrier }) {
-		return
-	}
-	decides := map[Reg]bool{}
-	taken := make([]bool, len(body))
-	repeat := &l.Code[loop.End]
-	for grew := true; grew; {
-		grew = false
-		for i, in := range slices.Backward(body) {
-			if taken[i] || in.Op != Branch && (in.Dst == 0 || !decides[in.Dst]) {
-				continue
-			}
-			taken[i], grew = true, true
-			in.Sources(func(r *Reg) { decides[*r] = true })
-			if in.Op == Atomic || in.Op == Load && (loop.Poll == nil || loop.Poll.Class == Read) {
-				loop.Poll = in.Site
-			}
-			if in.Dst != 0 && lives[in.Dst].from < loop.Head && !slices.Contains(repeat.Args, in.Dst) {
-				repeat.Args = append(repeat.Args, in.Dst)
-				loop.Sizes = append(loop.Sizes, in.Size)
-			}
-		}
-	}
 }

@@ -142,9 +142,10 @@ type Loop struct {
 	Site      *Site
 	// Poll is a load that decides the way through the loop, so that the loop may be
 	// waiting for another thread. It is nil if there is none. If a round changes
-	// neither memory nor the Args of the Repeat, no later round will.
-	Poll  *Site
-	Sizes []uint8 // of those Args, as in Instr.Size
+	// neither polled memory nor the Args of the Repeat, no later round will.
+	Poll    *Site
+	Sizes   []uint8 // of those Args, as in Instr.Size
+	Barrier bool    // there is one in it
 }
 
 // Program is a lowered kernel.
@@ -157,6 +158,10 @@ type Program struct {
 	Registers int
 	Frame     int  // bytes of local memory per thread
 	Prints    bool // it has a print that is not a panic
+	// Polled has the addresses of the arrays that loops with a Poll depend on, unless
+	// one of them reads through a pointer or a reslice.
+	Polled        []Input
+	PollsAnywhere bool
 }
 
 // Input says what fills a register before a thread starts.

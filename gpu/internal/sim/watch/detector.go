@@ -36,6 +36,9 @@ func NewDetector(region *Region, p *code.Program, order *Order, log *Log) *Detec
 // Failed is always false: a detector gives a full account and never gives up.
 func (*Detector) Failed() bool { return false }
 
+// CatchUp does nothing: a detector puts no check off.
+func (*Detector) CatchUp() {}
+
 // Unread returns what the blocks so far left unread.
 func (d *Detector) Unread() *Unread { return &d.unread }
 
@@ -52,6 +55,7 @@ func (d *Detector) Access(a *Access) {
 		unit := a.Offset(lane) >> region.Shift
 		thread := a.Block*d.order.blockThreads + a.First + lane
 		if !a.Site.Overwrites && d.undefined(unit) {
+			d.order.Poisoned.Set(a.First + lane)
 			d.log.Add(Key{Cause: evidence.ReadUndefined, Region: a.Region, A: a.Site},
 				evidence.Incident{First: Party(thread, a.Site), Where: region.location(unit), Count: 1})
 		}
@@ -66,6 +70,8 @@ func (d *Detector) Access(a *Access) {
 		d.shadows[class].add(d.order, region.Units, unit, touch{d.order.now, int32(a.Site.ID), int32(a.First / device.WarpSize), 1 << lane})
 		if class.Changes() {
 			d.written.set(unit)
+		} else if !region.Shared {
+			bitmap(region.Read).set(unit)
 		}
 		if region.Shared && class == code.Write {
 			d.pending.set(unit)
@@ -88,7 +94,12 @@ func (d *Detector) compare(a *Access, lane int, unit int64, other code.Class) {
 		if racing == 0 {
 			continue
 		}
-		key := Key{Cause: evidence.Raced, Region: a.Region, A: d.sites[t.site], B: a.Site, Since: d.order.barrier, Apart: t.time < d.order.blockStart}
+		key := Key{Cause: evidence.Raced, Region: a.Region, A: d.sites[t.site], B: a.Site, Since: d.order.barrier}
+		if t.time < d.order.blockStart {
+			key.Reach = acrossBlocks
+		} else if int(t.warp) != a.First/device.WarpSize {
+			key.Reach = acrossWarps
+		}
 		counted := &d.counted[0]
 		if a.Site.Class == code.Write && other == code.Write && a.Unchanged>>lane&1 != 0 {
 			key.Cause, counted = evidence.RacedSameValue, &d.counted[1]

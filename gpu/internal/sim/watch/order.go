@@ -12,6 +12,9 @@ import (
 // ticks at the start of a block, at a barrier and at a SyncWarp, since nothing else
 // orders anything.
 type Order struct {
+	// Poisoned has the threads of the running block that have read uninitialized memory.
+	Poisoned lanes.Bits
+
 	now, blockStart, epochStart uint64
 	barrier                     *code.Site // where the epoch began
 	blockThreads                int
@@ -36,7 +39,7 @@ func NewOrder(blockThreads int) *Order { return &Order{blockThreads: blockThread
 // BeginBlock starts a block, which nothing orders with any other.
 func (o *Order) BeginBlock(block int) {
 	o.Barrier(nil)
-	o.blockStart = o.now
+	o.blockStart, o.Poisoned = o.now, lanes.Bits{}
 	o.blocks = append(o.blocks, blockStart{o.now, block})
 }
 

@@ -79,6 +79,13 @@ func NewProver(region *Region) *Prover {
 // Failed reports whether anything so far could not be proven.
 func (p *Prover) Failed() bool { return p.failed }
 
+// CatchUp makes the checks that would otherwise wait for the end of the epoch.
+func (p *Prover) CatchUp() {
+	if p.at != nil && p.at != p.root && p.at.after == nil {
+		p.replay()
+	}
+}
+
 // Unread returns what the blocks so far left unread.
 func (p *Prover) Unread() *Unread { return &p.unread }
 

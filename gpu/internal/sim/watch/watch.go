@@ -27,7 +27,7 @@ type Region struct {
 	Use    ir.Use
 	// Defined has the units of a buffer that were written before the launch, or is nil if all were.
 	Defined []uint64
-	// Written and Read have the units that finished blocks wrote and, for a [Prover],
+	// Written and Read have the units that finished blocks wrote and
 	// read. They are nil unless the region is global and needs checks.
 	Written, Read []uint64
 }
@@ -70,9 +70,14 @@ func (a *Access) Offset(lane int) int64 { return a.Base + a.Scale*a.Index[lane] 
 type Key struct {
 	Cause       evidence.Cause
 	Region      int
-	Apart       bool // the parties are in different blocks
+	Reach       int // of a race: 0 within a warp, or one of the constants below
 	A, B, Since *code.Site
 }
+
+const (
+	acrossWarps = 1 + iota
+	acrossBlocks
+)
 
 // Log collects incidents. The zero value is ready.
 type Log struct {
@@ -113,7 +118,7 @@ func (l *Log) Incidents() []evidence.Incident {
 	var list []evidence.Incident
 	for _, key := range slices.SortedFunc(maps.Keys(l.incidents), func(a, b Key) int {
 		return cmp.Or(cmp.Compare(a.Cause, b.Cause), cmp.Compare(id(a.A), id(b.A)), cmp.Compare(id(a.B), id(b.B)),
-			cmp.Compare(id(a.Since), id(b.Since)), cmp.Compare(a.Region, b.Region), rank(a.Apart)-rank(b.Apart))
+			cmp.Compare(id(a.Since), id(b.Since)), cmp.Compare(a.Region, b.Region), a.Reach-b.Reach)
 	}) {
 		list = append(list, *l.incidents[key])
 	}
