@@ -69,6 +69,12 @@ func TestFatalErrorCostsOnlyTheVariables(t *testing.T) {
 	}
 }
 
+func TestRunawayRecursionStopsBeforeTheMemoryLimit(t *testing.T) {
+	t.Setenv("MEM_LIMIT", "256M")
+	n := open(t)
+	n.wantIn(n.run("func f(n int) int { return f(n+1) + 1 }\nf(0)").reply.Raw, `"ename":"StackOverflow"`)
+}
+
 func TestGarbageDoesNotCountAgainstTheMemoryLimit(t *testing.T) {
 	t.Setenv("MEM_LIMIT", "256M")
 	n := open(t)

@@ -11,7 +11,7 @@ import (
 	"warpbook/internal/testenv"
 )
 
-func TestReleaseRunsALessonWithNoGoAndNoDownloadLeft(t *testing.T) {
+func TestReleaseRunsTheLessonsWithNoGoAndNoDownloadLeft(t *testing.T) {
 	if os.Getenv("CI") != "true" || runtime.GOOS != "linux" {
 		t.Skip("a release build compiles everything anew, so only CI on Linux makes one")
 	}
@@ -33,10 +33,13 @@ func TestReleaseRunsALessonWithNoGoAndNoDownloadLeft(t *testing.T) {
 		t.Fatal(err)
 	}
 	copied := filepath.Join(home, ".local", "share", "jupyter", "kernels", "warpbook", "warpbook")
-	said := asUser(copied, "version") + asUser(copied, "run", filepath.Join(root, "notebooks", lessonNames(t)[0]))
+	said := asUser(copied, "version")
+	for _, lesson := range lessonNames(t) {
+		said += asUser(copied, "run", filepath.Join(root, "notebooks", lesson))
+	}
 	for _, want := range []string{"warpbook v0.0.1 ", "block 5, thread 57"} {
 		if !strings.Contains(said, want) {
-			t.Errorf("no %q in:\n%s", want, said)
+			t.Errorf("no %q in:\n%.2000s", want, said)
 		}
 	}
 }
