@@ -71,11 +71,10 @@ func TestEachMistakeIsOneFindingInTheUsersWords(t *testing.T) {
 					t.Fatalf("got %d findings, want %d", len(found), len(c.want))
 				}
 				for _, want := range c.want {
-					at := slices.IndexFunc(found, func(f gpu.Finding) bool { return f.Kind.String() == want[0] })
-					for _, words := range want[1:] {
-						if at < 0 || !strings.Contains(found[at].Message, words) {
-							t.Errorf("no %s with %q", want[0], words)
-						}
+					if !slices.ContainsFunc(found, func(f gpu.Finding) bool {
+						return f.Kind.String() == want[0] && !slices.ContainsFunc(want[1:], func(words string) bool { return !strings.Contains(f.Message, words) })
+					}) {
+						t.Errorf("no %s with all of %q", want[0], want[1:])
 					}
 				}
 				if failed := slices.ContainsFunc(found, func(f gpu.Finding) bool { return f.Level == gpu.Error }); failed != (err != nil) {
@@ -154,8 +153,8 @@ func TestFindingsAreLimited(t *testing.T) {
 	for i := range 30 {
 		fmt.Fprintf(&body, "if t.ThreadIdx.X == %d { panic(\"no\") }\n", i+1)
 	}
-	run, _ := gpu.Config{Grid: 1, Block: 32, Device: gpu.T4}.Try(mustCompile(t, "func k(t gpu.Thread, out []int32) {\n"+body.String()+"}"), []int32{0})
-	if len(run.Findings) != 20 || !strings.Contains(run.Findings[19].Message, "10 more") {
+	run, _ := gpu.Config{Grid: 1, Block: 32, Device: gpu.T4}.Try(mustCompile(t, "func k(t gpu.Thread, out []int32) {\n"+body.String()+"out[0]++ }"), []int32{0})
+	if len(run.Findings) != 20 || !run.Has(gpu.Race) || !strings.Contains(run.Findings[19].Message, "11 more") {
 		t.Errorf("got %v", run)
 	}
 }

@@ -3,6 +3,7 @@ package gpu_test
 import (
 	"reflect"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -11,7 +12,9 @@ import (
 	"warpbook/gpu"
 )
 
-func simulated(grid, block any) gpu.Config { return gpu.Config{Grid: grid, Block: block, Device: gpu.T4} }
+func simulated(grid, block any) gpu.Config {
+	return gpu.Config{Grid: grid, Block: block, Device: gpu.T4}
+}
 
 func TestWaitingLanesKeepTheirValuesWhileOthersRunAhead(t *testing.T) {
 	for _, wait := range []string{"t.SyncThreads()", "t.SyncWarp(gpu.FullMask)"} {
@@ -139,5 +142,17 @@ func TestMemoryForChecksDoesNotGrowWithTheAccesses(t *testing.T) {
 		if grown := after.TotalAlloc - before.TotalAlloc; grown > 8<<20 || !run.Checked {
 			t.Errorf("%s: took %d MiB for %v", name, grown>>20, run)
 		}
+	}
+}
+
+func TestRaceOnMoreBytesThanCanBeTrackedIsRefusedAndLosesNothing(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(256 << 20))
+	k := mustCompile(t, `func k(t gpu.Thread, pixels []uint8, shift int) { pixels[t.Global().X>>shift]++ }`)
+	pixels := make([]uint8, 16<<20)
+	if _, err := simulated(2, 32).Try(k, pixels, 0); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := simulated(2, 32).Try(k, pixels, 1); err == nil || !strings.Contains(err.Error(), "may have a race") || pixels[0] != 1 {
+		t.Errorf("got %v, and pixels[0] is %d", err, pixels[0])
 	}
 }

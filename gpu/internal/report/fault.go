@@ -5,23 +5,53 @@ import (
 	"slices"
 	"strings"
 
-	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/internal/record"
 )
 
-func (w wording) fault(f *record.Finding, i *evidence.Incident) {
-	fault := &i.Fault
-	f.Kind, f.Sides = record.Fault, []record.Side{w.side(i.First, "stops")}
-	var what string
+// sameEdge reports whether two faults are indexes past the same end of one array, which one change would cure.
+func sameEdge(x, y mistake) bool {
+	a, b := &x[0].Fault, &y[0].Fault
+	return a.Kind == job.BadIndex && b.Kind == job.BadIndex && a.Text == b.Text && a.Values[1] == b.Values[1] && (a.Values[0] < 0) == (b.Values[0] < 0)
+}
+
+// maxOtherPlaces is how many more places a finding lists.
+const maxOtherPlaces = 3
+
+func (w wording) fault(m mistake) record.Finding {
+	cited := m[0].First
+	f := record.Finding{Kind: record.Fault, Pos: cited.Pos, Sides: []record.Side{w.side(cited, "stops")}}
+	if !f.Pos.Valid() {
+		f.Pos = w.Kernel.Pos
+	}
+	var others []string
+	for i := range m {
+		if f.Count += m[i].Count; i > 0 && i <= maxOtherPlaces {
+			others = append(others, fmt.Sprintf("%s on %s at %s", w.who(m[i].First), badElement(&m[i].Fault), m[i].First.Pos))
+		}
+	}
+	what := w.describeFault(&f, &m[0].Fault)
+	f.Summary = fmt.Sprintf("%s in %s%s.", what, w.who(cited), more(f.Count, "thread"))
+	if others != nil {
+		f.Summary += " Among those that stop elsewhere: " + strings.Join(others, "; ") + "."
+	}
+	return f
+}
+
+func badElement(fault *job.Fault) string {
+	if fault.Unsigned {
+		return fmt.Sprintf("%s[%d]", fault.Text, uint64(fault.Values[0]))
+	}
+	return fmt.Sprintf("%s[%d]", fault.Text, fault.Values[0])
+}
+
+// describeFault sets a finding's kind, element and fix, and returns what went wrong.
+func (w wording) describeFault(f *record.Finding, fault *job.Fault) (what string) {
 	switch v := fault.Values; fault.Kind {
 	case job.BadIndex:
-		f.Kind, f.Element = record.OutOfRange, fmt.Sprintf("%s[%d]", fault.Text, v[0])
-		if fault.Unsigned {
-			f.Element = fmt.Sprintf("%s[%d]", fault.Text, uint64(v[0]))
-		}
-		what, f.Fix = fmt.Sprintf("%s is out of range (len %d)", f.Element, v[1]), w.indexFix(fault, i.Count)
+		f.Kind, f.Element = record.OutOfRange, badElement(fault)
+		what, f.Fix = fmt.Sprintf("%s is out of range (len %d)", f.Element, v[1]), w.indexFix(fault, f.Count)
 	case job.BadBounds:
 		f.Kind, f.Element = record.OutOfRange, fmt.Sprintf("%s[%d:%d]", fault.Text, v[0], v[1])
 		if v[2] != v[3] {
@@ -41,7 +71,7 @@ func (w wording) fault(f *record.Finding, i *evidence.Incident) {
 	case job.Panicked:
 		what = "panic: " + strings.TrimSpace(fault.Text) + ","
 	}
-	f.Summary = fmt.Sprintf("%s in %s%s.", what, w.who(i.First), more(i.Count, "thread"))
+	return what
 }
 
 func (w wording) indexFix(fault *job.Fault, stopped int) string {
@@ -49,6 +79,7 @@ func (w wording) indexFix(fault *job.Fault, stopped int) string {
 	array, _, _ := strings.Cut(name, "[")
 	threads := w.Grid.Count() * w.Block.Count()
 	shared := slices.ContainsFunc(w.Kernel.Shared, func(s *ir.Shared) bool { return s.Name == array })
+	planar := w.Grid.Y > 1 || w.Block.Y > 1
 	switch {
 	case index < 0 && fault.Unsigned:
 		return "An unsigned index wrapped round below zero. Test before you subtract, or use an int."
@@ -60,12 +91,15 @@ func (w wording) indexFix(fault *job.Fault, stopped int) string {
 		return fmt.Sprintf("Each block has its own %s. Index it by the thread's place in its block (t.ThreadIdx), not in the grid.", array)
 	case shared:
 		return fmt.Sprintf("Make %s large enough for a block of %s threads, with any halo, or guard the index.", array, w.Block.Size())
-	case int64(threads) > length && (w.Grid.Y > 1 || w.Block.Y > 1):
+	case int64(threads) > length && planar:
 		return fmt.Sprintf("The launch has %d threads for %s, so some are past an edge. Guard every axis: if x < width && y < height { … }", threads, count(int(length), "element"))
 	case int64(threads) > length+1 && index == length && index == int64(fault.Thread) && stopped == 1:
 		return fmt.Sprintf("The guard lets one thread too many through: the last index is %d. Test i < len(%s), not i <= len(%[2]s).", length-1, name)
 	case int64(threads) > length && index == int64(fault.Thread):
 		return fmt.Sprintf("The launch has %d threads for %s. Guard the extra threads: if i < len(%s) { … }", threads, count(int(length), "element"), name)
+	case planar && slices.ContainsFunc(w.Kernel.Params, func(p *ir.Param) bool { return p.Var.Name == name }):
+		return fmt.Sprintf("Check how the index is computed: the element in row y and column x is %s[y*width + x], "+
+			"and both x and y must be inside the edges, a neighbour's too.", name)
 	case index == length:
 		return fmt.Sprintf("The index is one past the end. A thread at the edge has no neighbour on that side, and a loop must stop before len(%s): "+
 			"guard the index with if … < len(%[1]s).", name)

@@ -7,12 +7,10 @@ import (
 	"warpbook/internal/record"
 )
 
-// finding words any incident but a race.
+// finding words any incident but a race or a fault.
 func (w wording) finding(i *evidence.Incident) record.Finding {
 	f := record.Finding{Count: max(1, i.Count), Pos: i.First.Pos}
 	switch i.Cause {
-	case evidence.Faulted:
-		w.fault(&f, i)
 	case evidence.RacedSameValue:
 		w.sameValue(&f, i)
 	case evidence.ReadUndefined:

@@ -10,39 +10,29 @@ import (
 	"warpbook/internal/source"
 )
 
-// mistake is races that one change would cure, the lowest threads first.
-type mistake []evidence.Incident
-
 // groupRaces joins races on one array that have a line in common, and then those that
 // the same missing barrier would order, on whichever arrays.
-func (w wording) groupRaces(races []evidence.Incident) []mistake {
-	mistakes := make([]mistake, len(races))
-	for i := range races {
-		mistakes[i] = mistake{races[i]}
-	}
-	mistakes = join(mistakes, func(a, b mistake) bool {
+func (w wording) groupRaces(races []mistake) []mistake {
+	races = join(races, func(a, b mistake) bool {
 		return anyPair(a, b, func(x, y *evidence.Incident) bool { return sameArray(x, y) && shareLine(x, y) })
 	})
-	mistakes = join(mistakes, func(a, b mistake) bool {
-		return w.cure(a) == addBarrier && w.cure(b) == addBarrier &&
-			anyPair(a, b, func(x, y *evidence.Incident) bool { return x.Since == y.Since })
+	return join(races, func(a, b mistake) bool {
+		return w.cure(a) == addBarrier && w.cure(b) == addBarrier && anyPair(a, b, w.oneBarrierOrders)
 	})
-	for _, m := range mistakes {
-		slices.SortStableFunc(m, func(a, b evidence.Incident) int { return evidence.Order(&a, &b) })
-	}
-	return mistakes
 }
 
-func join(list []mistake, related func(a, b mistake) bool) []mistake {
-	for i := 0; i < len(list); i++ {
-		for other := i + 1; other < len(list); other++ {
-			if related(list[i], list[other]) {
-				list[i] = append(list[i], list[other]...)
-				list, other = slices.Delete(list, other, other+1), i
-			}
-		}
+// oneBarrierOrders reports whether there is a place between the two sides of both races.
+func (w wording) oneBarrierOrders(x, y *evidence.Incident) bool {
+	if x.Since != y.Since {
+		return false
 	}
-	return list
+	all := slices.Concat(lines(x), lines(y))
+	if slices.ContainsFunc(all, func(p source.Pos) bool { return p.File != all[0].File }) || w.loopAround(all[0], all[2]) != nil {
+		return true
+	}
+	above := max(min(all[0].Line, all[1].Line), min(all[2].Line, all[3].Line))
+	below := min(max(all[0].Line, all[1].Line), max(all[2].Line, all[3].Line))
+	return above < below
 }
 
 func anyPair(a, b mistake, test func(x, y *evidence.Incident) bool) bool {

@@ -25,22 +25,33 @@ func Findings(j *job.Job, incidents []evidence.Incident) []record.Finding {
 	}
 	w := wording{j}
 	var findings []record.Finding
-	var races []evidence.Incident
+	var races, faults []mistake
 	for _, incident := range w.withoutKnockOns(merged(incidents)) {
-		if incident.Cause == evidence.Raced {
-			races = append(races, incident)
-		} else {
+		switch incident.Cause {
+		case evidence.Raced:
+			races = append(races, mistake{incident})
+		case evidence.Faulted:
+			faults = append(faults, mistake{incident})
+		default:
 			findings = append(findings, w.finding(&incident))
 		}
 	}
-	for _, mistake := range w.groupRaces(races) {
-		findings = append(findings, w.race(mistake))
+	for _, m := range w.groupRaces(races) {
+		findings = append(findings, w.race(m))
+	}
+	for _, m := range join(faults, sameEdge) {
+		findings = append(findings, w.fault(m))
 	}
 	slices.SortStableFunc(findings, func(a, b record.Finding) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), a.Pos.Compare(b.Pos))
 	})
 	if extra := len(findings) - MaxFindings; extra > 0 {
-		findings = findings[:MaxFindings]
+		// Every kind stays: Run.Has, and what may go to a card, depend on them.
+		for i := len(findings) - 1; len(findings) > MaxFindings; i-- {
+			if findings[i].Kind == findings[i-1].Kind {
+				findings = slices.Delete(findings, i, i+1)
+			}
+		}
 		findings[MaxFindings-1].Fix += fmt.Sprintf(" (A launch keeps %d findings; this one had %d more.)", MaxFindings, extra)
 	}
 	for i := range findings {
@@ -49,7 +60,23 @@ func Findings(j *job.Job, incidents []evidence.Incident) []record.Finding {
 	return findings
 }
 
-// merged joins incidents that differ only in the call or the line at which one mistake showed.
+// mistake is incidents that one change would cure, the lowest threads first.
+type mistake []evidence.Incident
+
+func join(list []mistake, related func(a, b mistake) bool) []mistake {
+	for i := 0; i < len(list); i++ {
+		for other := i + 1; other < len(list); other++ {
+			if related(list[i], list[other]) {
+				list[i] = append(list[i], list[other]...)
+				list, other = slices.Delete(list, other, other+1), i
+			}
+		}
+		slices.SortStableFunc(list[i], func(a, b evidence.Incident) int { return evidence.Order(&a, &b) })
+	}
+	return list
+}
+
+// merged joins incidents that differ only in where one mistake showed.
 func merged(incidents []evidence.Incident) []evidence.Incident {
 	var list []evidence.Incident
 	for _, incident := range incidents {
@@ -79,7 +106,7 @@ func sameMistake(a, b *evidence.Incident) bool {
 	case evidence.SplitBarrier:
 		return a.First.Pos == b.First.Pos || a.Second.Pos == b.Second.Pos || a.First.Pos == b.Second.Pos || a.Second.Pos == b.First.Pos
 	default:
-		return a.Fault.Kind == b.Fault.Kind && (a.First.Pos == b.First.Pos || sameEdge(&a.Fault, &b.Fault))
+		return a.First.Pos == b.First.Pos && a.Fault.Kind == b.Fault.Kind
 	}
 }
 
@@ -92,11 +119,6 @@ func sameMask(a, b *evidence.Incident) bool {
 		return i.Second.Pos
 	}
 	return operation(a) == operation(b) || a.Values[0] == b.Values[0]
-}
-
-// sameEdge reports whether two faults are indexes past the same end of one array, which one guard would cure.
-func sameEdge(a, b *job.Fault) bool {
-	return a.Kind == job.BadIndex && a.Text == b.Text && a.Values[1] == b.Values[1] && (a.Values[0] < 0) == (b.Values[0] < 0)
 }
 
 func sameArray(a, b *evidence.Incident) bool {

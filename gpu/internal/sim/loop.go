@@ -47,7 +47,7 @@ func (g *group) repeat(in *code.Instr) bool {
 func (g *group) stopPoisoned() {
 	m := g.m
 	if m.order == nil { // only a detector knows the lanes, and a prover has yet to call for one
-		for _, c := range m.checkers[:len(m.launch.Shared)] {
+		for _, c := range m.checkers {
 			c.CatchUp()
 		}
 		return

@@ -25,9 +25,6 @@ type memory struct {
 }
 
 func load(j *job.Job, o Options) (*memory, error) {
-	if err := affordable(j, o); err != nil {
-		return nil, err
-	}
 	m := &memory{job: j, data: make([][]byte, len(j.Memory)), undo: make([]*undo, len(j.Memory))}
 	for i := range j.Memory {
 		a := &j.Memory[i]
@@ -50,26 +47,32 @@ func load(j *job.Job, o Options) (*memory, error) {
 	return m, nil
 }
 
-// affordable refuses a launch whose checks would not fit in memory.
-func affordable(j *job.Job, o Options) error {
+// affordable refuses a launch whose checks would not fit in memory. A detector needs as
+// much for a byte as for a 32-bit number, so in a narrow run each counts as one.
+func affordable(j *job.Job, o Options, narrow bool) error {
 	if !o.Checked {
 		return nil
 	}
-	changing := 0
+	changing, charged := 0, 0
 	for i := range j.Memory {
-		if j.Memory[i].Use.Changes() {
-			changing += j.Memory[i].Size()
+		if a := &j.Memory[i]; a.Use.Changes() && a.Size() > 0 {
+			changing += a.Size()
+			charged += a.Size() / a.Unit * max(a.Unit, 4*int(truth(narrow)))
 		}
 	}
 	limit := int64(maxCheckedBytes)
-	if changing > 1<<20 { // asking costs more than a small launch does
+	if charged > 1<<20 { // asking costs more than a small launch does
 		if allowed := debug.SetMemoryLimit(-1); allowed < math.MaxInt64 {
 			limit = min(limit, allowed/8)
 		}
 	}
-	if int64(changing) > limit {
+	switch {
+	case int64(changing) > limit:
 		return fmt.Errorf("%w: the kernel can write %d MiB of arrays, and the limit is %d MiB; use smaller arrays, or launch with gpu.Config{Unchecked: true}",
 			ErrTooLarge, changing>>20, limit>>20)
+	case int64(charged) > limit:
+		return fmt.Errorf("%w: it may have a race, and finding out takes a record of each of %d numbers, where the limit is %d; launch it on smaller arrays",
+			ErrTooLarge, charged/4, limit/4)
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func planFor(j *job.Job, p *program, o Options) plan {
 		index := j.Args[i].Memory
 		a := &j.Memory[index]
 		_, commutes := soleAtomic(a.Use)
-		if !commutes && !p.oneAtomic || a.Use&(ir.Reads|ir.Writes) != 0 || a.Buffer != nil && a.Buffer.Defined != nil {
+		if !commutes && !p.oneAtomic || a.Use&(ir.Reads|ir.Writes) != 0 || o.Checked && a.Buffer != nil && a.Buffer.Defined != nil {
 			return serial
 		}
 		if !commutes || !param.Var.Of.Elem.Kind.Integer() { // floats round differently in another order
@@ -72,6 +72,9 @@ func planFor(j *job.Job, p *program, o Options) plan {
 // parallelThreads is where a second core repays its start, for a kernel without loops.
 const parallelThreads = 1 << 15
 
+// maxFrameBytes bounds the local memory of the blocks that run at once.
+const maxFrameBytes = 256 << 20
+
 func workersFor(j *job.Job, p *program, o Options) int {
 	blocks, threads := j.Grid.Count(), j.Grid.Count()*j.Block.Count()
 	switch {
@@ -80,7 +83,7 @@ func workersFor(j *job.Job, p *program, o Options) int {
 	case threads <= 256 || threads < parallelThreads && len(p.Loops) == 0:
 		return 1
 	}
-	return min(runtime.GOMAXPROCS(0), blocks)
+	return max(1, min(runtime.GOMAXPROCS(0), blocks, maxFrameBytes/max(1, p.Frame*j.Block.Count())))
 }
 
 // shuffle is an order of the numbers below n that a seed picks.

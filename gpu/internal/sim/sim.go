@@ -67,14 +67,21 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	first := planFor(j, program, o)
+	if err := affordable(j, o, first.narrow); err != nil {
+		return nil, err
+	}
 	memory, err := load(j, o)
 	if err != nil {
 		return nil, err
 	}
 	defer memory.release()
-	result, err := newLaunch(ctx, j, o, program, memory, planFor(j, program, o)).run()
+	result, err := newLaunch(ctx, j, o, program, memory, first).run()
 	if errors.Is(err, errUnproven) {
 		memory.restore()
+		if err := affordable(j, o, true); err != nil {
+			return nil, err
+		}
 		result, err = newLaunch(ctx, j, o, program, memory, plan{narrow: true, workers: 1}).run()
 	}
 	return result, err
