@@ -1,6 +1,10 @@
 package code
 
-import "slices"
+import (
+	"slices"
+
+	"warpbook/gpu/internal/job"
+)
 
 // findPolls finds the loops that may be waiting on memory, and the arrays that they look
 // at. The Repeat of each gets the registers that carry its progress from round to round.
@@ -46,7 +50,7 @@ func (l *lowering) poll(base Reg) bool {
 	return true
 }
 
-// deciding returns the instructions of a loop on which its branches depend. With stores,
+// deciding returns the instructions of a loop on which its end depends. With stores,
 // those include the writes to memory that some loop polls.
 func (l *lowering) deciding(loop *Loop, stores bool) (list []*Instr) {
 	body := l.Code[loop.Head:loop.End]
@@ -55,13 +59,21 @@ func (l *lowering) deciding(loop *Loop, stores bool) (list []*Instr) {
 		grew = false
 		for i := len(body) - 1; i >= 0; i-- {
 			in := &body[i]
-			if !taken[i] && (in.Op == Branch || in.Dst != 0 && needed[in.Dst] || stores && l.changesPolled(in)) {
+			// A branch matters if it leaves the loop, or skips something that does matter.
+			skipped := int(in.Target - loop.Head)
+			branch := in.Op == Branch && (skipped > len(body) || slices.Contains(taken[i:skipped], true))
+			if !taken[i] && (branch || steers(in) || in.Dst != 0 && needed[in.Dst] || stores && l.changesPolled(in)) {
 				list, taken[i], grew = append(list, in), true, true
 				in.Sources(func(r *Reg) { needed[*r] = true })
 			}
 		}
 	}
 	return list
+}
+
+// steers reports whether an instruction sends its lanes elsewhere, or makes them wait.
+func steers(in *Instr) bool {
+	return in.Op == Jump || in.Op == Exit || in.Op == Barrier || in.Op == Print && in.Site.Fault == job.Panicked
 }
 
 func (l *lowering) changesPolled(in *Instr) bool {
