@@ -129,8 +129,10 @@ func TestAPanicInAGoroutineIsReportedAndEndsOnlyThat(t *testing.T) {
 	for _, start := range []string{"go f()", "time.AfterFunc(0, f)", "new(sync.WaitGroup).Go(f)", "context.AfterFunc(ctx, f)"} {
 		n := newNotebook(t)
 		n.run("ctx, cancel := context.WithCancel(context.Background())\ncancel()\nfunc f() { panic(\"boom\") }\n" + start)
-		for !strings.Contains(n.read(n.stderr), "In[1]:3:17: panic: boom") && t.Context().Err() == nil {
-			n.run("time.Sleep(time.Millisecond)")
+		for deadline := time.Now().Add(time.Minute); !strings.Contains(n.read(n.stderr), "In[1]:3:17: panic: boom"); time.Sleep(time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("%s: stderr has %q", start, n.read(n.stderr))
+			}
 		}
 		if got := n.run("ctx.Err()"); got != "context canceled" {
 			t.Errorf("%s: got %s", start, got)

@@ -197,6 +197,7 @@ func (c *checker) stage(decls []ast.Decl, bodies bool, hidden map[string]bool) {
 	}
 	var found []types.Error
 	config := &types.Config{
+		GoVersion:        "go1.26", // what the later passes know, whichever Go builds this
 		IgnoreFuncBodies: !bodies,
 		Sizes:            types.SizesFor("gc", runtime.GOARCH),
 		Error: func(err error) {
