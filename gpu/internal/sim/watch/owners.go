@@ -24,6 +24,7 @@ func NewCanvas(region *Region) *Canvas { return &Canvas{region: region} }
 type Brush struct {
 	canvas  *Canvas
 	strokes []stroke
+	highest int            // every thread whose atomic has been painted is below this
 	direct  bool           // the writes were too irregular for strokes
 	own     []record.Claim // where workers may write one unit, each has its own claims
 
@@ -117,8 +118,10 @@ func (b *Brush) paint(a *Access, thread int, atomic bool) {
 	if claims == nil {
 		claims = b.canvas.all()
 	}
-	if b.extend && a.Mask.Dense() {
-		keepHighest(claims, a.Index[a.Mask.Lo:a.Mask.Hi], a.Base, a.Scale, shift, record.Claim(0).Update(thread+a.Mask.Lo))
+	highest := b.highest
+	b.highest = max(highest, thread+a.Mask.Hi)
+	if b.extend && a.Mask.Dense() && thread+a.Mask.Lo >= highest {
+		overwrite(claims, a.Index[a.Mask.Lo:a.Mask.Hi], a.Base, a.Scale, shift, record.Claim(0).Update(thread+a.Mask.Lo))
 		return
 	}
 	for lane := range a.Mask.All() {
@@ -127,18 +130,10 @@ func (b *Brush) paint(a *Access, thread int, atomic bool) {
 	}
 }
 
-// keepHighest is Update for consecutive threads, where no unit has a plain write.
-func keepHighest(claims []record.Claim, index []int64, base, scale int64, shift uint, claim record.Claim) {
-	if scale != 1<<shift || base != 0 {
-		for i, at := range index {
-			unit := (base + scale*at) >> (shift & 63)
-			claims[unit] = max(claims[unit], claim+record.Claim(i))
-		}
-		return
-	}
-	for _, at := range index {
-		claims[at] = max(claims[at], claim)
-		claim++
+// overwrite is Update for consecutive threads that are above all before them, where no unit has a plain write.
+func overwrite(claims []record.Claim, index []int64, base, scale int64, shift uint, claim record.Claim) {
+	for i, at := range index {
+		claims[(base+scale*at)>>(shift&63)] = claim + record.Claim(i)
 	}
 }
 
