@@ -47,6 +47,7 @@ type group struct {
 	operands [3]unsafe.Pointer
 	word     int64
 	shaped   value
+	sources  [warpSize]uint32
 	split    lanes.Mask
 	access   watch.Access
 	set      lanes.Set // of mask, if setKnown

@@ -87,6 +87,9 @@ func (l *launch) drive(m *machine) {
 	}()
 	blocks := int64(l.Grid.Count())
 	batch := min(max(1, blocks/int64(16*l.workers)), 512)
+	if row := int64(l.Grid.X); row <= 512 && blocks/row >= int64(4*l.workers) {
+		batch = (batch + row - 1) / row * row // a tape holds within a row, so one worker should have all of it
+	}
 	for {
 		end := l.claimed.Add(batch)
 		for i := end - batch; i < min(end, blocks); i++ {

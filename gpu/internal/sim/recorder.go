@@ -263,15 +263,25 @@ func (r *recorder) warpOp(in *code.Instr) {
 	case value.data == nil:
 		r.putStatic(in, value.slope)
 	default:
+		r.shuffle(in)
+	}
+}
+
+func (r *recorder) shuffle(in *code.Instr) {
+	g, size, room := r.g, int(in.Size), r.room()
+	dst, src := unsafe.Add(room, g.mask.Lo*size), r.laid(in.B, size)
+	if sources, ok := g.permutation(in); ok {
+		permute, first, warps := vec.Permutes[size], unsafe.Add(src, g.mask.Lo*size), (g.mask.Hi-g.mask.Lo)/warpSize
+		r.emit(func(int64) { permute(dst, first, &sources, warps) })
+	} else {
 		from := make([]int64, g.mask.Hi-g.mask.Lo)
 		for lane := range g.mask.All() {
 			first := lane &^ (warpSize - 1)
 			from[lane-g.mask.Lo] = int64(first + sourceLane(in.Warp, lane-first, g.regs[in.C].in(lane, 8), g.regs[in.D].in(lane, 8)))
 		}
-		room := r.room()
-		r.pick(unsafe.Add(room, g.mask.Lo*int(in.Size)), r.laid(in.B, int(in.Size)), int(in.Size), from)
-		r.putData(in, room, false)
+		r.pick(dst, src, size, from)
 	}
+	r.putData(in, room, false)
 }
 
 // pick makes the tape copy the lanes that from lists.

@@ -3,6 +3,7 @@ package sim
 import (
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
@@ -103,25 +104,26 @@ func sourceLane(op ir.WarpOp, lane int, operand, width int64) int {
 	return source
 }
 
-// shuffleWholeWarps runs the commonest kind of shuffle into g.result, if in is one.
-func (g *group) shuffleWholeWarps(in *code.Instr) bool {
+// permutation returns the source of each lane, if in is the commonest kind of shuffle: the same in every warp, and in all its lanes.
+func (g *group) permutation(in *code.Instr) (from [warpSize]uint32, ok bool) {
 	operand, width := &g.regs[in.C], &g.regs[in.D]
 	if in.Warp < ir.Shuffle || operand.form|width.form != uniform || g.taint.active || g.mask.Count != warpSize*g.mask.WarpCount() {
-		return false
+		return from, false
 	}
-	var from [warpSize]uint8
 	for lane := range from {
-		from[lane] = uint8(sourceLane(in.Warp, lane, operand.scalar, width.scalar))
+		from[lane] = uint32(sourceLane(in.Warp, lane, operand.scalar, width.scalar))
 	}
-	values := g.laid(&g.regs[in.B], int(in.Size), 0)
-	for w := range g.mask.Warps() {
-		if in.Size == 4 {
-			vec.Permute(vec.At[uint32](g.result, w*warpSize), vec.At[uint32](values, w*warpSize), &from)
-		} else {
-			vec.Permute(vec.At[uint64](g.result, w*warpSize), vec.At[uint64](values, w*warpSize), &from)
-		}
+	return from, true
+}
+
+// shuffleWholeWarps runs a shuffle into g.result, if it is a permutation.
+func (g *group) shuffleWholeWarps(in *code.Instr) (ok bool) {
+	if g.sources, ok = g.permutation(in); ok {
+		size := int(in.Size)
+		at := g.mask.Lo * size
+		vec.Permutes[size](unsafe.Add(g.result, at), unsafe.Add(g.laid(&g.regs[in.B], size, 0), at), &g.sources, (g.mask.Hi-g.mask.Lo)/warpSize)
 	}
-	return true
+	return ok
 }
 
 // meeting is lanes of one warp that run the same operation with the same mask, each at some instruction.

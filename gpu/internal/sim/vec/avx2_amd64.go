@@ -36,6 +36,7 @@ func init() {
 			}
 		}
 	}
+	Permutes[4] = permute32AVX2
 	Blends[4], Blends[8] = blend32AVX2, blend64AVX2
 	Bits32.LoadRow, Bits32.LoadSame, Bits32.StoreRow = loadRow32AVX2, loadSame32AVX2, storeRow32AVX2
 	Bits64.LoadRow, Bits64.LoadSame, Bits64.StoreRow = loadRow64AVX2, loadSame64AVX2, storeRow64AVX2
@@ -199,3 +200,6 @@ func storeRowLow32AVX2(register, memory unsafe.Pointer, index *int64, offset, sc
 
 //go:noescape
 func storeRowLow8AVX2(register, memory unsafe.Pointer, index *int64, offset, scale int64, n int)
+
+//go:noescape
+func permute32AVX2(dst, src unsafe.Pointer, from *[32]uint32, warps int)

@@ -87,10 +87,17 @@ func AddAt[M, L number](values unsafe.Pointer, mask int, memory unsafe.Pointer, 
 	}
 }
 
-// Permute sets each of 32 lanes at dst to the lane at src that from names.
-func Permute[T uint32 | uint64](dst, src *T, from *[32]uint8) {
-	to, values := (*[32]T)(unsafe.Pointer(dst)), (*[32]T)(unsafe.Pointer(src))
-	for lane, source := range from {
-		to[lane] = values[source&31]
+// Permute sets each lane of some whole warps at dst to the lane of the same warp at src that from names.
+type Permute func(dst, src unsafe.Pointer, from *[32]uint32, warps int)
+
+// Permutes has the Permute for lanes of 4 and of 8 bytes.
+var Permutes = [9]Permute{4: permute[uint32], 8: permute[uint64]}
+
+func permute[T uint32 | uint64](dst, src unsafe.Pointer, from *[32]uint32, warps int) {
+	for first := 0; first < 32*warps; first += 32 {
+		to, values := (*[32]T)(unsafe.Pointer(At[T](dst, first))), (*[32]T)(unsafe.Pointer(At[T](src, first)))
+		for lane, source := range from {
+			to[lane] = values[source&31]
+		}
 	}
 }

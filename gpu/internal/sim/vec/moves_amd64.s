@@ -198,3 +198,36 @@ TEXT ·storeRowLow8AVX2(SB), NOSPLIT, $0-48
 	VPACKUSWB X0, X0, X0
 	VMOVQ X0, (AX)
 	NEXT_TRANSFER(64)
+
+// PICK fills 8 lanes from the warp in Y0 to Y3. The low three bits of a source lane
+// choose within each of those, and the next two choose among them.
+#define PICK(at) \
+	VMOVDQU at(DX), Y4 \
+	VPERMD Y0, Y4, Y5 \
+	VPERMD Y1, Y4, Y6 \
+	VPERMD Y2, Y4, Y7 \
+	VPERMD Y3, Y4, Y8 \
+	VPSLLD $28, Y4, Y9 \
+	VBLENDVPS Y9, Y6, Y5, Y5 \
+	VBLENDVPS Y9, Y8, Y7, Y7 \
+	VPSLLD $27, Y4, Y9 \
+	VBLENDVPS Y9, Y7, Y5, Y5 \
+	VMOVDQU Y5, at(DI)
+
+TEXT ·permute32AVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ from+16(FP), DX
+	MOVQ warps+24(FP), CX
+	SHLQ $3, CX
+
+loop:
+	VMOVDQU (SI), Y0
+	VMOVDQU 32(SI), Y1
+	VMOVDQU 64(SI), Y2
+	VMOVDQU 96(SI), Y3
+	PICK(0)
+	PICK(32)
+	PICK(64)
+	PICK(96)
+	NEXT_CONVERT(128, 128)

@@ -118,3 +118,19 @@ func TestDivisionByOneDivisorIsExact(t *testing.T) {
 		}
 	}
 }
+
+func TestPermuteMatchesItsGoTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 5))
+	for range 20 {
+		var from [32]uint32
+		for lane := range from {
+			from[lane] = random.Uint32N(32)
+		}
+		src, got, want := awkward(random), make([]uint64, testLanes), make([]uint64, testLanes)
+		Permutes[4](pointer(got), pointer(src), &from, 3)
+		permute[uint32](pointer(want), pointer(src), &from, 3)
+		if !slices.Equal(got, want) {
+			t.Fatalf("from %v: got %x, want %x", from, got, want)
+		}
+	}
+}
