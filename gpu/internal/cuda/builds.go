@@ -90,8 +90,8 @@ func settingsFor(j *job.Job, spec *device.Spec) settings {
 	return settings{major: spec.Major, minor: spec.Minor, fastMath: j.FastMath, maxRegisters: j.MaxRegisters}
 }
 
-// ownersSettings leave ptxas's optimizer off. That is quicker, and in CUDA 13.0 the
-// optimizer can miscompile a loop in which some lanes call a function, as claims do.
+// ownersSettings leave ptxas's optimizer off. That compiles sooner, and keeps its
+// faults (see go_reduce in package emit) away from the results of checked launches.
 // The registers are so few that they never keep a block off an SM.
 func ownersSettings(j *job.Job, spec *device.Spec) settings {
 	s := settingsFor(j, spec)

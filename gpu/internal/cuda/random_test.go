@@ -65,3 +65,20 @@ func TestTheGeneralVariantAgreesWithTheSimulator(t *testing.T) {
 		})
 	}
 }
+
+// NVIDIA's compiler got each of these wrong until the emitter worked round its fault.
+func TestKernelsThatWereMiscompiledAgreeWithTheSimulator(t *testing.T) {
+	inEachBuild(t, func(t *testing.T, o Options) {
+		for _, seed := range []int{20, 330, 350, 1132} {
+			newJob := randomJob(t, random.New(seed))
+			j, want := newJob()
+			if _, err := sim.Run(context.Background(), j, sim.Options{}); err != nil {
+				t.Fatal(err)
+			}
+			j, got := newJob()
+			if mustRun(t, j, o); !slices.Equal(got, want) {
+				t.Errorf("random kernel %d differs", seed)
+			}
+		}
+	})
+}

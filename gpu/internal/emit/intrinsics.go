@@ -108,14 +108,29 @@ var atomicNames = map[ir.AtomicOp]string{
 	ir.AtomicOr: "atomicOr", ir.AtomicSwap: "atomicExch", ir.AtomicCAS: "atomicCAS",
 }
 
-func (g *generator) atomic(e *ir.Atomic) code {
-	k := e.Ptr.Type().Elem.Kind
+// target is the address that an atomic works on.
+func (g *generator) target(e *ir.Atomic) code {
 	p := g.pointer(e.Ptr, e, e.Pos)
-	if g.owners() && e.Op == ir.AtomicLoad {
-		p = unary("&", invoke(0, "wb::read", thread, unary("*", p)))
-	} else if g.owners() {
-		p = invoke(0, "wb::updated", thread, p)
+	switch {
+	case !g.owners():
+		return p
+	case e.Op == ir.AtomicLoad:
+		return unary("&", invoke(0, "wb::read", thread, unary("*", p)))
 	}
+	return invoke(0, "wb::updated", thread, p)
+}
+
+// discardedAtomic is an atomic whose result is not used.
+func (g *generator) discardedAtomic(e *ir.Atomic) code {
+	if g.plain() || e.Op > ir.AtomicOr || e.Op != ir.AtomicAdd && e.Type().Kind.Float() {
+		return g.atomic(e)
+	}
+	g.helper("go_reduce")
+	return invoke(0, "go_"+atomicNames[e.Op], g.target(e), g.expr(e.Args[0]))
+}
+
+func (g *generator) atomic(e *ir.Atomic) code {
+	k, p := e.Ptr.Type().Elem.Kind, g.target(e)
 	name, carrier := atomicNames[e.Op], k
 	switch extreme := e.Op == ir.AtomicMin || e.Op == ir.AtomicMax; {
 	case e.Op == ir.AtomicLoad || e.Op == ir.AtomicStore:

@@ -112,11 +112,13 @@ func (g *generator) assign(s *ir.Assign) string {
 }
 
 func (g *generator) eval(e ir.Expr) {
-	c := g.expr(e)
-	if ir.HasEffect(e) {
-		g.line("%s;", c)
-	} else {
-		g.line("(void)%s;", c.within(prefix))
+	switch atomic, ok := e.(*ir.Atomic); {
+	case ok:
+		g.line("%s;", g.discardedAtomic(atomic))
+	case ir.HasEffect(e):
+		g.line("%s;", g.expr(e))
+	default:
+		g.line("(void)%s;", g.expr(e).within(prefix))
 	}
 }
 

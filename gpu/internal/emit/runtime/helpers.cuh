@@ -99,3 +99,27 @@ __device__ __forceinline__ short go_int16(unsigned short bits) {
     asm("prmt.b32 %0, %1, 0, 0x9910;" : "=r"(n) : "r"((unsigned)bits));
     return n;
 }
+
+//: go_reduce
+// The instructions for an atomic whose result is not used. Given atomicAdd in a loop
+// instead, ptxas 13 lets lanes that skip the loop run ahead and overwrite the warp's
+// uniform registers while the others still need them.
+#define GO_RED(space, to_space, instruction, reg)                       \
+    asm volatile("red." space "." instruction " [%0], %1;" ::"l"(to_space(p)), reg(x) : "memory")
+#define GO_REDUCE(name, T, instruction, reg)                            \
+    __device__ __forceinline__ void go_##name(T *p, T x) {              \
+        if (__isShared(p)) GO_RED("shared", __cvta_generic_to_shared, instruction, reg); \
+        else GO_RED("global", __cvta_generic_to_global, instruction, reg); \
+    }
+#define GO_REDUCE_INTEGER(T, sign, bits, reg)                           \
+    GO_REDUCE(atomicAdd, T, "add.u" bits, reg)                          \
+    GO_REDUCE(atomicMin, T, "min." sign bits, reg)                      \
+    GO_REDUCE(atomicMax, T, "max." sign bits, reg)                      \
+    GO_REDUCE(atomicAnd, T, "and.b" bits, reg)                          \
+    GO_REDUCE(atomicOr, T, "or.b" bits, reg)
+GO_REDUCE_INTEGER(int, "s", "32", "r")
+GO_REDUCE_INTEGER(unsigned, "u", "32", "r")
+GO_REDUCE_INTEGER(long long, "s", "64", "l")
+GO_REDUCE_INTEGER(unsigned long long, "u", "64", "l")
+GO_REDUCE(atomicAdd, float, "add.f32", "f")
+GO_REDUCE(atomicAdd, double, "add.f64", "d")

@@ -52,7 +52,9 @@ unsigned __ballot_sync(unsigned, bool vote) {
 
 template <class T> T min(T x, T y) { return x < y ? x : y; }
 template <class T> T max(T x, T y) { return x > y ? x : y; }
-#define ATOMIC(name, result) template <class T, class V> T name(T *p, V v) { T x = *p, y = v; *p = result; return x; }
+#define ATOMIC(name, result)                                                                    \
+    template <class T, class V> T name(T *p, V v) { T x = *p, y = v; *p = result; return x; } \
+    template <class T, class V> void go_##name(T *p, V v) { name(p, v); }
 ATOMIC(atomicAdd, x + y) ATOMIC(atomicMin, min(x, y)) ATOMIC(atomicMax, max(x, y)) ATOMIC(atomicAnd, x & y) ATOMIC(atomicOr, x | y)
 
 #define BITS(name, To, From) To name(From x) { To y; memcpy(&y, &x, sizeof y); return y; }
