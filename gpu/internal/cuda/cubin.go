@@ -20,8 +20,15 @@ const (
 	registersAttribute = 0x2f
 )
 
+// versionOffset is where an ELF header has e_version.
+const versionOffset = 20
+
 // resourcesOf reads what the driver would report for a cubin's kernel.
 func resourcesOf(cubin []byte) (Resources, error) {
+	// Before CUDA 13 the header's version is the toolkit's, which package elf refuses.
+	if cubin = slices.Clone(cubin); len(cubin) >= versionOffset+4 {
+		binary.LittleEndian.PutUint32(cubin[versionOffset:], uint32(elf.EV_CURRENT))
+	}
 	file, err := elf.NewFile(bytes.NewReader(cubin))
 	if err != nil {
 		return Resources{}, fmt.Errorf("NVRTC's output cannot be read: %w", err)
