@@ -158,8 +158,9 @@ func bytesOf(j *job.Job, counts func(ir.Use) bool) int {
 	return total
 }
 
+// mayHang counts uninitialized memory too, since a loop may take its bound from it.
 func mayHang(f record.Finding) bool {
-	return f.Kind == record.BarrierDivergence || f.Kind == record.WarpMask || f.Kind == record.Stalled
+	return f.Kind == record.BarrierDivergence || f.Kind == record.WarpMask || f.Kind == record.Stalled || f.Kind == record.Uninitialized
 }
 
 // keepFromCard leaves in the arrays what the simulator makes of a launch that could hang the card.

@@ -149,14 +149,21 @@ func TestCellMayCloseItsStdout(t *testing.T) {
 	n.want(n.run("1 + 1"), "execute_result:2")
 }
 
-func TestInputIsAskedForAfterThePromptIsShown(t *testing.T) {
+func TestPromptIsShownWhileInputIsAwaited(t *testing.T) {
 	n := open(t)
 	const code = "var name string\nfmt.Print(\"name? \")\n_, err := fmt.Scan(&name)\nfmt.Print(name, \"/\", err)"
-	n.want(n.request("execute_request", object{"code": code}, func(m message) {
-		if m.Type == "input_request" {
+	// The prompt and the request travel on two sockets, so either may arrive first. The
+	// answer waits for both: a prompt that was held back would leave the cell waiting.
+	arrived := 0
+	e := n.request("execute_request", object{"code": code}, func(m message) {
+		if m.Type != "input_request" && m.Type != "stream" {
+			return
+		}
+		if arrived++; arrived == 2 {
 			_ = n.client.Answer("Zoë")
 		}
-	}), "stream:name? |input_request:|stream:Zoë/<nil>")
+	})
+	n.wantIn(e.String(), "stream:name? ", "input_request:", "Zoë/<nil>")
 	n.want(n.request("execute_request", object{"code": code, "allow_stdin": false}, nil), "stream:name? /EOF")
 }
 

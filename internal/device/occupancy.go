@@ -23,11 +23,15 @@ type Limit struct {
 
 // Limits returns a limit for each resource that such a block uses.
 func (s *Spec) Limits(blockThreads, registers, sharedBytes int) []Limit {
+	return s.appendLimits(nil, blockThreads, registers, sharedBytes)
+}
+
+func (s *Spec) appendLimits(limits []Limit, blockThreads, registers, sharedBytes int) []Limit {
 	if blockThreads < 1 || blockThreads > MaxBlockThreads {
-		return []Limit{{ByThreads, 0}}
+		return append(limits, Limit{ByThreads, 0})
 	}
 	warps := Warps(blockThreads)
-	limits := []Limit{{ByThreads, s.ThreadsPerSM / WarpSize / warps}, {ByBlocks, s.BlocksPerSM}}
+	limits = append(limits, Limit{ByThreads, s.ThreadsPerSM / WarpSize / warps}, Limit{ByBlocks, s.BlocksPerSM})
 	if registers > 0 {
 		limits = append(limits, Limit{ByRegisters, WarpsWithRegisters(registers) / warps})
 	}
@@ -41,7 +45,7 @@ func (s *Spec) Limits(blockThreads, registers, sharedBytes int) []Limit {
 
 // Occupancy applies the tightest limit. No blocks per SM means a refused launch.
 func (s *Spec) Occupancy(blockThreads, registers, sharedBytes int) Occupancy {
-	limits := s.Limits(blockThreads, registers, sharedBytes)
+	limits := s.appendLimits(make([]Limit, 0, 4), blockThreads, registers, sharedBytes)
 	tightest := limits[0]
 	for _, limit := range limits[1:] {
 		if limit.Blocks < tightest.Blocks {
