@@ -98,7 +98,7 @@ func (s *laneSheet) place(line source.Pos) string {
 	return strconv.Itoa(line.Line)
 }
 
-const maxLabel = 44 // characters of source beside the lanes
+const maxLabel = 40 // characters of source, so that all 32 lanes fit beside JupyterLab's file browser
 
 // draw sets the lanes of a warp against its steps. If those need more than their
 // room, the middle ones are left out.
@@ -108,7 +108,7 @@ func (s *laneSheet) draw(g warpGroup, room int) page.Part {
 	}
 	grid := page.Grid{
 		Alt: "Lanes against source lines for " + numbered("warp", g.numbers), Corner: "line \\ lane",
-		Remark: "active", CellWidth: 15, LabelWidth: min(s.width, maxLabel) * 67 / 10,
+		Remark: "active", CellWidth: 13, LabelWidth: min(s.width, maxLabel) * 67 / 10,
 	}
 	for lane := range device.WarpSize {
 		grid.Columns = append(grid.Columns, strconv.Itoa(lane))
