@@ -3,6 +3,8 @@ package gpu
 import (
 	"math"
 	"unsafe"
+
+	"warpbook/gpu/internal/sim/vec"
 )
 
 // Number is any integer or float type.
@@ -45,19 +47,10 @@ func Ceil[T Float](x T) T { return T(math.Ceil(float64(x))) }
 // FMA returns x*y + z, rounded once. Without Config.FastMath it is the only way to
 // get a fused multiply-add.
 func FMA[T Float](x, y, z T) T {
-	sum := math.FMA(float64(x), float64(y), float64(z))
-	if unsafe.Sizeof(x) == 8 || math.IsInf(sum, 0) || math.IsNaN(sum) {
-		return T(sum)
+	if unsafe.Sizeof(x) == 4 {
+		return T(vec.FMA32(float32(x), float32(y), float32(z)))
 	}
-	// Rounding twice could break a tie the wrong way, so an inexact sum is first
-	// moved to its odd neighbour. The product of two float32s is exact.
-	product := float64(float64(x) * float64(y))
-	part := sum - product
-	lost := (product - (sum - part)) + (float64(z) - part)
-	if lost != 0 && math.Float64bits(sum)&1 == 0 {
-		sum = math.Nextafter(sum, math.Copysign(math.Inf(1), lost))
-	}
-	return T(sum)
+	return T(math.FMA(float64(x), float64(y), float64(z)))
 }
 
 // Abs returns the absolute value of any number. The lowest value of a signed integer

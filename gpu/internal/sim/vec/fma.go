@@ -6,7 +6,7 @@ import (
 )
 
 // FMA has the loops that compute x·y + z with one rounding, for floats of 4 and of 8 bytes.
-var FMA = [9]func(dst, x, y, z unsafe.Pointer, n int){4: fused(fma32), 8: fused(math.FMA)}
+var FMA = [9]func(dst, x, y, z unsafe.Pointer, n int){4: fused(FMA32), 8: fused(math.FMA)}
 
 func fused[T float](f func(x, y, z T) T) func(dst, x, y, z unsafe.Pointer, n int) {
 	return func(dst, x, y, z unsafe.Pointer, n int) {
@@ -16,9 +16,9 @@ func fused[T float](f func(x, y, z T) T) func(dst, x, y, z unsafe.Pointer, n int
 	}
 }
 
-// fma32 rounds once. The product is exact as a float64; the sum is rounded to an odd
+// FMA32 rounds once. The product is exact as a float64; the sum is rounded to an odd
 // last bit where it is inexact, which the rounding to float32 then cannot take for a tie.
-func fma32(x, y, z float32) float32 {
+func FMA32(x, y, z float32) float32 {
 	product, addend := float64(float64(x)*float64(y)), float64(z)
 	sum := product + addend
 	part := sum - product
