@@ -18,6 +18,9 @@ type Dim struct{ X, Y, Z int }
 // Count is the number of cells in a box of this size.
 func (d Dim) Count() int { return d.X * d.Y * d.Z }
 
+// Axes returns X, Y and Z, to be picked by number.
+func (d Dim) Axes() [3]int { return [3]int{d.X, d.Y, d.Z} }
+
 // Index returns the cell of the box that has the given number.
 func (d Dim) Index(number int) Dim {
 	return Dim{number % d.X, number / d.X % d.Y, number / (d.X * d.Y)}

@@ -23,11 +23,9 @@ func badShape(fix, format string, args ...any) *record.Finding {
 	return Refusal("launch refused (CUDA: invalid configuration argument): "+fmt.Sprintf(format, args...)+".", fix)
 }
 
-func axes(d record.Dim) [3]int { return [3]int{d.X, d.Y, d.Z} }
-
 // Shape returns why every device refuses a shape, or nil.
 func Shape(s record.Shape) *record.Finding {
-	grid, block := axes(s.Grid), axes(s.Block)
+	grid, block := s.Grid.Axes(), s.Block.Axes()
 	if slices.Min(grid[:]) < 1 {
 		return empty("grid", s.Grid, "A grid needs at least 1 block. n/threadsPerBlock is 0 when n is small: gpu.Blocks(n, threadsPerBlock) rounds up. If n is 0, skip the launch.")
 	}

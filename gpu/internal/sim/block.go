@@ -57,8 +57,7 @@ func (m *machine) beginBlock(block int) {
 	}
 	index := [3]int{block}
 	if grid := m.launch.Grid; block >= grid.X {
-		at := grid.Index(block)
-		index = [3]int{at.X, at.Y, at.Z}
+		index = grid.Index(block).Axes()
 	}
 	for _, g := range m.groups {
 		g.begin(index)

@@ -113,13 +113,13 @@ func newGroup(m *machine, first, n int) *group {
 func (m *machine) builtin(in code.Input, thread int) int {
 	switch in.Named {
 	case ir.ThreadIdx:
-		return axis(m.shape.Index(thread), in.Index)
+		return m.shape.Index(thread).Axes()[in.Index]
 	case ir.WarpIdx:
 		return thread / device.WarpSize
 	case ir.LaneIdx:
 		return thread % device.WarpSize
 	default:
-		return axis(m.shape, in.Index)
+		return m.shape.Axes()[in.Index]
 	}
 }
 

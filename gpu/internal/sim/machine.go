@@ -185,7 +185,7 @@ func (m *machine) end() { m.running = running{} }
 func (l *launch) input(in code.Input) (int64, bool) {
 	switch in.From {
 	case code.Builtin:
-		return int64(axis(l.Grid, in.Index)), in.Named == ir.GridDim
+		return int64(l.Grid.Axes()[in.Index]), in.Named == ir.GridDim
 	case code.ParamScalar:
 		return loadScalar(unsafe.Pointer(&l.params[l.paramAt[in.Index]+int(in.Value)]), in.Kind), true
 	case code.ParamAddress:
@@ -203,8 +203,6 @@ func (l *launch) input(in code.Input) (int64, bool) {
 		return 0, false
 	}
 }
-
-func axis(d record.Dim, i int) int { return [3]int{d.X, d.Y, d.Z}[i] }
 
 func (m *machine) unproven() bool {
 	for _, c := range m.checkers {

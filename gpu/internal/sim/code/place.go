@@ -178,9 +178,6 @@ var cells = [...]*vec.Cell{
 	ir.U8: vec.Uint8, ir.U16: vec.Uint16, ir.U32: vec.Uint32, ir.U64: vec.Bits64, ir.F32: vec.Bits32, ir.F64: vec.Bits64,
 }
 
-// CellOf returns how a scalar of the given kind moves between memory and a register.
-func CellOf(kind ir.Kind) *vec.Cell { return cells[kind] }
-
 // read returns the registers that hold the value in p.
 func (l *lowering) read(p place) []Reg {
 	if !p.memory {
