@@ -18,9 +18,12 @@ import (
 	"regexp"
 	"strings"
 
-	"warpbook/internal/host"
-	"warpbook/internal/output"
+	"warpbook/display/internal/picture"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/cell/output"
 )
+
+func init() { host.Pictures.Summary, host.Pictures.Findings = picture.Summary, picture.Findings }
 
 type sealed = output.Sealed
 

@@ -19,8 +19,8 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"warpbook/internal/labtest"
-	"warpbook/internal/testenv"
+	"warpbook/internal/test/labtest"
+	"warpbook/internal/test/testenv"
 )
 
 var (

@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"warpbook/display"
-	"warpbook/internal/output"
-	"warpbook/internal/picture"
-	"warpbook/internal/record"
+	"warpbook/display/internal/picture"
+	"warpbook/internal/cell/output"
+	"warpbook/internal/run/record"
 )
 
 var (

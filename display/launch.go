@@ -3,9 +3,9 @@ package display
 import (
 	"reflect"
 
+	"warpbook/display/internal/picture"
 	"warpbook/gpu"
-	"warpbook/internal/picture"
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 // Owners shows which thread wrote each element of an array: a slice or gpu.Buffer that

@@ -9,7 +9,7 @@ import (
 
 	"warpbook/display"
 	"warpbook/gpu"
-	"warpbook/internal/host"
+	"warpbook/internal/cell/host"
 )
 
 //go:embed testdata/kernels.go.txt

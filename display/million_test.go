@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"warpbook/display"
+	"warpbook/display/internal/picture"
 	"warpbook/gpu"
-	"warpbook/internal/output"
-	"warpbook/internal/picture"
-	"warpbook/internal/record"
+	"warpbook/internal/cell/output"
+	"warpbook/internal/run/record"
 )
 
 // A large case launches about a million threads, and returns the function that draws them.

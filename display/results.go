@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"strconv"
 
-	"warpbook/internal/buffer"
-	"warpbook/internal/picture"
+	"warpbook/display/internal/picture"
+	"warpbook/internal/run/buffer"
 )
 
 // Image shows an image. One over 1024 pixels a side is reduced, and a tiny one enlarged.

@@ -11,7 +11,7 @@ import (
 
 	"warpbook/display"
 	"warpbook/gpu"
-	"warpbook/internal/output"
+	"warpbook/internal/cell/output"
 )
 
 func TestImageKeepsItsPixelsAtAnySize(t *testing.T) {

@@ -3,7 +3,7 @@ package display
 import (
 	"slices"
 
-	"warpbook/internal/output"
+	"warpbook/internal/cell/output"
 )
 
 // Slider shows a slider from lo to hi, and under it what draw returns. Moving the slider

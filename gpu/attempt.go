@@ -10,9 +10,9 @@ import (
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/report"
-	"warpbook/internal/device"
-	"warpbook/internal/host"
-	"warpbook/internal/record"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/run/device"
+	"warpbook/internal/run/record"
 )
 
 // assumedRegisters is what the simulator assumes that a thread uses.

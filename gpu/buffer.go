@@ -3,8 +3,8 @@ package gpu
 import (
 	"reflect"
 
-	"warpbook/internal/buffer"
-	"warpbook/internal/host"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/run/buffer"
 )
 
 // Buffer is an array that stays on the device between launches. Pass it to a launch

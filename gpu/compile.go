@@ -2,11 +2,11 @@ package gpu
 
 import (
 	"warpbook/gpu/internal/bind"
-	"warpbook/gpu/internal/compile"
-	"warpbook/internal/typed"
+	"warpbook/gpu/internal/gofront"
+	"warpbook/internal/cell/typed"
 )
 
-func init() { typed.CheckKernel = compile.Check }
+func init() { typed.CheckKernel = gofront.Check }
 
 // Kernel is a GPU kernel made by [Compile]. Launch it as you would a function in a cell.
 type Kernel struct{ held bind.Source }
@@ -20,11 +20,11 @@ type Kernel struct{ held bind.Source }
 // that is passed to the kernel must have the same field types as the one in the source.
 // Package-level variables must be initialized with constants.
 func Compile(source, name string) (*Kernel, error) {
-	program, closure, err := compile.Source(source, name)
+	program, closure, err := gofront.Source(source, name)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := compile.Unbound(program, closure); err != nil {
+	if _, err := gofront.Unbound(program, closure); err != nil {
 		return nil, err
 	}
 	return &Kernel{bind.Source{Program: program, Closure: closure}}, nil

@@ -4,9 +4,9 @@ import (
 	"errors"
 
 	"warpbook/gpu/internal/cuda"
-	"warpbook/gpu/internal/emit"
+	"warpbook/gpu/internal/cuda/emit"
 	"warpbook/gpu/internal/report"
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 var errNotCompiled = errors.New("the launch was refused before its kernel was compiled")

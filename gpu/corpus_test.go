@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"warpbook/gpu"
-	"warpbook/gpu/internal/corpus"
-	"warpbook/internal/host"
+	"warpbook/gpu/internal/test/corpus"
+	"warpbook/internal/cell/host"
 )
 
 // inEachMode runs a test on each back end, with and without checks. The Config has no shape.

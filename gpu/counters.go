@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"warpbook/internal/record"
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
+	"warpbook/internal/run/record"
 )
 
 // Counters are what a profiler would count. A request is one load or store by one

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"warpbook/gpu"
-	"warpbook/gpu/internal/corpus"
-	"warpbook/gpu/internal/corpus/course"
+	"warpbook/gpu/internal/test/corpus"
+	"warpbook/gpu/internal/test/corpus/course"
 )
 
 // exercise runs the kernels of one topic and compares them with plain Go.

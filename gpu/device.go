@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 
 	"warpbook/gpu/internal/cuda"
-	"warpbook/internal/device"
-	"warpbook/internal/host"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/run/device"
 )
 
 // Device is an NVIDIA card, or a simulated one.

@@ -13,8 +13,8 @@ import (
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/report"
 	"warpbook/gpu/internal/sim"
-	"warpbook/internal/host"
-	"warpbook/internal/record"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/run/record"
 )
 
 // Before a launch goes to a card the simulator checks it, if that takes a few seconds at most.

@@ -1,6 +1,6 @@
 package gpu
 
-import "warpbook/internal/record"
+import "warpbook/internal/run/record"
 
 // Finding is one mistake in a launch, however many threads made it.
 type Finding struct {

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"warpbook/gpu"
-	"warpbook/internal/device"
+	"warpbook/internal/run/device"
 )
 
 //go:embed testdata/hardware/*.csv testdata/hardware/*.json

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"warpbook/gpu"
-	"warpbook/gpu/internal/corpus"
-	"warpbook/gpu/internal/corpus/language"
+	"warpbook/gpu/internal/test/corpus"
+	"warpbook/gpu/internal/test/corpus/language"
 )
 
 // operandPairs has every pair of some edge cases and small numbers, and some noise.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"warpbook/gpu/internal/recent"
-	"warpbook/internal/host"
-	"warpbook/internal/record"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/run/record"
 )
 
 // Launch runs a kernel once for every thread of a grid of blocks, and returns when all

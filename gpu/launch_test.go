@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"warpbook/gpu"
-	"warpbook/internal/host"
-	"warpbook/internal/record"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/run/record"
 )
 
 const markSource = `func k(t gpu.Thread, out []int32) {

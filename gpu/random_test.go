@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"warpbook/gpu"
-	"warpbook/gpu/internal/corpus"
-	"warpbook/gpu/internal/corpus/random"
-	"warpbook/internal/testenv"
+	"warpbook/gpu/internal/test/corpus"
+	"warpbook/gpu/internal/test/corpus/random"
+	"warpbook/internal/test/testenv"
 )
 
 var (

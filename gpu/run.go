@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/host"
-	"warpbook/internal/record"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/run/record"
 )
 
 // Run is what a launch did.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/host"
+	"warpbook/internal/cell/host"
 )
 
 // Shapes returns a Config for each block, with the grid that just covers size. The size

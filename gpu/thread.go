@@ -1,6 +1,6 @@
 package gpu
 
-import "warpbook/internal/host"
+import "warpbook/internal/cell/host"
 
 // Dim3 is a size or an index along three axes. Make a size with [Dim], which fills
 // the axes that you leave out with 1.

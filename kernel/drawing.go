@@ -5,7 +5,7 @@ import (
 	"html"
 	"strings"
 
-	"warpbook/internal/output"
+	"warpbook/internal/cell/output"
 )
 
 // maxDrawingParts and maxDrawingText bound what a redraw may show beside its picture.

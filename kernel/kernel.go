@@ -21,7 +21,7 @@ import (
 	"sync"
 
 	"warpbook/internal/version"
-	"warpbook/kernel/internal/link"
+	"warpbook/kernel/internal/pipe"
 	"warpbook/kernel/internal/worker"
 	"warpbook/protocol"
 )
@@ -36,8 +36,8 @@ type Options struct {
 // Otherwise it returns at once. A program that calls [Serve] or [Start] must call it
 // first thing in main, or in TestMain.
 func RunWorker() {
-	if setup := os.Getenv(link.Variable); setup != "" {
-		_ = os.Unsetenv(link.Variable)
+	if setup := os.Getenv(pipe.Variable); setup != "" {
+		_ = os.Unsetenv(pipe.Variable)
 		worker.Run(setup)
 	}
 }
@@ -125,12 +125,12 @@ func (s *supervisor) close() {
 
 const variablesLost = "All variables and functions were lost. Run the cells that define them again."
 
-func (s *supervisor) call(ctx context.Context, request link.Request) (link.Event, *protocol.Error) {
+func (s *supervisor) call(ctx context.Context, request pipe.Request) (pipe.Event, *protocol.Error) {
 	p, err := s.ready()
 	if err != nil {
-		return link.Event{}, protocol.NewError("FatalError", "cannot start the process that runs cells: "+err.Error())
+		return pipe.Event{}, protocol.NewError("FatalError", "cannot start the process that runs cells: "+err.Error())
 	}
-	if request.Op == link.Execute {
+	if request.Op == pipe.Execute {
 		if s.unreported != "" {
 			s.screen.notice(fmt.Sprintf("Since the last cell, the process that runs cells has ended: %s\n%s", s.unreported, variablesLost))
 		}
@@ -140,7 +140,7 @@ func (s *supervisor) call(ctx context.Context, request link.Request) (link.Event
 	if death != "" {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.hasVariables = s.hasVariables && request.Op != link.Execute // a cell reports the loss itself
+		s.hasVariables = s.hasVariables && request.Op != pipe.Execute // a cell reports the loss itself
 		s.forget(death)
 		return answer, protocol.NewError("FatalError", fmt.Sprintf("The process that runs cells has ended: %s\n%s%s", death, advice(death), variablesLost))
 	}
@@ -173,18 +173,18 @@ func (s *supervisor) Info() protocol.Info {
 
 func (s *supervisor) Execute(ctx context.Context, cell protocol.Cell, out *protocol.Output) *protocol.Error {
 	defer s.screen.begin(ctx, cell, out)()
-	answer, failure := s.call(ctx, link.Request{Op: link.Execute, Text: cell.Code, Number: cell.Number})
+	answer, failure := s.call(ctx, pipe.Request{Op: pipe.Execute, Text: cell.Code, Number: cell.Number})
 	s.screen.result(answer.Content, answer.Widget)
 	return failure
 }
 
 func (s *supervisor) Evaluate(ctx context.Context, expression string) (protocol.Bundle, *protocol.Error) {
-	answer, failure := s.call(ctx, link.Request{Op: link.Evaluate, Text: expression})
+	answer, failure := s.call(ctx, pipe.Request{Op: pipe.Evaluate, Text: expression})
 	return bundle(answer.Content), failure
 }
 
 func (s *supervisor) Complete(ctx context.Context, code string, cursor int) protocol.Completion {
-	answer, failure := s.call(ctx, link.Request{Op: link.Complete, Text: code, Number: cursor})
+	answer, failure := s.call(ctx, pipe.Request{Op: pipe.Complete, Text: code, Number: cursor})
 	if failure != nil {
 		return protocol.Completion{Start: cursor, End: cursor}
 	}
@@ -196,12 +196,12 @@ func (s *supervisor) Complete(ctx context.Context, code string, cursor int) prot
 }
 
 func (s *supervisor) Inspect(ctx context.Context, code string, cursor int) (help string, found bool) {
-	answer, _ := s.call(ctx, link.Request{Op: link.Inspect, Text: code, Number: cursor})
+	answer, _ := s.call(ctx, pipe.Request{Op: pipe.Inspect, Text: code, Number: cursor})
 	return answer.Text, answer.Text != ""
 }
 
 func (s *supervisor) IsComplete(ctx context.Context, code string) (status, indent string) {
-	answer, failure := s.call(ctx, link.Request{Op: link.IsComplete, Text: code})
+	answer, failure := s.call(ctx, pipe.Request{Op: pipe.IsComplete, Text: code})
 	if failure != nil {
 		return "unknown", ""
 	}
@@ -220,7 +220,7 @@ func (s *supervisor) Receive(ctx context.Context, comm string, data json.RawMess
 		return
 	}
 	finish := s.screen.capture()
-	answer, failure := s.call(ctx, link.Request{Op: link.Redraw, Widget: w.number, Number: w.value})
+	answer, failure := s.call(ctx, pipe.Request{Op: pipe.Redraw, Widget: w.number, Number: w.value})
 	if failure != nil {
 		answer.Content.Text = strings.Join(failure.Traceback, "\n")
 	}

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"warpbook/kernel/internal/link"
+	"warpbook/kernel/internal/pipe"
 )
 
 const (
@@ -30,7 +30,7 @@ type process struct {
 	screen  *screen
 	streams [2]*stream
 	crash   crashReport
-	answers chan link.Event
+	answers chan pipe.Event
 	dead    chan struct{} // closed once it has ended and its output has been shown
 
 	sending  sync.Mutex
@@ -72,15 +72,15 @@ func startWorker(options Options, screen *screen) (*process, error) {
 
 	p := &process{
 		cmd: exec.Command(self, "worker"), screen: screen, crash: crashReport{log: options.Log},
-		answers: make(chan link.Event, 1), dead: make(chan struct{}), requests: gob.NewEncoder(requests),
+		answers: make(chan pipe.Event, 1), dead: make(chan struct{}), requests: gob.NewEncoder(requests),
 	}
-	setup := link.Setup{
-		Requests: link.Pass(p.cmd, theirRequests), Events: link.Pass(p.cmd, theirEvents),
-		Stderr: link.Pass(p.cmd, theirStderr), Token: rand.Text(),
+	setup := pipe.Setup{
+		Requests: pipe.Pass(p.cmd, theirRequests), Events: pipe.Pass(p.cmd, theirEvents),
+		Stderr: pipe.Pass(p.cmd, theirStderr), Token: rand.Text(),
 	}
 	encoded, err := json.Marshal(setup)
 	p.cmd.Dir = options.Dir
-	p.cmd.Env = append(p.cmd.Environ(), link.Variable+"="+string(encoded))
+	p.cmd.Env = append(p.cmd.Environ(), pipe.Variable+"="+string(encoded))
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = theirStdout, &p.crash, lastWordsGrace
 	if err = errors.Join(all.err, err); err == nil {
 		err = startProcess(p.cmd)
@@ -104,26 +104,26 @@ func startWorker(options Options, screen *screen) (*process, error) {
 func (p *process) relay(events io.Reader) {
 	decoder := gob.NewDecoder(events)
 	for {
-		var event link.Event
+		var event pipe.Event
 		if decoder.Decode(&event) != nil {
 			return
 		}
 		p.eachMarked(event, (*stream).awaitMarker)
 		switch event.Kind {
-		case link.Done:
+		case pipe.Done:
 			p.answers <- event
-		case link.Show:
+		case pipe.Show:
 			p.screen.show(event.Content, event.Widget)
-		case link.Progress:
+		case pipe.Progress:
 			p.screen.progress(event.Text, event.Count, event.Total)
-		case link.Ask:
+		case pipe.Ask:
 			go p.ask(event.Count)
 		}
 		p.eachMarked(event, (*stream).resume)
 	}
 }
 
-func (p *process) eachMarked(event link.Event, do func(*stream)) {
+func (p *process) eachMarked(event pipe.Event, do func(*stream)) {
 	for i, marked := range event.Marked {
 		if marked {
 			do(p.streams[i])
@@ -134,7 +134,7 @@ func (p *process) eachMarked(event link.Event, do func(*stream)) {
 func (p *process) ask(question int) {
 	// After an interrupt there is no answer, or the cell would read an end of file and go on.
 	if line, err := p.screen.input(); !errors.Is(err, context.Canceled) {
-		p.send(link.Request{Op: link.Input, Number: question, Text: line, EOF: err != nil})
+		p.send(pipe.Request{Op: pipe.Input, Number: question, Text: line, EOF: err != nil})
 	}
 }
 
@@ -158,14 +158,14 @@ func (p *process) alive() bool {
 }
 
 // send ignores errors: they mean that the worker has ended, which relay finds out.
-func (p *process) send(request link.Request) {
+func (p *process) send(request pipe.Request) {
 	p.sending.Lock()
 	defer p.sending.Unlock()
 	_ = p.requests.Encode(request)
 }
 
 // call returns the answer to a request, or why the worker ended without giving one.
-func (p *process) call(ctx context.Context, request link.Request) (answer link.Event, death string) {
+func (p *process) call(ctx context.Context, request pipe.Request) (answer pipe.Event, death string) {
 	// Sent from the side, since a stuck worker leaves its pipe full. The interrupt must
 	// follow its own request and precede the next.
 	answered, sent := make(chan struct{}), make(chan struct{})
@@ -174,7 +174,7 @@ func (p *process) call(ctx context.Context, request link.Request) (answer link.E
 		p.send(request)
 		select {
 		case <-ctx.Done():
-			p.send(link.Request{Op: link.Interrupt})
+			p.send(pipe.Request{Op: pipe.Interrupt})
 		case <-answered:
 		}
 	}()
@@ -190,13 +190,13 @@ func (p *process) call(ctx context.Context, request link.Request) (answer link.E
 		case answer := <-p.answers:
 			return answer, ""
 		case <-p.dead:
-			return link.Event{}, p.causeOfDeath()
+			return pipe.Event{}, p.causeOfDeath()
 		case <-interrupted:
 			interrupted, overdue = nil, time.After(interruptGrace)
 		case <-overdue:
 			p.kill()
 			<-p.dead
-			return link.Event{}, "it did not answer the interrupt"
+			return pipe.Event{}, "it did not answer the interrupt"
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"warpbook/internal/output"
+	"warpbook/internal/cell/output"
 	"warpbook/protocol"
 )
 

@@ -9,7 +9,7 @@ import (
 )
 
 // stream passes on what a worker prints, and stops at each marker until the event that
-// it stands for has been dealt with. Package link has the reason.
+// it stands for has been dealt with. Package pipe has the reason.
 type stream struct {
 	marker []byte
 	print  func([]byte)

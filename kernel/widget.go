@@ -7,8 +7,8 @@ import (
 	"html"
 	"slices"
 
-	"warpbook/internal/output"
-	"warpbook/kernel/internal/link"
+	"warpbook/internal/cell/output"
+	"warpbook/kernel/internal/pipe"
 	"warpbook/protocol"
 )
 
@@ -100,7 +100,7 @@ func (w *widget) replace(picture protocol.Bundle, out *protocol.Output) {
 func (s *screen) showWidget(content output.Content, number int) {
 	out := s.cell.out
 	s.widgets = slices.DeleteFunc(s.widgets, func(old *widget) bool {
-		if old.number > number-link.MaxWidgets {
+		if old.number > number-pipe.MaxWidgets {
 			return false
 		}
 		for _, comm := range slices.Backward(old.comms[:]) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"warpbook/internal/ipynb"
+	"warpbook/internal/notebook/ipynb"
 )
 
 var solutionRegion = regexp.MustCompile(`(?s)// BEGIN SOLUTION.*?// END SOLUTION`)

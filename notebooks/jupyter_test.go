@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"warpbook/internal/ipynb"
-	"warpbook/internal/testenv"
+	"warpbook/internal/notebook/ipynb"
+	"warpbook/internal/test/testenv"
 )
 
 // jupyter is a Python that has the kernel installed, and a folder for it to work in.

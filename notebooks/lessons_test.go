@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"warpbook/gpu"
-	"warpbook/internal/ipynb"
-	"warpbook/internal/testenv"
+	"warpbook/internal/notebook/ipynb"
+	"warpbook/internal/test/testenv"
 	"warpbook/notebooks"
 )
 

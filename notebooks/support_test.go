@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"warpbook/internal/ipynb"
-	"warpbook/internal/runner"
+	"warpbook/internal/notebook/ipynb"
+	"warpbook/internal/notebook/runner"
 	"warpbook/kernel"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"warpbook/gpu"
 	"warpbook/install"
-	"warpbook/internal/ipynb"
-	"warpbook/internal/runner"
+	"warpbook/internal/notebook/ipynb"
+	"warpbook/internal/notebook/runner"
 )
 
 // verdict is a line of doctor's report. What can be done without is only noted.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"warpbook/internal/ipynb"
+	"warpbook/internal/notebook/ipynb"
 	"warpbook/kernel"
 )
 

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"unicode"
 
-	"warpbook/internal/ipynb"
-	"warpbook/internal/runner"
+	"warpbook/internal/notebook/ipynb"
+	"warpbook/internal/notebook/runner"
 )
 
 // progress tells the user of `warpbook run` how far it is: a line for each notebook that

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"warpbook/internal/atomicfile"
-	"warpbook/internal/ipynb"
-	"warpbook/internal/runner"
+	"warpbook/internal/notebook/ipynb"
+	"warpbook/internal/notebook/runner"
 	"warpbook/internal/version"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"warpbook/gpu"
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 // MaxSectors checks that the global loads and stores of a launch touched at most limit

@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"warpbook/gpu"
-	"warpbook/internal/host"
-	"warpbook/internal/record"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/run/record"
 )
 
 const failureName = "CheckFailed"

@@ -6,7 +6,7 @@ import (
 	"reflect"
 
 	"warpbook/gpu/internal/recent"
-	"warpbook/internal/buffer"
+	"warpbook/internal/run/buffer"
 )
 
 // Equal checks that got is exactly want. They may be numbers, bools, strings, slices,

@@ -5,9 +5,9 @@ import (
 	"reflect"
 
 	"warpbook/gpu"
-	"warpbook/internal/buffer"
-	"warpbook/internal/host"
-	"warpbook/internal/record"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/record"
 )
 
 // Case is one launch for [Kernel] to try, and what it should compute.

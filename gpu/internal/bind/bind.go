@@ -6,11 +6,11 @@ package bind
 import (
 	"fmt"
 
-	"warpbook/gpu/internal/compile"
+	"warpbook/gpu/internal/gofront"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/record"
-	"warpbook/internal/typed"
+	"warpbook/internal/cell/typed"
+	"warpbook/internal/run/record"
 )
 
 // Source is a kernel that has been taken apart.
@@ -38,7 +38,7 @@ func Job(kernel Source, args []any, shape record.Shape) (*job.Job, error) {
 	return j, nil
 }
 
-func bindParams(j *job.Job, plan *compile.Plan, values compile.Values) error {
+func bindParams(j *job.Job, plan *gofront.Plan, values gofront.Values) error {
 	var room [8]view
 	views := room[:0]
 	memory := make([]byte, plan.ValueBytes)

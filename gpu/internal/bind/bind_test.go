@@ -9,18 +9,18 @@ import (
 	"testing"
 
 	"warpbook/gpu/internal/bind"
-	"warpbook/gpu/internal/compile"
+	"warpbook/gpu/internal/gofront"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/buffer"
-	"warpbook/internal/record"
+	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/record"
 )
 
 var shape = record.Shape{Grid: record.Dim{X: 3, Y: 1, Z: 1}, Block: record.Dim{X: 16, Y: 4, Z: 1}}
 
 func source(t testing.TB, text string) bind.Source {
 	t.Helper()
-	program, closure, err := compile.Source(text, "k")
+	program, closure, err := gofront.Source(text, "k")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"warpbook/gpu/internal/compile"
-	"warpbook/internal/typed"
+	"warpbook/gpu/internal/gofront"
+	"warpbook/internal/cell/typed"
 )
 
 // maxPlans is how many compiled kernels are kept.
@@ -27,11 +27,11 @@ type cache struct {
 }
 
 type entry struct {
-	plan *compile.Plan
+	plan *gofront.Plan
 	used atomic.Uint64
 }
 
-func (c *cache) find(kernel Source, args []any) (*compile.Plan, compile.Values, error) {
+func (c *cache) find(kernel Source, args []any) (*gofront.Plan, gofront.Values, error) {
 	if plan, values := c.lookup(kernel, args); plan != nil {
 		return plan, values, nil
 	}
@@ -40,7 +40,7 @@ func (c *cache) find(kernel Source, args []any) (*compile.Plan, compile.Values, 
 	if plan, values := c.lookup(kernel, args); plan != nil {
 		return plan, values, nil
 	}
-	plan, err := compile.Kernel(kernel.Program, kernel.Closure, args)
+	plan, err := gofront.Kernel(kernel.Program, kernel.Closure, args)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -52,7 +52,7 @@ func (c *cache) find(kernel Source, args []any) (*compile.Plan, compile.Values, 
 	return plan, values, nil
 }
 
-func (c *cache) lookup(kernel Source, args []any) (*compile.Plan, compile.Values) {
+func (c *cache) lookup(kernel Source, args []any) (*gofront.Plan, gofront.Values) {
 	c.mu.RLock()
 	entries := c.entries[kernel.Closure.Func]
 	c.mu.RUnlock()
@@ -65,7 +65,7 @@ func (c *cache) lookup(kernel Source, args []any) (*compile.Plan, compile.Values
 	return nil, nil
 }
 
-func (c *cache) add(fn *typed.Func, plan *compile.Plan) {
+func (c *cache) add(fn *typed.Func, plan *gofront.Plan) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.entries == nil {

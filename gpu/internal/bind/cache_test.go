@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"warpbook/gpu/internal/bind"
-	"warpbook/gpu/internal/compile"
+	"warpbook/gpu/internal/gofront"
 	"warpbook/gpu/internal/ir"
-	"warpbook/internal/typed"
+	"warpbook/internal/cell/typed"
 )
 
 // notebook is a program whose variables and functions a test can change.
@@ -152,7 +152,7 @@ func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
 func BenchmarkCompile(b *testing.B) {
 	kernel := source(b, "func k(t gpu.Thread, a float32, x, y []float32) { if i := t.Global().X; i < len(y) { y[i] += a * x[i] } }")
 	for b.Loop() {
-		if _, err := compile.Kernel(kernel.Program, kernel.Closure, make([]any, 3)); err != nil {
+		if _, err := gofront.Kernel(kernel.Program, kernel.Closure, make([]any, 3)); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"warpbook/gpu/internal/eval"
 	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/ir/fold"
 	"warpbook/gpu/internal/job"
 )
 
@@ -30,7 +30,7 @@ func evaluate(j *job.Job, e ir.Expr) (*ir.Const, error) {
 		}
 		var word [8]byte
 		copy(word[:e.Type().Size], memory)
-		return eval.Int(e.Type().Kind, binary.LittleEndian.Uint64(word[:])), nil
+		return fold.Int(e.Type().Kind, binary.LittleEndian.Uint64(word[:])), nil
 	}
 	var operands []*ir.Const
 	for _, operand := range ir.Operands(e) {
@@ -40,7 +40,7 @@ func evaluate(j *job.Job, e ir.Expr) (*ir.Const, error) {
 		}
 		operands = append(operands, c)
 	}
-	return eval.Apply(e, operands)
+	return fold.Apply(e, operands)
 }
 
 func argOf(j *job.Job, param ir.Expr) job.Arg {

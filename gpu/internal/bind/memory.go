@@ -7,10 +7,10 @@ import (
 	"slices"
 	"unsafe"
 
-	"warpbook/gpu/internal/compile"
+	"warpbook/gpu/internal/gofront"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/buffer"
+	"warpbook/internal/run/buffer"
 )
 
 // view is the memory of one slice parameter.
@@ -23,7 +23,7 @@ type view struct {
 	unit   int
 }
 
-func viewOf(in *compile.Input, elem *ir.Type, v reflect.Value) (view, error) {
+func viewOf(in *gofront.Input, elem *ir.Type, v reflect.Value) (view, error) {
 	found := view{unit: elem.Unit()}
 	if !v.IsValid() {
 		return found, nil
@@ -34,7 +34,7 @@ func viewOf(in *compile.Input, elem *ir.Type, v reflect.Value) (view, error) {
 	}
 	holder, ok := reflect.TypeAssert[buffer.Holder](v)
 	if !ok {
-		got := compile.Describe(v)
+		got := gofront.Describe(v)
 		if v.Kind() == reflect.Array || v.Kind() == reflect.Pointer && v.Type().Elem().Kind() == reflect.Array {
 			got += "; pass a slice of the array, as in a[:]"
 		}

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"warpbook/gpu/internal/compile"
+	"warpbook/gpu/internal/gofront"
 	"warpbook/gpu/internal/ir"
 )
 
@@ -38,17 +38,17 @@ func sameLayout(host reflect.Type, t *ir.Type) bool {
 }
 
 // encode fills memory with v as a value of type t.
-func encode(memory []byte, in *compile.Input, t *ir.Type, v reflect.Value) error {
+func encode(memory []byte, in *gofront.Input, t *ir.Type, v reflect.Value) error {
 	from := kinds[v.Kind()]
 	if !t.Kind.Scalar() {
 		if !v.IsValid() || !sameLayout(v.Type(), t) {
-			return in.Mismatch(compile.Describe(v))
+			return in.Mismatch(gofront.Describe(v))
 		}
-		copy(memory, unsafe.Slice((*byte)(compile.Addressable(v).Addr().UnsafePointer()), t.Size))
+		copy(memory, unsafe.Slice((*byte)(gofront.Addressable(v).Addr().UnsafePointer()), t.Size))
 		return nil
 	}
 	if from == 0 || !from.Scalar() || (from == ir.Bool) != (t.Kind == ir.Bool) {
-		return in.Mismatch(compile.Describe(v))
+		return in.Mismatch(gofront.Describe(v))
 	}
 	bits, ok := scalar(t.Kind, from, v)
 	if !ok {

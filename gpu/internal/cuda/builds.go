@@ -7,12 +7,12 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"warpbook/gpu/internal/emit"
+	"warpbook/gpu/internal/cuda/emit"
+	"warpbook/gpu/internal/cuda/ranges"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
-	"warpbook/gpu/internal/prove"
-	"warpbook/internal/device"
-	"warpbook/internal/record"
+	"warpbook/internal/run/device"
+	"warpbook/internal/run/record"
 )
 
 const (
@@ -44,7 +44,7 @@ type compiled struct {
 
 // variant is a kernel as it is compiled with some facts.
 type variant struct {
-	facts         *prove.Facts
+	facts         *ranges.Facts
 	timed, owners *build
 }
 
@@ -54,10 +54,10 @@ type variant struct {
 // whose values undo a proof runs the general one, which relies on nothing. That is
 // compiled in the background after the first launch, so values never cause a compilation.
 type kernel struct {
-	proofs         *prove.Kernel
+	proofs         *ranges.Kernel
 	tuned, general variant
 
-	plans    map[string]*plan // by prove.Kernel.AppendKey
+	plans    map[string]*plan // by ranges.Kernel.AppendKey
 	lastUsed int
 }
 
@@ -65,7 +65,7 @@ type kernel struct {
 type plan struct {
 	*kernel
 	*variant
-	timedPace, ownersPace prove.Pace
+	timedPace, ownersPace ranges.Pace
 }
 
 type kernelKey struct {
@@ -117,14 +117,14 @@ func fits(registers int, block record.Dim) bool {
 func (c *Card) newKernel(j *job.Job) *kernel {
 	// This much is all that a build needs, and it keeps no arrays alive.
 	shape := &job.Job{Shape: j.Shape, Kernel: j.Kernel, Shared: j.Shared, FastMath: j.FastMath}
-	newBuild := func(facts *prove.Facts, owners bool, s settings) *build {
+	newBuild := func(facts *ranges.Facts, owners bool, s settings) *build {
 		return &build{compiled: sync.OnceValues(func() (*compiled, error) {
 			program := emit.Build(shape, facts, owners)
 			cubin, err := c.compiler.compile(program.Source, s)
 			return &compiled{program, cubin}, err
 		})}
 	}
-	proofs, asked := prove.Prepare(j.Kernel), settingsFor(j, c.spec)
+	proofs, asked := ranges.Prepare(j.Kernel), settingsFor(j, c.spec)
 	always, untimed := proofs.Always(j), ownersSettings(j, c.spec)
 	assumed := proofs.Assume(always, proofs.For(j))
 	k := &kernel{
@@ -271,7 +271,7 @@ func Compile(j *job.Job, spec *device.Spec) (Resources, error) {
 	if err != nil {
 		return Resources{}, err
 	}
-	k := prove.Prepare(j.Kernel)
+	k := ranges.Prepare(j.Kernel)
 	program := emit.Build(j, k.Assume(k.Always(j), k.For(j)), false)
 	cubin, err := compiler.compile(program.Source, settingsFor(j, spec))
 	if err != nil {

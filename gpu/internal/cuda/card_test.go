@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"warpbook/gpu/internal/bind"
-	"warpbook/gpu/internal/compile"
+	"warpbook/gpu/internal/gofront"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim"
-	"warpbook/internal/buffer"
-	"warpbook/internal/record"
+	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/record"
 )
 
 func needCard(t *testing.T) *Card {
@@ -32,7 +32,7 @@ type launcher func(grid, block record.Dim, args ...any) *job.Job
 
 func kernelOf(t *testing.T, source string) launcher {
 	t.Helper()
-	program, closure, err := compile.Source(source, "k")
+	program, closure, err := gofront.Source(source, "k")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"warpbook/gpu/internal/corpus"
-	"warpbook/gpu/internal/emit"
+	"warpbook/gpu/internal/cuda/emit"
+	"warpbook/gpu/internal/cuda/ranges"
 	"warpbook/gpu/internal/job"
-	"warpbook/gpu/internal/prove"
-	"warpbook/internal/device"
-	"warpbook/internal/record"
-	"warpbook/internal/testenv"
+	"warpbook/gpu/internal/test/corpus"
+	"warpbook/internal/run/device"
+	"warpbook/internal/run/record"
+	"warpbook/internal/test/testenv"
 )
 
 func needCompiler(t *testing.T, spec *device.Spec) *compiler {
@@ -50,7 +50,7 @@ func anyJob(t *testing.T, source corpus.Kernel) *job.Job {
 
 // everyBuild returns each text that is written for a job.
 func everyBuild(j *job.Job) map[string]string {
-	k := prove.Prepare(j.Kernel)
+	k := ranges.Prepare(j.Kernel)
 	always := k.Always(j)
 	return map[string]string{
 		"plain":   emit.Plain(j),

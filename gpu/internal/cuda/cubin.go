@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"warpbook/gpu/internal/emit"
+	"warpbook/gpu/internal/cuda/emit"
 )
 
 // A cubin is an ELF file. Its section .nv.info is a list of attributes, each a format,

@@ -14,8 +14,8 @@ import (
 	"unsafe"
 
 	"warpbook/gpu/internal/cuda/dl"
-	"warpbook/gpu/internal/emit"
-	"warpbook/internal/device"
+	"warpbook/gpu/internal/cuda/emit"
+	"warpbook/internal/run/device"
 )
 
 // ErrNoCard is the cause of Open's error on a machine that simply has no card.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"unsafe"
 
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 // kernelNode is CUDA_KERNEL_NODE_PARAMS_v1.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 // Each of these ends by itself after some seconds, so that a failure cannot hang the card.

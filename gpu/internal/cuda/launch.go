@@ -5,13 +5,13 @@ import (
 	"time"
 	"unsafe"
 
-	"warpbook/gpu/internal/emit"
-	"warpbook/gpu/internal/prove"
-	"warpbook/internal/record"
+	"warpbook/gpu/internal/cuda/emit"
+	"warpbook/gpu/internal/cuda/ranges"
+	"warpbook/internal/run/record"
 )
 
 // launch runs a build once, and returns its time on the card.
-func (r *run) launch(b *build, pace prove.Pace) (total time.Duration, err error) {
+func (r *run) launch(b *build, pace ranges.Pace) (total time.Duration, err error) {
 	if err := r.clearTables(b); err != nil {
 		return 0, err
 	}

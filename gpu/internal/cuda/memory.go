@@ -9,7 +9,7 @@ import (
 	"weak"
 
 	"warpbook/gpu/internal/ir"
-	"warpbook/internal/buffer"
+	"warpbook/internal/run/buffer"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"warpbook/internal/buffer"
+	"warpbook/internal/run/buffer"
 )
 
 func allocated(t *testing.T, bytes int) *buffer.Buffer {

@@ -11,7 +11,7 @@ import (
 	"unsafe"
 
 	"warpbook/gpu/internal/cuda/dl"
-	"warpbook/internal/device"
+	"warpbook/internal/run/device"
 )
 
 // ErrNoCompiler is the cause of an error on a machine without NVRTC.

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"warpbook/gpu/internal/cuda/dl"
-	"warpbook/internal/device"
-	"warpbook/internal/record"
+	"warpbook/internal/run/device"
+	"warpbook/internal/run/record"
 )
 
 func TestAMachineWithoutTheDriverHasNoCard(t *testing.T) {

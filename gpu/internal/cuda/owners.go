@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"warpbook/gpu/internal/emit"
+	"warpbook/gpu/internal/cuda/emit"
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/device"
-	"warpbook/internal/record"
+	"warpbook/internal/run/device"
+	"warpbook/internal/run/record"
 )
 
 // maxPlacements is the largest grid whose blocks' SMs are recorded.

@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"warpbook/gpu/internal/bind"
-	"warpbook/gpu/internal/compile"
-	"warpbook/gpu/internal/corpus/random"
+	"warpbook/gpu/internal/gofront"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim"
-	"warpbook/internal/record"
+	"warpbook/gpu/internal/test/corpus/random"
+	"warpbook/internal/run/record"
 )
 
 var (
@@ -21,7 +21,7 @@ var (
 
 // randomJob returns a job, and the memory of its results.
 func randomJob(t *testing.T, k random.Kernel) func() (*job.Job, []uint64) {
-	program, closure, err := compile.Source(k.Source(), k.Name)
+	program, closure, err := gofront.Source(k.Source(), k.Name)
 	if err != nil {
 		t.Fatal(err)
 	}

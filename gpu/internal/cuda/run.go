@@ -8,10 +8,10 @@ import (
 	"time"
 	"unsafe"
 
-	"warpbook/gpu/internal/emit"
+	"warpbook/gpu/internal/cuda/emit"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 // Options says what a run records.

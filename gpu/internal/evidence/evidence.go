@@ -5,7 +5,7 @@ import (
 	"cmp"
 
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
 )
 
 // Cause says what happened, and what the fields of an [Incident] mean.

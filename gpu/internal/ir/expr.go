@@ -1,6 +1,6 @@
 package ir
 
-import "warpbook/internal/source"
+import "warpbook/internal/cell/source"
 
 // Expr is an expression. A place is one that can be assigned to or have its address
 // taken: a [Var], a [Deref], an [Index] of a slice, or an [Index] or [Member] of a place.

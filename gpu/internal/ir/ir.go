@@ -13,7 +13,7 @@
 // A fault stops the thread that makes it, as if it had returned from the kernel.
 package ir
 
-import "warpbook/internal/source"
+import "warpbook/internal/cell/source"
 
 // Kernel is a whole GPU kernel.
 type Kernel struct {

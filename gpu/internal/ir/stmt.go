@@ -1,6 +1,6 @@
 package ir
 
-import "warpbook/internal/source"
+import "warpbook/internal/cell/source"
 
 // Stmt is a statement.
 type Stmt interface{ Position() source.Pos }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
 )
 
 func TestVerifyFindsBrokenGuarantees(t *testing.T) {

@@ -4,9 +4,9 @@ package job
 
 import (
 	"warpbook/gpu/internal/ir"
-	"warpbook/internal/buffer"
-	"warpbook/internal/record"
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
+	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/record"
 )
 
 // MaxPrints is how many print calls of one launch are kept. The rest are counted.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 const (

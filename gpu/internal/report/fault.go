@@ -7,7 +7,7 @@ import (
 
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 // sameEdge reports whether two faults are indexes past the same end of one array, which one change would cure.

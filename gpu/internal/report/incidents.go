@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"warpbook/gpu/internal/evidence"
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 // finding words any incident but a race or a fault.

@@ -7,7 +7,7 @@ import (
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 // wording names the things of one job as the user does.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"warpbook/gpu/internal/evidence"
-	"warpbook/internal/record"
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
+	"warpbook/internal/run/record"
 )
 
 // groupRaces joins races on one array that have a line in common, and then those that

@@ -6,7 +6,7 @@ import (
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
 )
 
 // cure is the kind of change that would most likely end a race.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"warpbook/internal/device"
-	"warpbook/internal/record"
+	"warpbook/internal/run/device"
+	"warpbook/internal/run/record"
 )
 
 // maxThreads is the most threads that a launch can number. A card would need weeks for them.

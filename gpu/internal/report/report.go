@@ -10,9 +10,9 @@ import (
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/buffer"
-	"warpbook/internal/record"
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
+	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/record"
 )
 
 // MaxFindings is how many findings a launch keeps.

@@ -8,8 +8,8 @@ import (
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/vec"
-	"warpbook/internal/buffer"
-	"warpbook/internal/device"
+	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/device"
 )
 
 // atomic applies an atomic lane by lane. It needs no real atomics, since no two

@@ -5,8 +5,8 @@ import (
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/watch"
-	"warpbook/internal/buffer"
-	"warpbook/internal/device"
+	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/device"
 )
 
 // runBlock runs one block to its end, and reports whether the launch should go on.

@@ -6,8 +6,8 @@ import (
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/sim/watch"
-	"warpbook/internal/record"
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
+	"warpbook/internal/run/record"
 )
 
 // collect merges what the machines saw into the result of the launch.

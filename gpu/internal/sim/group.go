@@ -10,8 +10,8 @@ import (
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/watch"
-	"warpbook/internal/buffer"
-	"warpbook/internal/device"
+	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/device"
 )
 
 // group is the threads that one dispatch runs: a block or a warp. Its lanes part at

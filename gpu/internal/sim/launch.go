@@ -10,7 +10,7 @@ import (
 
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/watch"
-	"warpbook/internal/device"
+	"warpbook/internal/run/device"
 )
 
 // launch is one run of a job under one plan: what its workers have in common.

@@ -9,9 +9,9 @@ import (
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/watch"
-	"warpbook/internal/buffer"
-	"warpbook/internal/device"
-	"warpbook/internal/record"
+	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/device"
+	"warpbook/internal/run/record"
 )
 
 // machine runs blocks, one at a time, on one core.

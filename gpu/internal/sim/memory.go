@@ -10,7 +10,7 @@ import (
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/watch"
-	"warpbook/internal/buffer"
+	"warpbook/internal/run/buffer"
 )
 
 // maxCheckedBytes is the most global memory that a checked launch may be able to change.

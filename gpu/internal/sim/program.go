@@ -7,7 +7,7 @@ import (
 
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/sim/code"
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 // program is a lowered kernel with the machines that last ran it. They are kept because

@@ -8,7 +8,7 @@ import (
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/vec"
-	"warpbook/internal/device"
+	"warpbook/internal/run/device"
 )
 
 // address sees an instruction that has an address, before its index is checked.

@@ -18,7 +18,7 @@ import (
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 // Options says how to run a job.

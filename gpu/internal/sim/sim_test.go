@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	"warpbook/gpu/internal/bind"
-	"warpbook/gpu/internal/compile"
 	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/gofront"
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 var (
@@ -24,7 +24,7 @@ var (
 
 func compiled(t *testing.T, text string) bind.Source {
 	t.Helper()
-	program, closure, err := compile.Source(text, "k")
+	program, closure, err := gofront.Source(text, "k")
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, text)
 	}

@@ -3,7 +3,7 @@ package sim
 import (
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/watch"
-	"warpbook/internal/buffer"
+	"warpbook/internal/run/buffer"
 )
 
 // tape is one block's work on data, with all else worked out: the inner loops that it

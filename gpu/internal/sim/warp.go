@@ -11,7 +11,7 @@ import (
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/vec"
 	"warpbook/gpu/internal/sim/watch"
-	"warpbook/internal/device"
+	"warpbook/internal/run/device"
 )
 
 const warpSize = device.WarpSize

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"warpbook/kernel/internal/library"
 	"warpbook/kernel/internal/split"
+	"warpbook/kernel/internal/stdlib"
 	"warpbook/kernel/internal/typecheck"
 )
 
@@ -122,7 +122,7 @@ func addPredeclared(add func(Match)) {
 	for _, name := range types.Universe.Names() {
 		add(match(nil, types.Universe.Lookup(name)))
 	}
-	for name, path := range library.Paths() {
+	for name, path := range stdlib.Paths() {
 		add(Match{Text: name, Kind: "module", Signature: path})
 	}
 }

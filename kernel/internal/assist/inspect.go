@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"warpbook/kernel/internal/library"
 	"warpbook/kernel/internal/split"
+	"warpbook/kernel/internal/stdlib"
 	"warpbook/kernel/internal/typecheck"
 )
 
@@ -38,8 +38,8 @@ func inspectName(n *typecheck.Notebook, code string, cursor int) (help string) {
 	atName(n, code[:start], name, code[end:], func(cell *typecheck.Cell, path []ast.Node) {
 		if object := cell.Info.ObjectOf(path[0].(*ast.Ident)); object != nil {
 			help = explain(n, object)
-		} else if importPath := library.Paths()[name]; importPath != "" && !strings.HasSuffix(code[:start], ".") {
-			help = explainPackage(library.Import(importPath))
+		} else if importPath := stdlib.Paths()[name]; importPath != "" && !strings.HasSuffix(code[:start], ".") {
+			help = explainPackage(stdlib.Import(importPath))
 		}
 	})
 	return help
@@ -55,7 +55,7 @@ func paragraphs(texts ...string) string {
 func explain(n *typecheck.Notebook, object types.Object) string {
 	switch object := object.(type) {
 	case *types.PkgName:
-		return explainPackage(library.Import(object.Imported().Path()))
+		return explainPackage(stdlib.Import(object.Imported().Path()))
 	case *types.Builtin:
 		return paragraphs("func "+object.Name()+builtins[object.Name()], "Built into Go: https://pkg.go.dev/builtin#"+object.Name())
 	case *types.TypeName:
@@ -87,7 +87,7 @@ func doc(n *typecheck.Notebook, object types.Object) string {
 	if object.Pkg() == nil || object.Pkg() == n.Package {
 		return n.Doc(object)
 	}
-	return library.Import(object.Pkg().Path()).Doc(object)
+	return stdlib.Import(object.Pkg().Path()).Doc(object)
 }
 
 // source says where to read more: the cell that declares something, or its reference page.
@@ -115,7 +115,7 @@ func link(pkg *types.Package, anchor string) string {
 	return "https://pkg.go.dev/" + pkg.Path() + anchor
 }
 
-func explainPackage(p *library.Package) string {
+func explainPackage(p *stdlib.Package) string {
 	names := slices.DeleteFunc(p.Types.Scope().Names(), func(name string) bool { return !token.IsExported(name) })
 	return paragraphs(fmt.Sprintf("package %s (%q)", p.Types.Name(), p.Types.Path()), p.Doc(nil), strings.Join(names, ", "), link(p.Types, ""))
 }

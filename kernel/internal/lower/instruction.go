@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"warpbook/internal/typed"
+	"warpbook/internal/cell/typed"
 	"warpbook/kernel/internal/forge"
 	"warpbook/kernel/internal/machine"
 	"warpbook/kernel/internal/native"

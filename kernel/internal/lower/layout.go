@@ -8,11 +8,11 @@ import (
 	"strings"
 	"unsafe"
 
-	"warpbook/internal/typed"
+	"warpbook/internal/cell/typed"
 	"warpbook/kernel/internal/forge"
-	"warpbook/kernel/internal/library"
 	"warpbook/kernel/internal/machine"
 	"warpbook/kernel/internal/native"
+	"warpbook/kernel/internal/stdlib"
 	"warpbook/kernel/internal/typecheck"
 )
 
@@ -92,14 +92,14 @@ func compiled(t types.Type) reflect.Type {
 		case typecheck.IsNamed(t, typed.GPUPath, "Buffer"):
 			return native.BufferType
 		case name.Parent() == name.Pkg().Scope():
-			if pointer, ok := library.Symbol(name.Pkg(), name.Name()); ok {
+			if pointer, ok := stdlib.Symbol(name.Pkg(), name.Name()); ok {
 				return pointer.Type().Elem()
 			}
 		}
 	case *types.Struct:
 		// A library's struct with hidden fields can be had only from its own type.
 		for f := range t.Fields() {
-			if owner, ok := library.Owner(f); ok {
+			if owner, ok := stdlib.Owner(f); ok {
 				return compiled(owner)
 			}
 		}

@@ -12,12 +12,12 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"warpbook/internal/host"
-	"warpbook/internal/typed"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/cell/typed"
 	"warpbook/kernel/internal/forge"
-	"warpbook/kernel/internal/library"
 	"warpbook/kernel/internal/machine"
 	"warpbook/kernel/internal/native"
+	"warpbook/kernel/internal/stdlib"
 	"warpbook/kernel/internal/typecheck"
 )
 
@@ -206,7 +206,7 @@ func (l *loader) compiledFunc(fn *ssa.Function, pos token.Pos) reflect.Value {
 		method, ok = signature.In(0).MethodByName(object.Name())
 		value = method.Func
 	default:
-		value, ok = library.Symbol(object.Pkg(), object.Name())
+		value, ok = stdlib.Symbol(object.Pkg(), object.Name())
 	}
 	if !ok {
 		l.refuse(pos, "%s cannot be called from a cell", fn)
@@ -216,7 +216,7 @@ func (l *loader) compiledFunc(fn *ssa.Function, pos token.Pos) reflect.Value {
 
 func (l *loader) compiledInstance(fn *ssa.Function, object *types.Func, signature reflect.Type) (reflect.Value, bool) {
 	argument := fn.TypeArgs()[0]
-	if value, ok := library.Symbol(object.Pkg(), fmt.Sprintf("%s[%s]", object.Name(), l.layout(argument).Kind())); ok {
+	if value, ok := stdlib.Symbol(object.Pkg(), fmt.Sprintf("%s[%s]", object.Name(), l.layout(argument).Kind())); ok {
 		return value, true
 	}
 	body := native.Buffer(object.Name(), signature, l.realize(argument))
@@ -237,7 +237,7 @@ func (l *loader) global(g *ssa.Global) reflect.Value {
 	}
 	address, ok := native.Lookup(v.Pkg().Path() + "." + v.Name())
 	if !ok {
-		address, _ = library.Symbol(v.Pkg(), v.Name())
+		address, _ = stdlib.Symbol(v.Pkg(), v.Name())
 	}
 	return forge.View(address, l.layout(g.Type()))
 }

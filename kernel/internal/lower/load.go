@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"warpbook/internal/output"
-	"warpbook/internal/source"
-	"warpbook/kernel/internal/library"
+	"warpbook/internal/cell/output"
+	"warpbook/internal/cell/source"
 	"warpbook/kernel/internal/machine"
+	"warpbook/kernel/internal/stdlib"
 	"warpbook/kernel/internal/typecheck"
 )
 
@@ -63,7 +63,7 @@ func (p *Program) Load(checked *typecheck.Cell) (cell *Cell, refused source.Erro
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	l := &loader{
-		Program: p, checked: checked, cell: new(Cell), info: library.NewInfo(), merged: map[*types.Info]bool{},
+		Program: p, checked: checked, cell: new(Cell), info: stdlib.NewInfo(), merged: map[*types.Info]bool{},
 		declared: map[types.Object]bool{}, packages: map[*types.Package]bool{}, walked: map[types.Type]bool{},
 		codes: map[*ssa.Function]*machine.Code{}, slots: map[*ssa.Function]*machine.Slot{},
 	}
@@ -143,9 +143,9 @@ func isGeneric(fn *types.Func) bool {
 }
 
 func (l *loader) build() {
-	l.ssa = ssa.NewProgram(library.Fset, ssa.InstantiateGenerics|ssa.BareInits|ssa.BuildSerially)
+	l.ssa = ssa.NewProgram(stdlib.Fset, ssa.InstantiateGenerics|ssa.BareInits|ssa.BuildSerially)
 	for pkg := range l.packages {
-		if imported := library.Import(pkg.Path()); len(imported.Generic) > 0 {
+		if imported := stdlib.Import(pkg.Path()); len(imported.Generic) > 0 {
 			l.ssa.CreatePackage(pkg, imported.Files, imported.Info, false)
 		} else {
 			l.ssa.CreatePackage(pkg, nil, nil, false)
@@ -222,7 +222,7 @@ func (l *loader) declareFunc(fn *types.Func) {
 		if fn.Signature().Recv() == nil || isGeneric(fn) {
 			l.packages[fn.Pkg()] = true
 		}
-		if imported := library.Import(fn.Pkg().Path()); imported.Generic[fn] != nil {
+		if imported := stdlib.Import(fn.Pkg().Path()); imported.Generic[fn] != nil {
 			l.declareUses(imported.Generic[fn], imported.Info)
 		}
 	case l.hasSyntax(fn):

@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"warpbook/internal/output"
-	"warpbook/internal/source"
-	"warpbook/internal/typed"
+	"warpbook/internal/cell/output"
+	"warpbook/internal/cell/source"
+	"warpbook/internal/cell/typed"
 	"warpbook/kernel/internal/machine"
 	"warpbook/kernel/internal/typecheck"
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/traefik/yaegi/interp"
 
-	"warpbook/internal/typed"
+	"warpbook/internal/cell/typed"
 	"warpbook/kernel/internal/forge"
 )
 

@@ -3,8 +3,8 @@ package native
 import (
 	"reflect"
 
-	"warpbook/internal/buffer"
-	"warpbook/internal/host"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/run/buffer"
 	"warpbook/kernel/internal/forge"
 	"warpbook/kernel/internal/machine"
 )

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"warpbook/internal/source"
-	"warpbook/kernel/internal/library"
+	"warpbook/internal/cell/source"
 	"warpbook/kernel/internal/split"
+	"warpbook/kernel/internal/stdlib"
 )
 
 const (
@@ -77,7 +77,7 @@ func Tidy(list source.Errors) source.Errors {
 
 func (n *Notebook) newChecker(name, code string) *checker {
 	cell := &Cell{
-		Info: library.NewInfo(), notebook: n,
+		Info: stdlib.NewInfo(), notebook: n,
 		names: map[string]types.Object{}, shadowed: map[string]types.Object{}, definers: map[string]int{},
 	}
 	return &checker{
@@ -154,10 +154,10 @@ func (c *checker) inspect(visit func(ast.Node) bool) {
 }
 
 func (c *checker) parseFile(prefix, part, suffix string) *ast.File {
-	file, err := parser.ParseFile(library.Fset, "", prefix+part+suffix, parser.ParseComments|parser.SkipObjectResolution)
+	file, err := parser.ParseFile(stdlib.Fset, "", prefix+part+suffix, parser.ParseComments|parser.SkipObjectResolution)
 	t := &text{c.name, c.code, len(prefix)}
-	handle := library.Fset.File(file.FileStart)
-	c.undo = append(c.undo, func() { library.Fset.RemoveFile(handle) })
+	handle := stdlib.Fset.File(file.FileStart)
+	c.undo = append(c.undo, func() { stdlib.Fset.RemoveFile(handle) })
 	set(c.Cell, c.n.texts, handle, t)
 	// Only the first syntax error is worth reading: the rest follow from it.
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
@@ -177,8 +177,8 @@ func (c *checker) lookup(name string) types.Object {
 		return object
 	}
 	object, m := c.n.names[name], c.mentioned[name]
-	if path := library.Paths()[name]; path != "" && m != nil && m.selected != nil && (object == nil || c.meansPackage(m, object, path)) {
-		return c.packageName(token.NoPos, name, library.Import(path).Types)
+	if path := stdlib.Paths()[name]; path != "" && m != nil && m.selected != nil && (object == nil || c.meansPackage(m, object, path)) {
+		return c.packageName(token.NoPos, name, stdlib.Import(path).Types)
 	}
 	return object
 }
@@ -207,7 +207,7 @@ func (c *checker) stage(decls []ast.Decl, bodies bool, hidden map[string]bool) {
 		},
 	}
 	file := &ast.File{Name: c.Declarations.Name, Package: c.Declarations.Package, Decls: decls}
-	_ = types.NewChecker(config, library.Fset, c.n.Package, c.Info).Files([]*ast.File{file}) // errors go to config.Error
+	_ = types.NewChecker(config, stdlib.Fset, c.n.Package, c.Info).Files([]*ast.File{file}) // errors go to config.Error
 	c.report(found)
 }
 

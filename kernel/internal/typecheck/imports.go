@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"warpbook/kernel/internal/library"
+	"warpbook/kernel/internal/stdlib"
 )
 
 // importPackages makes each import a name like any other, so that it outlives its cell.
@@ -28,7 +28,7 @@ func (c *checker) importPackages() {
 
 func (c *checker) importPackage(spec *ast.ImportSpec) {
 	importPath, _ := strconv.Unquote(spec.Path.Value)
-	p := library.Import(importPath)
+	p := stdlib.Import(importPath)
 	if p == nil {
 		c.errorf(spec.Path.Pos(), "cannot import %q: %s", importPath, whyNot(importPath))
 		return
@@ -56,7 +56,7 @@ func (c *checker) packageName(pos token.Pos, name string, imported *types.Packag
 
 func whyNot(importPath string) string {
 	first, _, _ := strings.Cut(importPath, "/")
-	known := library.Paths()[path.Base(importPath)]
+	known := stdlib.Paths()[path.Base(importPath)]
 	switch {
 	case strings.Contains(first, "."):
 		return "it is a third-party module, and cells can use only the standard library, gpu, display and check; paste the code that you need into a cell"
@@ -78,6 +78,6 @@ func (c *checker) meansPackage(m *mention, object types.Object, importPath strin
 	}
 	return !slices.ContainsFunc(m.selected, func(member string) bool {
 		own, _, _ := types.LookupFieldOrMethod(object.Type(), true, c.n.Package, member)
-		return own != nil || library.Import(importPath).Types.Scope().Lookup(member) == nil
+		return own != nil || stdlib.Import(importPath).Types.Scope().Lookup(member) == nil
 	})
 }

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"warpbook/internal/typed"
+	"warpbook/internal/cell/typed"
 )
 
 // DisplayPath is the import path of package display.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"warpbook/kernel/internal/library"
+	"warpbook/kernel/internal/stdlib"
 )
 
 // report records the errors of go/types that are errors in a notebook too.
@@ -85,7 +85,7 @@ func (c *checker) hint(message string) string {
 		switch {
 		case cudaNames[name] != "":
 			return fmt.Sprintf(" (that is CUDA C; in Go write %s)", cudaNames[name])
-		case library.Paths()[name] != "":
+		case stdlib.Paths()[name] != "":
 			return fmt.Sprintf(" (to use package %s, follow it with a dot and a name)", name)
 		}
 		return ""
@@ -95,7 +95,7 @@ func (c *checker) hint(message string) string {
 			return string(h.pattern.ExpandString([]byte("; "), h.advice, message, match))
 		}
 	}
-	if name, _, ok := strings.Cut(message, "."); ok && strings.Contains(message, " undefined (type ") && library.Paths()[name] != "" && c.lookup(name) != nil && importedBy(c.lookup(name)) == nil {
+	if name, _, ok := strings.Cut(message, "."); ok && strings.Contains(message, " undefined (type ") && stdlib.Paths()[name] != "" && c.lookup(name) != nil && importedBy(c.lookup(name)) == nil {
 		return fmt.Sprintf("; your %s hides the package of that name", name)
 	}
 	return c.olderTypeHint(message)

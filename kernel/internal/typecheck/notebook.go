@@ -22,9 +22,9 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"warpbook/internal/source"
-	"warpbook/internal/typed"
-	"warpbook/kernel/internal/library"
+	"warpbook/internal/cell/source"
+	"warpbook/internal/cell/typed"
+	"warpbook/kernel/internal/stdlib"
 )
 
 // Notebook is what the cells so far have declared. Position, Declared and IsGlobal may
@@ -173,7 +173,7 @@ func (t *text) at(offset int) source.Pos {
 func (n *Notebook) locate(pos token.Pos) (t *text, offset int) {
 	n.mu.RLock()
 	defer n.mu.RUnlock()
-	file := library.Fset.File(pos)
+	file := stdlib.Fset.File(pos)
 	if t = n.texts[file]; t == nil {
 		return nil, -1
 	}

@@ -4,8 +4,8 @@ import (
 	"go/ast"
 	"go/types"
 
-	"warpbook/internal/typed"
-	"warpbook/kernel/internal/library"
+	"warpbook/internal/cell/typed"
+	"warpbook/kernel/internal/stdlib"
 )
 
 // publish makes the cell's declarations those of the notebook.
@@ -30,7 +30,7 @@ func (c *checker) publish() {
 	if len(c.errors) == 0 && !c.draft {
 		c.findOutdated()
 	}
-	for name, doc := range library.Comments(c.Declarations) {
+	for name, doc := range stdlib.Comments(c.Declarations) {
 		object := c.Info.Defs[name]
 		for decl, header := range c.headers {
 			if decl.Name == name {

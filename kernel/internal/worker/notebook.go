@@ -5,18 +5,18 @@ import (
 	"io"
 	"time"
 
-	"warpbook/internal/output"
-	"warpbook/internal/picture"
-	"warpbook/internal/record"
-	"warpbook/internal/source"
-	"warpbook/internal/typed"
-	"warpbook/kernel/internal/link"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/cell/output"
+	"warpbook/internal/cell/source"
+	"warpbook/internal/cell/typed"
+	"warpbook/internal/run/record"
+	"warpbook/kernel/internal/pipe"
 )
 
-// The methods in this file make a worker an eval.Front and a host.Notebook.
+// The methods in this file make a worker a session.Front and a host.Notebook.
 
 func (w *worker) Show(content output.Content) {
-	w.emit(link.Event{Kind: link.Show, Content: content, Widget: w.keep(content.Widget)})
+	w.emit(pipe.Event{Kind: pipe.Show, Content: content, Widget: w.keep(content.Widget)})
 }
 
 func (w *worker) ReadLine(ctx context.Context) (string, error) {
@@ -26,7 +26,7 @@ func (w *worker) ReadLine(ctx context.Context) (string, error) {
 		return "", err
 	}
 	w.question++
-	w.emit(link.Event{Kind: link.Ask, Count: w.question})
+	w.emit(pipe.Event{Kind: pipe.Ask, Count: w.question})
 	for {
 		select {
 		case <-ctx.Done():
@@ -72,7 +72,7 @@ func (w *worker) Report(launch *record.Launch, findings []record.Finding) {
 	}
 	w.mu.Unlock()
 	if len(fresh) > 0 {
-		w.Show(picture.Findings(launch, fresh))
+		w.Show(host.Pictures.Findings(launch, fresh))
 	}
 }
 
@@ -91,6 +91,6 @@ func (w *worker) Progress(label string, done, total int) {
 	}
 	w.mu.Unlock()
 	if tell {
-		w.emit(link.Event{Kind: link.Progress, Text: label, Count: done, Total: total})
+		w.emit(pipe.Event{Kind: pipe.Progress, Text: label, Count: done, Total: total})
 	}
 }

@@ -13,14 +13,14 @@ import (
 	"sync"
 	"time"
 
-	"warpbook/internal/host"
-	"warpbook/internal/output"
-	"warpbook/kernel/internal/eval"
-	"warpbook/kernel/internal/link"
+	"warpbook/internal/cell/host"
+	"warpbook/internal/cell/output"
+	"warpbook/kernel/internal/pipe"
+	"warpbook/kernel/internal/session"
 )
 
 type worker struct {
-	session *eval.Session
+	session *session.Session
 	memory  *memoryGuard
 	remarks []string // for the first cell to show
 
@@ -31,7 +31,7 @@ type worker struct {
 
 	asking   sync.Mutex
 	question int
-	answers  chan link.Request
+	answers  chan pipe.Request
 
 	mu       sync.Mutex
 	cell     context.Context
@@ -45,43 +45,43 @@ type worker struct {
 
 // job is a request with the context that an interrupt cancels.
 type job struct {
-	link.Request
+	pipe.Request
 	ctx context.Context
 }
 
 // Run serves the supervisor that started this process, and exits when it is gone.
 func Run(encodedSetup string) {
-	var setup link.Setup
+	var setup pipe.Setup
 	if err := json.Unmarshal([]byte(encodedSetup), &setup); err != nil {
-		log.Fatalf("%s is for Warpbook's own use; unset it", link.Variable)
+		log.Fatalf("%s is for Warpbook's own use; unset it", pipe.Variable)
 	}
 	// Jupyter signals the whole process group, and the supervisor passes it on in order.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 
 	crashReport := os.Stderr
-	os.Stderr = link.Inherit(setup.Stderr, "/dev/stderr")
+	os.Stderr = pipe.Inherit(setup.Stderr, "/dev/stderr")
 
 	w := &worker{
-		events:   gob.NewEncoder(link.Inherit(setup.Events, "events")),
+		events:   gob.NewEncoder(pipe.Inherit(setup.Events, "events")),
 		streams:  [2]*os.File{os.Stdout, os.Stderr},
 		marker:   setup.Marker(),
-		answers:  make(chan link.Request, 16),
+		answers:  make(chan pipe.Request, 16),
 		cell:     context.Background(),
 		reported: map[reportKey]bool{},
 		widgets:  map[int]*output.Widget{},
 	}
 	w.memory, w.remarks = applyLimits(crashReport)
-	w.session = eval.New(w)
+	w.session = session.New(w)
 	host.Attach(w)
 
 	jobs := make(chan job, 1)
-	go w.listen(gob.NewDecoder(link.Inherit(setup.Requests, "requests")), jobs)
+	go w.listen(gob.NewDecoder(pipe.Inherit(setup.Requests, "requests")), jobs)
 	// The first cell is slow, so have it over with while the front end connects.
 	_, _ = w.session.Execute(context.Background(), 0, "")
 	for j := range jobs {
 		done := w.perform(j)
 		w.memory.check()
-		done.Kind = link.Done
+		done.Kind = pipe.Done
 		w.emit(done)
 	}
 }
@@ -89,14 +89,14 @@ func Run(encodedSetup string) {
 func (w *worker) listen(requests *gob.Decoder, jobs chan<- job) {
 	interrupt := func() {}
 	for {
-		var request link.Request
+		var request pipe.Request
 		if requests.Decode(&request) != nil {
 			os.Exit(0)
 		}
 		switch request.Op {
-		case link.Interrupt:
+		case pipe.Interrupt:
 			interrupt()
-		case link.Input:
+		case pipe.Input:
 			select {
 			case w.answers <- request:
 			default: // answers that came too late have piled up
@@ -110,15 +110,15 @@ func (w *worker) listen(requests *gob.Decoder, jobs chan<- job) {
 	}
 }
 
-func (w *worker) perform(j job) link.Event {
+func (w *worker) perform(j job) pipe.Event {
 	switch j.Op {
-	case link.Execute:
+	case pipe.Execute:
 		w.begin(j.ctx)
 		return w.outcome(w.session.Execute(j.ctx, j.Number, j.Text))
-	case link.Evaluate:
+	case pipe.Evaluate:
 		w.begin(j.ctx)
 		return w.outcome(w.session.Evaluate(j.ctx, j.Text))
-	case link.Redraw:
+	case pipe.Redraw:
 		w.begin(j.ctx)
 		return w.redraw(j)
 	}
@@ -136,19 +136,19 @@ func (w *worker) begin(cell context.Context) {
 	w.remarks = nil
 }
 
-func (w *worker) outcome(value *output.Content, failure *eval.Error) link.Event {
+func (w *worker) outcome(value *output.Content, failure *session.Error) pipe.Event {
 	switch {
 	case failure != nil:
-		return link.Event{Answer: link.Answer{Failure: &link.Failure{
+		return pipe.Event{Answer: pipe.Answer{Failure: &pipe.Failure{
 			Name: failure.Name, Message: failure.Message, Traceback: failure.Traceback,
 		}}}
 	case value == nil:
-		return link.Event{}
+		return pipe.Event{}
 	}
-	return link.Event{Content: *value, Widget: w.keep(value.Widget)}
+	return pipe.Event{Content: *value, Widget: w.keep(value.Widget)}
 }
 
-func (w *worker) redraw(j job) link.Event {
+func (w *worker) redraw(j job) pipe.Event {
 	w.mu.Lock()
 	widget := w.widgets[j.Widget]
 	w.mu.Unlock()
@@ -159,31 +159,31 @@ func (w *worker) redraw(j job) link.Event {
 	}
 	select {
 	case content := <-drawn:
-		return link.Event{Content: content}
+		return pipe.Event{Content: content}
 	default: // it called runtime.Goexit
-		return link.Event{}
+		return pipe.Event{}
 	}
 }
 
 // assist answers the editor. A bug here must not cost the user's variables.
-func (w *worker) assist(request link.Request) (done link.Event) {
+func (w *worker) assist(request pipe.Request) (done pipe.Event) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			done = link.Event{Answer: link.Answer{Failure: &link.Failure{Message: fmt.Sprint(cause)}}}
+			done = pipe.Event{Answer: pipe.Answer{Failure: &pipe.Failure{Message: fmt.Sprint(cause)}}}
 		}
 	}()
 	switch request.Op {
-	case link.Complete:
+	case pipe.Complete:
 		completion := w.session.Complete(request.Text, request.Number)
 		done.Start, done.End = completion.Start, completion.End
 		for _, m := range completion.Matches {
-			done.Matches = append(done.Matches, link.Match{Text: m.Text, Kind: m.Kind, Signature: m.Signature})
+			done.Matches = append(done.Matches, pipe.Match{Text: m.Text, Kind: m.Kind, Signature: m.Signature})
 		}
-	case link.Inspect:
+	case pipe.Inspect:
 		if help, found := w.session.Inspect(request.Text, request.Number); found {
 			done.Text = help
 		}
-	case link.IsComplete:
+	case pipe.IsComplete:
 		done.Text, done.Indent = w.session.IsComplete(request.Text)
 	}
 	return done
@@ -198,11 +198,11 @@ func (w *worker) keep(widget *output.Widget) int {
 	defer w.mu.Unlock()
 	w.widget++
 	w.widgets[w.widget] = widget
-	delete(w.widgets, w.widget-link.MaxWidgets)
+	delete(w.widgets, w.widget-pipe.MaxWidgets)
 	return w.widget
 }
 
-func (w *worker) emit(event link.Event) {
+func (w *worker) emit(event pipe.Event) {
 	w.sending.Lock()
 	defer w.sending.Unlock()
 	for i, stream := range w.streams {

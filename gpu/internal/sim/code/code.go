@@ -11,7 +11,7 @@ import (
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/vec"
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
 )
 
 // Reg is a register: one value for each lane. Register 0 is always zero.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"warpbook/gpu/internal/ir"
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
 )
 
 // Lower returns the program for a kernel. An observed one also reports lines and rounds.

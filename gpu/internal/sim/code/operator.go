@@ -6,7 +6,7 @@ import (
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/vec"
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
 )
 
 func (l *lowering) apply(result ir.Kind, f *vec.Func, a, b Reg) Reg {

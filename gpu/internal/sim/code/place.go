@@ -6,7 +6,7 @@ import (
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/vec"
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
 )
 
 // place is where a value is: in registers, one for each leaf, or in memory at

@@ -3,7 +3,7 @@ package code
 import (
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
 )
 
 func (l *lowering) stmts(list []ir.Stmt) {

@@ -6,7 +6,7 @@ import (
 	"iter"
 	"math/bits"
 
-	"warpbook/internal/device"
+	"warpbook/internal/run/device"
 )
 
 // Max is the most lanes in one dispatch: a whole block.

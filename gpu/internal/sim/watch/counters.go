@@ -9,9 +9,9 @@ import (
 
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
-	"warpbook/internal/device"
-	"warpbook/internal/record"
-	"warpbook/internal/source"
+	"warpbook/internal/cell/source"
+	"warpbook/internal/run/device"
+	"warpbook/internal/run/record"
 )
 
 // Counters counts requests, sectors, wavefronts and branches, site by site.

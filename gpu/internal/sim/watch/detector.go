@@ -5,7 +5,7 @@ import (
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/sim/code"
-	"warpbook/internal/device"
+	"warpbook/internal/run/device"
 )
 
 // Detector finds the races and uninitialized reads in one region, with both parties. It

@@ -3,7 +3,7 @@ package watch
 import (
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
-	"warpbook/internal/device"
+	"warpbook/internal/run/device"
 )
 
 // marks finds conflicts between the threads of one block in one epoch. Its memory is

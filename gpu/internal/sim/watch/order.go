@@ -5,7 +5,7 @@ import (
 
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
-	"warpbook/internal/device"
+	"warpbook/internal/run/device"
 )
 
 // Order knows which accesses are ordered, when blocks run one after another. Its clock

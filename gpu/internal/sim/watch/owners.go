@@ -5,7 +5,7 @@ import (
 
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 // Canvas is the claims on one region. Regular writes are kept as strokes, and painted

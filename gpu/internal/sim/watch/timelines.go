@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"warpbook/gpu/internal/sim/code"
-	"warpbook/internal/record"
+	"warpbook/internal/run/record"
 )
 
 // Past these limits a worker keeps no more timelines, except those of the blocks at

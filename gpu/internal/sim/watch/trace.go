@@ -5,8 +5,8 @@ import (
 
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
-	"warpbook/internal/device"
-	"warpbook/internal/record"
+	"warpbook/internal/run/device"
+	"warpbook/internal/run/record"
 )
 
 // Event is something that lanes do, for their timeline.

@@ -1,0 +1,64 @@
+package picture
+
+import (
+	"fmt"
+	"time"
+
+	"warpbook/display/internal/picture/page"
+	"warpbook/internal/cell/output"
+	"warpbook/internal/run/record"
+)
+
+// Summary draws a launch by itself: its shape, device, idle threads and findings.
+func Summary(l *record.Launch) output.Content {
+	if l.Refused {
+		return refused(l, "Launch refused")
+	}
+	parts := page.Group{title(l, "Launch"), summaryFacts(l)}
+	if !l.Checked {
+		parts = append(parts, page.Note("Not checked, so there may be mistakes that are not shown. "+l.WhyUnchecked))
+	}
+	return page.Render(append(parts, explainAll(l, l.Findings))...)
+}
+
+func summaryFacts(l *record.Launch) page.Facts {
+	facts := page.Facts{countFact(l.Threads, "thread")}
+	if idleKnown(l) {
+		facts = append(facts, page.Fact{Value: fmt.Sprint(l.Idle), Label: "idle"})
+	}
+	occupancy := page.Fact{Value: percent(l.Occupancy.Ratio), Label: "occupancy"}
+	if l.RegistersAssumed {
+		occupancy.Label += " at " + count(l.Registers, "register") + " (assumed)"
+	}
+	facts = append(facts, occupancy)
+	if l.OnCard && l.Elapsed > 0 {
+		facts = append(facts, page.Fact{Value: duration(l.Elapsed), Label: "on the card"})
+	}
+	switch {
+	case len(l.Findings) > 0:
+		findings := countFact(len(l.Findings), "finding")
+		findings.Alert = l.Findings[0].Kind.Level() > record.Hint
+		facts = append(facts, findings)
+	case l.Checked:
+		facts = append(facts, page.Fact{Value: "no", Label: "findings"})
+	}
+	return facts
+}
+
+// idleKnown tells a count of zero from no count.
+func idleKnown(l *record.Launch) bool { return l.Checked || l.Idle > 0 }
+
+// refused stands in for any picture of a launch that did not run.
+func refused(l *record.Launch, heading string) output.Content {
+	return page.Render(title(l, heading), page.Text("The launch was refused, so no thread ran."), explainAll(l, l.Findings))
+}
+
+func duration(d time.Duration) string {
+	switch {
+	case d < time.Millisecond:
+		return decimal(d.Seconds()*1e6, 1) + " µs"
+	case d < time.Second:
+		return decimal(d.Seconds()*1e3, 2) + " ms"
+	}
+	return decimal(d.Seconds(), 2) + " s"
+}

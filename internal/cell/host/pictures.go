@@ -1,0 +1,13 @@
+package host
+
+import (
+	"warpbook/internal/cell/output"
+	"warpbook/internal/run/record"
+)
+
+// Pictures has those that a notebook draws without being asked. They are not API, so
+// package display sets them when it is initialized.
+var Pictures struct {
+	Summary  func(launch *record.Launch) output.Content
+	Findings func(launch *record.Launch, findings []record.Finding) output.Content
+}

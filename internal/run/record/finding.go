@@ -1,0 +1,90 @@
+package record
+
+import "warpbook/internal/cell/source"
+
+// Kind is a kind of mistake. Its values are those of gpu.Kind.
+type Kind int
+
+// The kinds, errors first.
+const (
+	BadLaunch Kind = iota + 1
+	OutOfRange
+	Fault
+	Race
+	Uninitialized
+	BarrierDivergence
+	WarpMask
+	Stalled
+	EarlyExit
+	SameValueWrite
+	Unwritten
+	Unread
+	IdleBlocks
+)
+
+var kindNames = [...]string{
+	"", "BadLaunch", "OutOfRange", "Fault", "Race", "Uninitialized", "BarrierDivergence", "WarpMask",
+	"Stalled", "EarlyExit", "SameValueWrite", "Unwritten", "Unread", "IdleBlocks",
+}
+
+func (k Kind) String() string {
+	if k < BadLaunch || int(k) >= len(kindNames) {
+		return "no finding"
+	}
+	return kindNames[k]
+}
+
+// Level is how bad a mistake is. Its values are those of gpu.Level.
+type Level int
+
+// The levels, mildest first.
+const (
+	Hint Level = iota + 1
+	Warning
+	Error
+)
+
+func (l Level) String() string {
+	switch l {
+	case Hint:
+		return "hint"
+	case Warning:
+		return "warning"
+	case Error:
+		return "error"
+	}
+	return "no level"
+}
+
+// Level is the level that findings of this kind have.
+func (k Kind) Level() Level {
+	switch k {
+	case EarlyExit, SameValueWrite:
+		return Warning
+	case Unwritten, Unread, IdleBlocks:
+		return Hint
+	default:
+		return Error
+	}
+}
+
+// Finding is one mistake.
+type Finding struct {
+	Kind  Kind
+	Count int        // how many threads, elements or blocks it concerns
+	Pos   source.Pos // where it is reported; the kernel's own position if nowhere better
+	// Message is the whole finding as plain text: Summary, the sides with their
+	// source lines, and Fix.
+	Message string
+	Summary string
+	Fix     string
+	Element string // the element concerned, such as "tile[63]", if there is one
+	Sides   []Side // none, one or two
+}
+
+// Side is one party to a finding.
+type Side struct {
+	Thread Thread
+	Action string // "writes", "reads", "waits", "exits", ...
+	Pos    source.Pos
+}

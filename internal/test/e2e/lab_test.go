@@ -1,0 +1,107 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"warpbook/internal/test/labtest"
+)
+
+func TestJupyterLab(t *testing.T) {
+	// One test, because starting JupyterLab and a browser takes longer than all the rest.
+	lab := labtest.Start(t)
+	for _, step := range []func(*testing.T, *labtest.Lab){
+		labNeedsItsToken, labRunsFirstLesson, labStopsAtFirstError, labRedrawsWidgetsAfterReload, labAsksForInput, labDropsNoOutput,
+	} {
+		step(t, lab)
+	}
+}
+
+func labNeedsItsToken(t *testing.T, lab *labtest.Lab) {
+	if lab.URL.Hostname() != "127.0.0.1" {
+		t.Errorf("JupyterLab is at %s, not on loopback", lab.URL.Host)
+	}
+	for query, want := range map[string]int{"": http.StatusForbidden, lab.URL.RawQuery: http.StatusOK} {
+		response := must(http.Get("http://" + lab.URL.Host + "/api/contents?" + query))(t)
+		_ = response.Body.Close()
+		if response.StatusCode != want {
+			t.Errorf("with the query %q: %s, want %d", query, response.Status, want)
+		}
+	}
+}
+
+func labRunsFirstLesson(t *testing.T, lab *labtest.Lab) {
+	lab.Open(lessonNames(t)[0])
+	shown := ""
+	for i, cell := range lab.RunAll() {
+		if cell.Count != i+1 || cell.Failed {
+			t.Errorf("code cell %d of the first lesson ran as In[%d] and shows: %s", i+1, cell.Count, cell.Text)
+		}
+		shown += cell.Text
+	}
+	if want := "block 5, thread 57"; !strings.Contains(shown, want) {
+		t.Errorf("the first lesson does not show %q", want)
+	}
+	lab.WaitFor("document.querySelector('.jp-OutputArea-output.jp-RenderedHTML table')")
+}
+
+func labStopsAtFirstError(t *testing.T, lab *labtest.Lab) {
+	lab.Write("error.ipynb", "n := 1", "nowhere", "n = 2", "n = 3", "n = 4")
+	lab.Open("error.ipynb")
+	cells := lab.RunAll()
+	if !cells[1].Failed || !strings.Contains(cells[1].Text, "In[2]:1:1") {
+		t.Errorf("the failing cell shows %q", cells[1].Text)
+	}
+	lab.WaitFor("document.querySelector('.jp-CodeCell .cm-lineNumbers')")
+	for _, cell := range cells[2:] {
+		if cell.Count != 0 {
+			t.Errorf("a cell after the error ran as In[%d]", cell.Count)
+		}
+	}
+}
+
+func labRedrawsWidgetsAfterReload(t *testing.T, lab *labtest.Lab) {
+	lab.Write("widgets.ipynb",
+		`display.Slider("threads in each block", 32, 256, 32, func(n int) display.Output { return display.HTML(fmt.Sprint("<b>warps: ", n/32, "</b>")) })`,
+		`display.Choice("device", []string{"T4", "H100"}, func(s string) display.Output { return display.HTML("chose " + s) })`)
+	lab.Open("widgets.ipynb")
+	lab.RunAll()
+	lab.WaitForText("warps: 1")
+	lab.WaitFor("(label => label && label.scrollWidth <= label.clientWidth)(document.querySelector('.widget-slider .widget-label'))")
+	lab.Press(".noUi-handle", kb.ArrowRight)
+	lab.WaitForText("warps: 2")
+	lab.Press(".widget-dropdown select", "H")
+	lab.WaitForText("chose H100")
+
+	lab.Command("docmanager:save")
+	lab.Open("widgets.ipynb")
+	lab.WaitFor("document.querySelector('.widget-readout')?.innerText == '64'")
+	lab.Press(".noUi-handle", kb.ArrowRight)
+	lab.WaitForText("warps: 3")
+	if shown := lab.Cells()[0].Text; strings.Count(shown, "warps:") != 1 {
+		t.Errorf("after a reload the cell shows %q", shown)
+	}
+}
+
+func labAsksForInput(_ *testing.T, lab *labtest.Lab) {
+	lab.Write("input.ipynb", "var n int\nfmt.Scan(&n)\nfmt.Println(\"twice that is\", 2*n)")
+	lab.Open("input.ipynb")
+	labtest.Eval[bool](lab, "Boolean(window.jupyterapp.commands.execute('notebook:run-all-cells'))")
+	lab.Press(".jp-Stdin-input", "21"+kb.Enter)
+	lab.WaitForText("twice that is 42")
+}
+
+// labDropsNoOutput prints more than jupyter_server passes on at once by default.
+func labDropsNoOutput(t *testing.T, lab *labtest.Lab) {
+	lab.Write("flood.ipynb", `for i := range 3200 { fmt.Printf("%01000d\r", i) }; fmt.Println("\nthe end")`)
+	lab.Open("flood.ipynb")
+	for _, cell := range lab.RunAll() {
+		if strings.Contains(cell.Text, "rate exceeded") {
+			t.Errorf("Jupyter dropped output: %.300s", cell.Text)
+		}
+	}
+	lab.WaitForText("the end")
+}

@@ -1,0 +1,127 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"warpbook/internal/cell/host"
+	"warpbook/internal/cell/source"
+	"warpbook/kernel/internal/machine"
+)
+
+func newError(name, message string, more ...string) *Error {
+	if where, _, _ := strings.Cut(message, ": "); len(more) > 0 && more[0] == "  at "+where {
+		more = more[1:] // the message has just said so
+	}
+	return &Error{Name: name, Message: message, Traceback: append(strings.Split(message, "\n"), more...)}
+}
+
+const ownFault = "this is a bug in Warpbook, not in your code; please report it with the cell: "
+
+func catchOwnFault(err **Error) {
+	if r := recover(); r != nil {
+		*err = newError("InternalError", fmt.Sprint(ownFault, r), strings.Split(string(debug.Stack()), "\n")...)
+	}
+}
+
+func compileError(refused source.Errors) *Error {
+	err := &Error{Name: "CompileError", Message: refused.Error()}
+	for _, e := range refused {
+		err.Traceback = append(append(err.Traceback, strings.Split(e.Error(), "\n")...), quote(e.Pos, true)...)
+	}
+	return err
+}
+
+// quote shows the line at pos, or the part around pos if it is long.
+func quote(pos source.Pos, caret bool) []string {
+	const indent, width = "    ", 120
+	line := []rune(strings.ReplaceAll(pos.Text, "\t", " "))
+	margin := 0
+	for margin < min(len(line), pos.Col-1) && line[margin] == ' ' {
+		margin++
+	}
+	if margin == len(line) {
+		return nil
+	}
+	start := max(margin, min(pos.Col-width/2, len(line)-width))
+	before, after := indent, ""
+	if start > margin {
+		before += "..."
+	}
+	if start+width < len(line) {
+		after = "..."
+	}
+	lines := []string{before + string(line[start:min(len(line), start+width)]) + after}
+	if caret {
+		lines = append(lines, strings.Repeat(" ", len(before)+max(0, pos.Col-1-start))+"^")
+	}
+	return lines
+}
+
+// runError explains why a cell stopped. It is nil for os.Exit(0).
+func (s *Session) runError(stop *machine.Stop) *Error {
+	where, trace := s.traceback(stop.Trace)
+	switch stop.Cause {
+	case machine.Exited:
+		if stop.Value == 0 {
+			return nil
+		}
+		return newError("Exit", fmt.Sprintf("%sexit status %d: os.Exit or log.Fatal ended the cell; variables are kept", where, stop.Value), trace...)
+	case machine.Overflowed:
+		return newError("StackOverflow", fmt.Sprintf("%sstack overflow: calls are nested more than %d deep; does the recursion ever end?", where, stop.Value), trace...)
+	case machine.Panicked:
+		err, _ := stop.Value.(error)
+		if failure, ok := stop.Value.(*host.Failure); ok {
+			return newError(failure.Name, failure.Message, trace...)
+		}
+		if fault, ok := stop.Value.(*machine.Fault); ok {
+			return newError("InternalError", ownFault+fault.Message, trace...)
+		}
+		if !stop.Cancelled || !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
+			return newError("Panic", where+"panic: "+stop.Text, trace...)
+		}
+	}
+	return newError("Interrupted", "the cell was interrupted; variables are kept", trace...)
+}
+
+// traceback lists the calls in progress in the user's code, innermost first, and gives
+// the first one's position as the start of a message.
+func (s *Session) traceback(calls []machine.Call) (where string, lines []string) {
+	const most = 10
+	for shown := 0; len(calls) > 0; {
+		call, repeats := calls[0], 1
+		for repeats < len(calls) && calls[repeats] == call {
+			repeats++
+		}
+		pos := s.notebook.Position(call.Pos)
+		if pos.Valid() && shown == most {
+			return where, append(lines, fmt.Sprintf("  and %d more calls", len(calls)))
+		}
+		if calls = calls[repeats:]; !pos.Valid() {
+			continue
+		}
+		shown++
+		where = cmp.Or(where, pos.String()+": ")
+		heading := "  at " + pos.String()
+		if call.Function != "" {
+			heading += ", in " + call.Function
+		}
+		if repeats > 1 {
+			heading += fmt.Sprintf(" (%d times)", repeats)
+		}
+		lines = append(append(lines, heading), quote(pos, false)...)
+	}
+	return where, lines
+}
+
+// reportGoroutine tells of a failure that ends one goroutine, where Go would end the program.
+func (s *Session) reportGoroutine(stop *machine.Stop) {
+	if err := s.runError(stop); err != nil {
+		fmt.Fprintf(os.Stderr, "a goroutine has stopped: %s\n", strings.Join(err.Traceback, "\n"))
+	}
+}
