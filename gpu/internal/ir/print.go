@@ -265,3 +265,7 @@ func constString(c *Const) string {
 	}
 	return fmt.Sprintf("%s(%d)", c.Type(), c.Bits)
 }
+
+func (op AtomicOp) String() string { return atomicNames[op] }
+
+func (op WarpOp) String() string { return warpNames[op] }

@@ -71,7 +71,7 @@ func (g *group) locate(in *code.Instr, base, index *value) *lanes.Pattern {
 		a.Index = pattern.Values
 		return pattern
 	}
-	bases, indexes := g.ints(g.laid(base, 8, 0)), g.ints(g.laid(index, 8, 1))
+	bases, indexes := g.ints(g.expanded(base, 8, 0)), g.ints(g.expanded(index, 8, 1))
 	a.Base, a.Index = in.Offset, g.ints(g.operands[2])
 	for lane := g.mask.Lo; lane < g.mask.Hi; lane++ {
 		a.Index[lane] = bases[lane] + in.Scale*indexes[lane]
@@ -134,13 +134,13 @@ func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int)
 		}
 	}
 	version := m.version
-	stored := in.Op == code.Store && (m.watchful || s.checker != nil && m.order != nil)
+	stored := in.Op == code.Store && (m.comparesStores || s.checker != nil && m.order != nil)
 	if stored {
 		g.storeAndCompare(in, data)
 	}
 	if region >= observedSpaces {
 		for i := range g.held {
-			g.held[i].strayed.Or(&g.mask.Bits)
+			g.held[i].accessed.Or(&g.mask.Bits)
 		}
 		if m.checked {
 			g.observe(in, pattern, region)
@@ -171,19 +171,19 @@ func (g *group) observe(in *code.Instr, pattern *lanes.Pattern, region int) {
 	}
 	a.Site, a.Region, a.Width, a.Block, a.Pattern, a.Set = in.Site, region-observedSpaces, in.Cell.Width, m.block, pattern, g.set
 	g.work()
-	m.tell(&m.spaces[region], a, in.Op != code.Atomic)
+	m.notify(&m.spaces[region], a, in.Op != code.Atomic)
 }
 
-// tell tells the observers of a space of an access.
-func (m *machine) tell(s *space, a *watch.Access, count bool) {
+// notify tells the observers of a space of an access.
+func (m *machine) notify(s *space, a *watch.Access, count bool) {
 	if count {
 		m.counters.Access(a)
 	}
 	if s.checker != nil {
 		s.checker.Access(a)
 	}
-	if s.brush != nil && a.Site.Class.Changes() {
-		s.brush.Access(a, m.first)
+	if s.writers != nil && a.Site.Class.Changes() {
+		s.writers.Access(a, m.first)
 	}
 	if s.readers != nil && !a.Site.Class.Changes() {
 		s.readers.Access(a, m.first)

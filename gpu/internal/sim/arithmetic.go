@@ -91,7 +91,7 @@ func (g *group) fromBool(in *code.Instr, a *value) {
 
 func (g *group) fma(in *code.Instr, a, b *value) {
 	size := int(in.Size)
-	x, y, z := g.laid(a, size, 0), g.laid(b, size, 1), g.laid(&g.regs[in.C], size, 2)
+	x, y, z := g.expanded(a, size, 0), g.expanded(b, size, 1), g.expanded(&g.regs[in.C], size, 2)
 	at := g.mask.Lo * size
 	vec.FMA[size](unsafe.Add(g.result, at), unsafe.Add(x, at), unsafe.Add(y, at), unsafe.Add(z, at), g.mask.Hi-g.mask.Lo)
 	g.put(in)

@@ -17,7 +17,7 @@ import (
 func (g *group) atomic(in *code.Instr, data []byte) {
 	a, operand := &g.access, &g.regs[in.D]
 	memory := unsafe.Pointer(unsafe.SliceData(data))
-	if in.Atomic == ir.AtomicAdd && in.Dst == 0 && g.mask.Dense() && !g.m.watchful {
+	if in.Atomic == ir.AtomicAdd && in.Dst == 0 && g.mask.Dense() && !g.m.comparesStores {
 		lo, n := g.mask.Lo, g.mask.Count
 		values, mask := g.operand(operand, in.Cell.Lane, lo, 0)
 		adders[in.Kind](values, mask, memory, a.Index[lo:][:n], a.Base, a.Scale)

@@ -51,7 +51,7 @@ func (m *machine) warpAt(turn int) int {
 }
 
 func (m *machine) beginBlock(block int) {
-	m.block, m.first, m.troubled, m.split, m.watchful = block, block*m.threads, false, false, false
+	m.block, m.first, m.explained, m.split, m.comparesStores = block, block*m.threads, false, false, false
 	if len(m.shared) > 0 {
 		buffer.FillPoison(m.shared)
 	}
@@ -68,13 +68,13 @@ func (m *machine) beginBlock(block int) {
 	if m.order != nil {
 		m.order.BeginBlock(block)
 	}
-	m.beginBrushes()
+	m.beginWriters()
 }
 
-func (m *machine) beginBrushes() {
+func (m *machine) beginWriters() {
 	for i := range m.spaces {
-		if brush := m.spaces[i].brush; brush != nil {
-			brush.BeginBlock()
+		if writers := m.spaces[i].writers; writers != nil {
+			writers.BeginBlock()
 		}
 	}
 }
@@ -104,25 +104,25 @@ func (m *machine) recordBlock() {
 	}
 }
 
-// gathering is the threads of a block that are at one place.
-type gathering struct {
+// arrival is the threads of a block that are at one place.
+type arrival struct {
 	pc            int32
 	site          *code.Site
 	lowest, count int
 }
 
-func gather(list []gathering, pc int32, site *code.Site, lowest, count int) []gathering {
+func arrive(list []arrival, pc int32, site *code.Site, lowest, count int) []arrival {
 	for i := range list {
 		if g := &list[i]; g.pc == pc {
 			g.lowest, g.count = min(g.lowest, lowest), g.count+count
 			return list
 		}
 	}
-	return append(list, gathering{pc, site, lowest, count})
+	return append(list, arrival{pc, site, lowest, count})
 }
 
-// lowestFirst moves the gathering with the lowest thread to the front.
-func lowestFirst(list []gathering) {
+// lowestFirst moves the arrival with the lowest thread to the front.
+func lowestFirst(list []arrival) {
 	for i := range list {
 		if list[i].lowest < list[0].lowest {
 			list[0], list[i] = list[i], list[0]
@@ -133,18 +133,18 @@ func lowestFirst(list []gathering) {
 // releaseBarrier lets the threads at barriers go on, once no other can run, and reports
 // whether there were any. As on a card, threads that have ended are not waited for.
 func (m *machine) releaseBarrier() bool {
-	var space [2]gathering
+	var space [2]arrival
 	barriers := space[:0]
 	for _, g := range m.groups {
 		for i := range g.held {
 			h := &g.held[i]
-			barriers = gather(barriers, h.pc, m.program.Code[h.pc].Site, g.first+h.mask.Lo, h.mask.Count)
+			barriers = arrive(barriers, h.pc, m.program.Code[h.pc].Site, g.first+h.mask.Lo, h.mask.Count)
 		}
 	}
 	if len(barriers) == 0 {
 		return false
 	}
-	if split := len(barriers) > 1; split && !m.split || !m.troubled && barriers[0].count < m.threads {
+	if split := len(barriers) > 1; split && !m.split || !m.explained && barriers[0].count < m.threads {
 		m.split = split
 		m.reportBarrier(barriers)
 	}
@@ -167,8 +167,8 @@ func (m *machine) passBarrier(site *code.Site) {
 	}
 }
 
-func (m *machine) reportBarrier(barriers []gathering) {
-	m.troubled = true
+func (m *machine) reportBarrier(barriers []arrival) {
+	m.explained = true
 	lowestFirst(barriers)
 	cause, first, second := evidence.SplitBarrier, barriers[0], barriers[0]
 	count := 1
@@ -176,10 +176,10 @@ func (m *machine) reportBarrier(barriers []gathering) {
 		lowestFirst(barriers[1:])
 		second = barriers[1]
 	} else {
-		var exits []gathering
+		var exits []arrival
 		for _, g := range m.groups {
 			for _, exit := range g.exits {
-				exits = gather(exits, exit.pc, exit.site, exit.lowest, exit.count)
+				exits = arrive(exits, exit.pc, exit.site, exit.lowest, exit.count)
 			}
 		}
 		lowestFirst(exits)

@@ -64,7 +64,7 @@ func (l *launch) collectObservers(machines []*machine, result *Result) {
 			first.checker.Unread().Report(&lead.log, i, region, l.Block.Count())
 			continue
 		}
-		result.Owners[region.Index] = l.canvases[i].Owners()
+		result.Owners[region.Index] = l.claims[i].Owners()
 		if first.readers != nil {
 			result.Readers[region.Index] = first.readers.Lists()
 		}

@@ -94,14 +94,14 @@ func (g *group) run() {
 			g.loops[in.Loop.ID].rounds = 0
 		case code.Barrier:
 			g.record(watch.Waited, g.pc, in.Site, &g.mask)
-			if g.mask.Count == g.m.threads { // the whole block, in one strand
+			if g.mask.Count == g.m.threads { // the whole block, in one path
 				g.m.passBarrier(in.Site)
 				g.record(watch.Released, g.pc, nil, &g.mask)
 			} else {
 				g.hold(atBarrier)
 			}
 		case code.Exit:
-			g.exits = append(g.exits, gathering{g.pc, in.Site, g.first + g.mask.Lo, g.mask.Count})
+			g.exits = append(g.exits, arrival{g.pc, in.Site, g.first + g.mask.Lo, g.mask.Count})
 			g.retire(&g.mask)
 		case code.Guard:
 			g.guard(in, a)
@@ -205,7 +205,7 @@ func (g *group) fault(site *code.Site, failed *lanes.Mask, f job.Fault) {
 	if poisoned := g.poisoned(); poisoned == 0 || failed.Warp(0)&^poisoned != 0 {
 		g.m.log.Add(watch.Key{Cause: evidence.Faulted, A: site}, evidence.OfFault(f))
 	}
-	g.m.troubled = true
+	g.m.explained = true
 	g.busy.Or(&failed.Bits) // it tried to do something
 	g.retire(failed)
 }

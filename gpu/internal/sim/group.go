@@ -15,14 +15,15 @@ import (
 )
 
 // group is the threads that one dispatch runs: a block or a warp. Its lanes part at
-// branches into strands. The strand that is furthest behind in the code always runs, and
-// takes in the others as it reaches them.
+// branches into paths. The path that is furthest behind in the code always runs, and
+// takes in the others as it reaches them: the min-PC policy (Collange, "Stack-less SIMT
+// reconvergence at low cost", 2011).
 type group struct {
 	pc   int32
-	next int32 // where the nearest ready strand waits
+	next int32 // where the nearest ready path waits
 	// A result that is needed at or after keep must leave inactive lanes as they are.
 	keep int32
-	mask lanes.Mask // the running strand, which is empty if there is none
+	mask lanes.Mask // the running path, which is empty if there is none
 	regs []value
 
 	m        *machine
@@ -30,11 +31,11 @@ type group struct {
 	words    int
 	all      lanes.Mask
 	live     lanes.Bits
-	ready    []strand // nearest last
+	ready    []path // nearest last
 	held     []hold
-	// tangled says that strands have overtaken each other, so that one may wait anywhere.
-	tangled bool
-	exits   []gathering
+	// interleaved says that paths have overtaken each other, so that one may wait anywhere.
+	interleaved bool
+	exits       []arrival
 
 	blockIdx []code.Reg
 	frame    []byte
@@ -57,22 +58,22 @@ type group struct {
 	busy     lanes.Bits
 	allBusy  bool
 	taint    taint
-	blamed   map[evidence.Cause]lanes.Bits // the lanes that already count in a mistake with a mask
+	counted  map[evidence.Cause]lanes.Bits // the lanes that already count in a mistake with a mask
 	recorder *recorder                     // nil unless the block is being recorded
 }
 
-type strand struct {
+type path struct {
 	pc   int32
 	bits lanes.Bits
 }
 
-// hold is a strand that cannot run until something else has.
+// hold is a path that cannot run until something else has.
 type hold struct {
-	why     reason
-	pc      int32 // of the instruction that holds it
-	mask    lanes.Mask
-	version uint64     // a spinning strand goes on once memory is at another
-	strayed lanes.Bits // the lanes that have accessed memory since a warp operation began to wait
+	why      reason
+	pc       int32 // of the instruction that holds it
+	mask     lanes.Mask
+	version  uint64     // a spinning path goes on once memory is at another
+	accessed lanes.Bits // the lanes that have accessed memory since a warp operation began to wait
 }
 
 type reason uint8
@@ -133,10 +134,10 @@ func (g *group) fill(v *value, of func(thread int) int64) {
 }
 
 func (g *group) begin(blockIdx [3]int) {
-	g.pc, g.next, g.keep, g.tangled = 0, nowhere, nowhere, false
+	g.pc, g.next, g.keep, g.interleaved = 0, nowhere, nowhere, false
 	g.mask, g.live, g.setKnown = g.all, g.all.Bits, false
 	g.ready, g.held, g.exits = g.ready[:0], g.held[:0], g.exits[:0]
-	g.taint.active, g.stuckAt, g.blamed = false, math.MaxUint64, nil
+	g.taint.active, g.stuckAt, g.counted = false, math.MaxUint64, nil
 	for _, r := range g.blockIdx {
 		g.regs[r].scalar = int64(blockIdx[g.m.program.Inputs[r].Index])
 	}
@@ -146,7 +147,7 @@ func (g *group) begin(blockIdx [3]int) {
 	}
 }
 
-// changed must follow any change to the bits of the running strand.
+// changed must follow any change to the bits of the running path.
 func (g *group) changed() {
 	g.mask.Measure(g.words)
 	g.setKnown = false
@@ -167,7 +168,7 @@ func (g *group) park(pc int32, bits *lanes.Bits) {
 		g.ready = slices.Grow(g.ready, 1)[:at+1]
 		g.ready[at].pc, g.ready[at].bits = pc, *bits
 	default:
-		g.ready = slices.Insert(g.ready, at, strand{pc, *bits})
+		g.ready = slices.Insert(g.ready, at, path{pc, *bits})
 	}
 	g.lookAhead()
 }
@@ -177,14 +178,14 @@ func (g *group) lookAhead() {
 	if n := len(g.ready); n > 0 {
 		g.next = g.ready[n-1].pc
 	} else if len(g.held) == 0 {
-		g.tangled = false
+		g.interleaved = false
 	}
-	if g.keep = g.next; g.tangled {
+	if g.keep = g.next; g.interleaved {
 		g.keep = 0
 	}
 }
 
-// join adds the nearest ready strand to the running one, which is there too or is empty.
+// join adds the nearest ready path to the running one, which is there too or is empty.
 func (g *group) join() {
 	nearest := &g.ready[len(g.ready)-1]
 	g.pc = nearest.pc
@@ -196,13 +197,13 @@ func (g *group) join() {
 	g.lookAhead()
 }
 
-// drop leaves the group with no running strand.
+// drop leaves the group with no running path.
 func (g *group) drop() {
 	clear(g.mask.Bits[:g.words])
 	g.mask.Count = 0
 }
 
-// resume finds a strand to run when there is none, and reports whether it did.
+// resume finds a path to run when there is none, and reports whether it did.
 func (g *group) resume() bool {
 	if len(g.ready) == 0 && (len(g.held) == 0 || !g.settleWarpOps()) {
 		return false
@@ -211,7 +212,7 @@ func (g *group) resume() bool {
 	return true
 }
 
-// jump sends the running strand ahead.
+// jump sends the running path ahead.
 func (g *group) jump(target int32) {
 	if target <= g.next {
 		g.pc = target
@@ -221,20 +222,20 @@ func (g *group) jump(target int32) {
 	g.drop()
 }
 
-// hold sets the running strand aside.
+// hold sets the running path aside.
 func (g *group) hold(why reason) {
-	g.tangled = g.tangled || len(g.ready)+len(g.held) > 0
+	g.interleaved = g.interleaved || len(g.ready)+len(g.held) > 0
 	g.held = slices.Grow(g.held, 1)[:len(g.held)+1]
 	h := &g.held[len(g.held)-1]
 	h.why, h.pc, h.mask, h.version = why, g.pc, g.mask, g.m.version
 	if why == inWarpOp {
-		h.strayed = lanes.Bits{}
+		h.accessed = lanes.Bits{}
 	}
 	g.drop()
 	g.lookAhead()
 }
 
-// release makes ready the strands that are held for one reason.
+// release makes ready the paths that are held for one reason.
 func (g *group) release(why reason) {
 	kept := 0
 	for i := range g.held {
@@ -259,11 +260,11 @@ func (g *group) record(event watch.Event, pc int32, site *code.Site, m *lanes.Ma
 	}
 }
 
-// retire ends some lanes of the running strand.
+// retire ends some lanes of the running path.
 func (g *group) retire(gone *lanes.Mask) {
 	g.record(watch.Exited, g.pc, nil, gone)
 	if len(g.held) > 0 {
-		g.checkStrays(gone)
+		g.checkLeavers(gone)
 	}
 	for i := range g.words {
 		g.live[i] &^= gone.Bits[i]

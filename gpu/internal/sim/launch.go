@@ -22,10 +22,10 @@ type launch struct {
 	program *program
 	memory  *memory
 
-	regions  []*watch.Region
-	canvases []*watch.Canvas // by region
-	params   []byte
-	paramAt  []int
+	regions []*watch.Region
+	claims  []*watch.Claims // by region
+	params  []byte
+	paramAt []int
 
 	blockOrder, warpOrder shuffle
 
@@ -39,7 +39,7 @@ func newLaunch(ctx context.Context, j *job.Job, o Options, p *program, m *memory
 	l.params, l.paramAt = parameters(j)
 	if o.Checked {
 		for _, r := range l.regions {
-			l.canvases = append(l.canvases, watch.NewCanvas(r))
+			l.claims = append(l.claims, watch.NewClaims(r))
 		}
 	}
 	if plan.narrow || plan.ordered {
@@ -129,13 +129,13 @@ func (m *machine) poll() bool {
 		l.fail(errUnproven)
 	}
 	if m.leads && m.work-m.polled >= pollWork && l.options.Progress != nil {
-		l.tellProgress(m)
+		l.reportProgress(m)
 	}
 	m.polled, m.stopped = m.work, l.stop.Load() != nil
 	return !m.stopped
 }
 
-func (l *launch) tellProgress(m *machine) {
+func (l *launch) reportProgress(m *machine) {
 	now := time.Now()
 	if m.started.IsZero() {
 		m.started = now

@@ -21,8 +21,8 @@ type loopState struct {
 const (
 	// spinPeriod is how many rounds of a polling loop go by between looks.
 	spinPeriod = 64
-	// patience is how many rounds a loop runs before it is suspected of being the result of a mistake.
-	patience = 1 << 14
+	// runawayRounds is how many rounds a loop runs before it is suspected of being the result of a mistake.
+	runawayRounds = 1 << 14
 )
 
 // repeat ends a round of a loop, and reports whether the launch should go on.
@@ -32,11 +32,11 @@ func (g *group) repeat(in *code.Instr) bool {
 	m.work += int64(loop.End-loop.Head+1) * int64(max(32, g.mask.Count))
 	g.pc = loop.Head
 	if state.rounds++; state.rounds%spinPeriod <= 1 && state.rounds >= spinPeriod {
-		if state.rounds%patience == 0 && m.checked {
+		if state.rounds%runawayRounds == 0 && m.checked {
 			g.stopPoisoned()
 		}
 		if loop.Poll != nil && g.mask.Count > 0 {
-			g.look(in, state)
+			g.checkSpin(in, state)
 		}
 	}
 	return m.work-m.polled < pollWork || m.poll()
@@ -53,7 +53,7 @@ func (g *group) stopPoisoned() {
 		return
 	}
 	if poisoned := g.poisoned() & g.mask.Warp(0); poisoned != 0 {
-		m.troubled = true
+		m.explained = true
 		g.retire(new(lanes.Of(&lanes.Bits{uint64(poisoned)})))
 	}
 }
@@ -66,15 +66,15 @@ func (g *group) poisoned() uint32 {
 	return g.m.order.Poisoned.Warp(g.first / warpSize)
 }
 
-// look holds the running strand if it should let others run.
-func (g *group) look(in *code.Instr, state *loopState) {
+// checkSpin holds the running path if it should let others run.
+func (g *group) checkSpin(in *code.Instr, state *loopState) {
 	loop, m := in.Loop, g.m
 	same := g.sameAsBefore(in, state)
 	if state.rounds%spinPeriod == 0 {
 		state.version = m.version
 		return
 	}
-	m.watchful = m.watchful || same
+	m.comparesStores = m.comparesStores || same
 	stuck := same && state.version == m.version
 	if stuck && loop.Barrier && g.mask.Bits == g.live {
 		if g.stuckAt = m.version; m.stallInStep(loop) {
@@ -83,7 +83,7 @@ func (g *group) look(in *code.Instr, state *loopState) {
 	}
 	// A loop that is getting somewhere, if only by counting its tries, still gives a turn to the
 	// thread that it may wait for. To wait with plain reads is a race, so those seldom need to.
-	if stuck || loop.Poll.Class != code.Read || state.rounds%patience == 1 && m.pollsOutput() {
+	if stuck || loop.Poll.Class != code.Read || state.rounds%runawayRounds == 1 && m.pollsOutput() {
 		g.pc = loop.End
 		g.hold(spinning)
 		if !stuck || loop.Barrier {
@@ -102,7 +102,7 @@ func (m *machine) pollsOutput() bool {
 	return false
 }
 
-// sameAsBefore reports whether the lanes and their progress are those of the last look.
+// sameAsBefore reports whether the lanes and their progress are those of the last check.
 func (g *group) sameAsBefore(in *code.Instr, state *loopState) bool {
 	before := len(state.seen)
 	for i, r := range in.Args {
@@ -132,7 +132,7 @@ func (m *machine) stallInStep(loop *code.Loop) bool {
 	return true
 }
 
-// wakeSpinners lets spinning strands try again if memory may have changed, and reports
+// wakeSpinners lets spinning paths try again if memory may have changed, and reports
 // whether it did. If it has not, nothing will change it: the block is stalled, and ends.
 func (m *machine) wakeSpinners() bool {
 	changed, stuck := false, false
@@ -163,7 +163,7 @@ func (g *group) stall() {
 }
 
 func (g *group) spun(loop *code.Loop, stuck *lanes.Mask) {
-	g.m.troubled = true
+	g.m.explained = true
 	g.m.log.Add(watch.Key{Cause: evidence.Spun, A: loop.Poll},
 		evidence.Incident{First: watch.Party(g.thread(stuck.Lo), loop.Poll), Count: stuck.Count})
 }

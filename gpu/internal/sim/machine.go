@@ -48,12 +48,12 @@ type running struct {
 	block  int
 	first  int // the number in the launch of the block's first thread
 	// version changes whenever polled memory may have. Once a loop of the block is seen to
-	// spin, the machine is watchful, and it changes only when that does.
-	version  uint64
-	watchful bool
-	// troubled says that the block already has a finding that explains a missed barrier.
-	troubled bool
-	split    bool // its threads have waited at different barriers
+	// spin, stores are compared with what was there, and it changes only when memory does.
+	version        uint64
+	comparesStores bool
+	// explained says that the block already has a finding that explains a missed barrier.
+	explained bool
+	split     bool // its threads have waited at different barriers
 
 	log     watch.Log
 	printed job.Printed
@@ -73,7 +73,7 @@ type space struct {
 	polled  bool // a loop may be waiting for it to change
 	undo    *undo
 	checker checker
-	brush   *watch.Brush
+	writers *watch.WriterLog
 	readers *watch.Readers
 }
 
@@ -172,7 +172,7 @@ func (m *machine) observe(l *launch) {
 			m.checkers = append(m.checkers, s.checker)
 		}
 		if !region.Shared && region.Use.Changes() {
-			s.brush = l.canvases[i].Brush(!l.narrow)
+			s.writers = l.claims[i].WriterLog(!l.narrow)
 		}
 		s.readers = watch.NewReaders(region, l.Grid.Count()*m.threads)
 	}

@@ -59,15 +59,15 @@ func (r *recorder) finish() *tape {
 		return &r.tape
 	}
 	r.counts = r.g.m.counters.Since(r.counts)
-	told := r.told[:0]
-	for _, a := range r.told {
+	accesses := r.accesses[:0]
+	for _, a := range r.accesses {
 		a.count = r.uneven[a.Site]
-		if s := a.space; s == nil && len(told) > 0 && told[len(told)-1].space != nil ||
-			s != nil && (a.count || s.checker != nil || s.brush != nil || s.readers != nil) {
-			told = append(told, a)
+		if s := a.space; s == nil && len(accesses) > 0 && accesses[len(accesses)-1].space != nil ||
+			s != nil && (a.count || s.checker != nil || s.writers != nil || s.readers != nil) {
+			accesses = append(accesses, a)
 		}
 	}
-	r.told = told
+	r.accesses = accesses
 	return &r.tape
 }
 
@@ -91,7 +91,7 @@ func (r *recorder) see(in *code.Instr) {
 		data, sloped = data || r.regs[*reg].data != nil, sloped || r.regs[*reg].slope != 0
 	})
 	switch {
-	case in.Op >= code.Address && in.Op <= code.Atomic:
+	case in.Op.Addresses():
 		r.address(in)
 	case in.Op == code.Warp:
 		r.warpOp(in)
@@ -163,8 +163,8 @@ func (r *recorder) copyInto(room unsafe.Pointer, reg code.Reg, size, lo, n int) 
 	r.loop(vec.Copy[size].Fast, unsafe.Add(room, lo*size), p, p, mask, mask, n)
 }
 
-// laid returns where the tape will find a number lane by lane.
-func (r *recorder) laid(reg code.Reg, size int) unsafe.Pointer {
+// expanded returns where the tape will find a number lane by lane.
+func (r *recorder) expanded(reg code.Reg, size int) unsafe.Pointer {
 	if known := r.regs[reg]; known.data != nil && !known.single {
 		return known.data
 	}
@@ -177,7 +177,7 @@ func (r *recorder) laid(reg code.Reg, size int) unsafe.Pointer {
 
 // merges reports whether an instruction's result must be merged with what inactive lanes hold.
 func (r *recorder) merges(in *code.Instr) bool {
-	return in.Until >= r.g.keep && (!in.First || r.g.tangled)
+	return in.Until >= r.g.keep && (!in.First || r.g.interleaved)
 }
 
 func (r *recorder) set(reg code.Reg, to recorded) {
@@ -192,7 +192,7 @@ func (r *recorder) putStatic(in *code.Instr, slope int64) {
 	switch old := r.regs[in.Dst]; {
 	case !r.merges(in) || old.data == nil && old.slope == slope:
 		r.set(in.Dst, recorded{slope: slope})
-	case in.Size != 0 && (in.Op <= code.Move || in.Op == code.FMA):
+	case in.Size != 0 && in.Op.Vector():
 		r.compute(in)
 	default:
 		r.giveUp()
@@ -228,7 +228,7 @@ func (r *recorder) compute(in *code.Instr) {
 	lo, n := r.g.chunks()
 	f, room, size := in.Func, r.room(), int(in.Size)
 	if in.Op == code.FMA {
-		at := func(reg code.Reg) unsafe.Pointer { return unsafe.Add(r.laid(reg, size), lo*size) }
+		at := func(reg code.Reg) unsafe.Pointer { return unsafe.Add(r.expanded(reg, size), lo*size) }
 		dst, x, y, z, fma := unsafe.Add(room, lo*size), at(in.A), at(in.B), at(in.C), vec.FMA[size]
 		r.emit(func(int64) { fma(dst, x, y, z, n) })
 		r.putData(in, room, false)
@@ -269,7 +269,7 @@ func (r *recorder) warpOp(in *code.Instr) {
 
 func (r *recorder) shuffle(in *code.Instr) {
 	g, size, room := r.g, int(in.Size), r.room()
-	dst, src := unsafe.Add(room, g.mask.Lo*size), r.laid(in.B, size)
+	dst, src := unsafe.Add(room, g.mask.Lo*size), r.expanded(in.B, size)
 	if sources, ok := g.permutation(in); ok {
 		permute, first, warps := vec.Permutes[size], unsafe.Add(src, g.mask.Lo*size), (g.mask.Hi-g.mask.Lo)/warpSize
 		r.emit(func(int64) { permute(dst, first, &sources, warps) })

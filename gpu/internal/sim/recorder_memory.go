@@ -60,11 +60,11 @@ func (r *recorder) access(in *code.Instr, pattern *lanes.Pattern, region int, da
 		case g.mask.Dense():
 			dense(cell.Load, loadRows(cell, pattern, a.Scale), room, a.Index)
 		default:
-			dense(cell.Load, nil, room, r.keep(g.harmlessIndex()))
+			dense(cell.Load, nil, room, r.keep(g.safeIndex()))
 		}
 		r.putData(in, room, pattern == lanes.Flat)
 	case in.Op == code.Store && g.mask.Dense():
-		dense(cell.Store, storeRows(cell, pattern, a.Scale), r.laid(in.D, cell.Lane), a.Index)
+		dense(cell.Store, storeRows(cell, pattern, a.Scale), r.expanded(in.D, cell.Lane), a.Index)
 	case in.Op == code.Store:
 		values, index := r.packed(in, a.Index)
 		move(cell.Store, values, index)
@@ -82,7 +82,7 @@ func (r *recorder) packed(in *code.Instr, index []int64) (unsafe.Pointer, []int6
 		active, packedIndex = append(active, int64(lane)), append(packedIndex, index[lane])
 	}
 	room := r.room()
-	r.pick(room, r.laid(in.D, in.Cell.Lane), in.Cell.Lane, active)
+	r.pick(room, r.expanded(in.D, in.Cell.Lane), in.Cell.Lane, active)
 	r.used = append(r.used, room)
 	return room, packedIndex
 }
@@ -114,11 +114,11 @@ func (r *recorder) observed(in *code.Instr, a tapedAccess, shared bool) {
 			a.lo, a.hi = min(a.lo, a.Offset(lane)), max(a.hi, a.Offset(lane))
 		}
 	}
-	r.told = append(r.told, a)
+	r.accesses = append(r.accesses, a)
 }
 
 func (r *recorder) barrier() {
-	if n := len(r.told); n > 0 && r.told[n-1].space != nil {
-		r.told = append(r.told, tapedAccess{})
+	if n := len(r.accesses); n > 0 && r.accesses[n-1].space != nil {
+		r.accesses = append(r.accesses, tapedAccess{})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -144,6 +145,7 @@ func TestEveryWayOfRunningGivesTheSameOutcome(t *testing.T) {
 
 // The two checkers share no logic, so each is the other's oracle.
 func TestProverFailsJustWhereTheDetectorFindsSomething(t *testing.T) {
+	compared, altered, races := 0, 0, 0
 	for seed := 0; seed < 2**kernelCount; seed += 3 {
 		text := generate(seed)
 		kernel := compiled(t, text)
@@ -153,7 +155,15 @@ func TestProverFailsJustWhereTheDetectorFindsSomething(t *testing.T) {
 		memory, _ := load(j, o)
 		plan := planFor(j, program, o)
 		if plan.narrow {
-			continue
+			// The order of its atomics shows, so no prover ever sees it. Without them one does.
+			text = regexp.MustCompile(`(h \+= uint32\()?gpu\.Atomic\w+\(&totals\[j\].*\)`).ReplaceAllString(text, "h += uint32(j)")
+			kernel, altered = compiled(t, text), altered+1
+			j, _, _ = generatedJob(t, kernel, seed)
+			program, _ = programFor(j.Kernel, true)
+			memory, _ = load(j, o)
+			if plan = planFor(j, program, o); plan.narrow {
+				t.Fatalf("seed %d: no prover sees\n%s", seed, text)
+			}
 		}
 		_, err := newLaunch(t.Context(), j, o, program, memory, plan).run()
 		racy := runGenerated(t, kernel, seed, Options{Checked: true, narrow: true}).racy()
@@ -161,6 +171,14 @@ func TestProverFailsJustWhereTheDetectorFindsSomething(t *testing.T) {
 		if racy != errors.Is(err, errUnproven) && (racy || !strings.Contains(text, "SyncWarp")) {
 			t.Fatalf("seed %d: the detector says %v and the prover %v of\n%s", seed, racy, err, text)
 		}
+		compared, races = compared+1, races+int(truth(racy))
+	}
+	t.Logf("compared all %d kernels, %d of them without their global atomics; %d are racy", compared, altered, races)
+	if altered > compared/2 {
+		t.Errorf("only %d of %d kernels were compared as they were generated", compared-altered, compared)
+	}
+	if races < compared/10 || races > compared*9/10 {
+		t.Errorf("%d of %d kernels are racy, so one answer is hardly tested", races, compared)
 	}
 }
 

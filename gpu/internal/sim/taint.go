@@ -7,7 +7,7 @@ import (
 	"warpbook/gpu/internal/sim/watch"
 )
 
-// taint follows values that were shuffled from lanes which took no part. Making one is
+// taint is a dynamic taint analysis. It follows values that were shuffled from lanes which took no part. Making one is
 // no mistake: a reduction in a partial warp makes many that never reach its result. The
 // mistake is to store one, print it, or branch or index by it. Taint costs nothing until
 // a block has such a value.
@@ -81,7 +81,7 @@ func (g *group) spreadTaint(in *code.Instr) {
 func (g *group) usedAbsent(in *code.Instr, lane int, o *origin) {
 	g.m.log.Add(watch.Key{Cause: evidence.UsedAbsent, A: o.site}, evidence.Incident{
 		First: watch.Party(g.thread(lane), in.Site), Second: watch.Party(g.thread(o.lane), o.site),
-		Values: [3]int64{int64(o.mask), int64(o.source)}, Count: g.blame(evidence.UsedAbsent, lane/warpSize, 1<<(lane%warpSize)),
+		Values: [3]int64{int64(o.mask), int64(o.source)}, Count: g.countOnce(evidence.UsedAbsent, lane/warpSize, 1<<(lane%warpSize)),
 	})
 }
 

@@ -9,7 +9,8 @@ import (
 // tape is one block's work on data, with all else worked out: the inner loops that it
 // called, in order, with no branches, masks or index arithmetic between them. It stands
 // for every later block of the same row of the grid that provably takes the same path, at
-// addresses that move in step with BlockIdx.X. See [recorder].
+// addresses that move in step with BlockIdx.X. It is a trace, as in a tracing
+// compiler (Bala et al., Dynamo, 2000), whose guards are all decided while recording. See [recorder].
 type tape struct {
 	block int
 	reach int64 // it holds up to block+reach
@@ -18,10 +19,10 @@ type tape struct {
 	// Observers are told of the accesses to global memory in each block. The counters hear
 	// only of the sites whose cost may differ from block to block, and are later told
 	// how many blocks repeated the rest.
-	told    []tapedAccess
-	uneven  map[*code.Site]bool
-	counts  watch.Counts
-	repeats int
+	accesses []tapedAccess
+	uneven   map[*code.Site]bool
+	counts   watch.Counts
+	repeats  int
 }
 
 type tapedAccess struct {
@@ -59,7 +60,7 @@ func (m *machine) runOrReplay(block int) bool {
 	g := m.groups[0]
 	g.recorder = newRecorder(g, block)
 	ok := m.runBlock(block)
-	if r := g.recorder; r != nil && !m.troubled && !g.taint.active {
+	if r := g.recorder; r != nil && !m.explained && !g.taint.active {
 		m.tape = r.finish()
 	} else {
 		m.backOff()
@@ -93,7 +94,7 @@ func (m *machine) replay(block int, shift int64) {
 	t := m.tape
 	m.block, m.first = block, block*m.threads
 	if t.repeats++; m.checked {
-		m.retell(shift)
+		m.notifyReplay(shift)
 	}
 	if len(m.shared) > 0 {
 		buffer.FillPoison(m.shared)
@@ -104,13 +105,13 @@ func (m *machine) replay(block int, shift int64) {
 	m.work += m.blockWork
 }
 
-// retell tells the observers of a block that is about to be replayed. What they concluded
+// notifyReplay tells the observers of a block that is about to be replayed. What they concluded
 // about shared memory, and the timeline, are those of the recorded block.
-func (m *machine) retell(shift int64) {
-	m.beginBrushes()
+func (m *machine) notifyReplay(shift int64) {
+	m.beginWriters()
 	global := m.checkers[len(m.launch.Shared):]
-	for i := range m.tape.told {
-		a := &m.tape.told[i]
+	for i := range m.tape.accesses {
+		a := &m.tape.accesses[i]
 		if a.space == nil {
 			for _, c := range global {
 				c.Barrier()
@@ -121,7 +122,7 @@ func (m *machine) retell(shift int64) {
 		if a.space.undo != nil && a.Site.Class.Changes() {
 			a.space.undo.save(a.lo+a.slope*shift, a.hi+a.slope*shift)
 		}
-		m.tell(a.space, &a.Access, a.count)
+		m.notify(a.space, &a.Access, a.count)
 	}
 	for _, c := range global {
 		c.EndBlock(m.block)

@@ -61,15 +61,15 @@ func (g *group) load(in *code.Instr, pattern *lanes.Pattern, data []byte) {
 	}
 	index := a.Index
 	if !g.mask.Dense() && (pattern == nil || !g.inside(pattern, len(data))) {
-		pattern, index = nil, g.harmlessIndex()
+		pattern, index = nil, g.safeIndex()
 	}
 	g.transfer(cell.Load, loadRows(cell, pattern, a.Scale), cell.Lane, g.result, index, data)
 	g.put(in)
 }
 
-// harmlessIndex returns the access's index with the inactive lanes, which are loaded too,
+// safeIndex returns the access's index with the inactive lanes, which are loaded too,
 // pointed at the same place as an active one.
-func (g *group) harmlessIndex() []int64 {
+func (g *group) safeIndex() []int64 {
 	index := g.ints(g.operands[0])
 	lo, n := g.chunks()
 	g.shaped.setUniform(g.access.Index[g.mask.Lo])
@@ -91,7 +91,7 @@ func (g *group) compact(p *lanes.Pattern) bool { return p.Max-p.Min < 1<<36 && g
 func (g *group) store(in *code.Instr, pattern *lanes.Pattern, data []byte) {
 	a, cell := &g.access, in.Cell
 	g.m.version++
-	values := g.laid(&g.regs[in.D], cell.Lane, 0)
+	values := g.expanded(&g.regs[in.D], cell.Lane, 0)
 	if g.mask.Dense() {
 		g.transfer(cell.Store, storeRows(cell, pattern, a.Scale), cell.Lane, values, a.Index, data)
 		return

@@ -9,7 +9,8 @@ import (
 )
 
 // value is the contents of a register, in the cheapest form that holds it. Lanes that
-// will not read the register again may hold anything.
+// will not read the register again may hold anything. The forms generalize the uniform
+// and affine vectors of Collange, Defour and Zhang (2009).
 type value struct {
 	form    form
 	scalar  int64 // a float is its bits, and a bool 0 or 1
@@ -104,8 +105,8 @@ func spread(dst unsafe.Pointer, v *value, size, lo, n int) {
 	}
 }
 
-// laid returns a number lane by lane, using one of g.operands if it must.
-func (g *group) laid(v *value, size, operand int) unsafe.Pointer {
+// expanded returns a number lane by lane, using one of g.operands if it must.
+func (g *group) expanded(v *value, size, operand int) unsafe.Pointer {
 	if v.form == varying {
 		return v.lanes
 	}
@@ -119,7 +120,7 @@ func (g *group) operand(v *value, size, lo, operand int) (unsafe.Pointer, int) {
 	if v.form == uniform {
 		return unsafe.Pointer(&v.scalar), vec.One
 	}
-	return unsafe.Add(g.laid(v, size, operand), lo*size), vec.Each
+	return unsafe.Add(g.expanded(v, size, operand), lo*size), vec.Each
 }
 
 // putShaped makes base + p the result of an instruction.

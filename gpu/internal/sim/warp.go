@@ -33,7 +33,7 @@ func (g *group) warpOp(in *code.Instr) {
 	if !g.converged(in) {
 		g.record(watch.Blocked, g.pc, in.Site, &g.mask)
 		g.hold(inWarpOp)
-		g.tangled = true
+		g.interleaved = true
 		g.lookAhead()
 		g.meetAll(false)
 		return
@@ -42,11 +42,11 @@ func (g *group) warpOp(in *code.Instr) {
 		g.syncWholeWarps()
 	} else if !g.shuffleWholeWarps(in) {
 		for w, active := range g.mask.Warps() {
-			meeting := meeting{warp: w, lanes: active, mask: uint32(g.regs[in.A].scalar)}
+			rendezvous := rendezvous{warp: w, lanes: active, mask: uint32(g.regs[in.A].scalar)}
 			for lane := range lanes.In(active) {
-				meeting.at[lane] = in
+				rendezvous.at[lane] = in
 			}
-			g.exchange(&meeting)
+			g.exchange(&rendezvous)
 		}
 	}
 	if in.Dst != 0 {
@@ -121,20 +121,20 @@ func (g *group) shuffleWholeWarps(in *code.Instr) (ok bool) {
 	if g.sources, ok = g.permutation(in); ok {
 		size := int(in.Size)
 		at := g.mask.Lo * size
-		vec.Permutes[size](unsafe.Add(g.result, at), unsafe.Add(g.laid(&g.regs[in.B], size, 0), at), &g.sources, (g.mask.Hi-g.mask.Lo)/warpSize)
+		vec.Permutes[size](unsafe.Add(g.result, at), unsafe.Add(g.expanded(&g.regs[in.B], size, 0), at), &g.sources, (g.mask.Hi-g.mask.Lo)/warpSize)
 	}
 	return ok
 }
 
-// meeting is lanes of one warp that run the same operation with the same mask, each at some instruction.
-type meeting struct {
+// rendezvous is lanes of one warp that run the same operation with the same mask, each at some instruction.
+type rendezvous struct {
 	warp        int
 	lanes, mask uint32
 	at          [warpSize]*code.Instr
 }
 
-// exchange runs a meeting's operation, and leaves each lane's result in g.result.
-func (g *group) exchange(m *meeting) {
+// exchange runs a rendezvous's operation, and leaves each lane's result in g.result.
+func (g *group) exchange(m *rendezvous) {
 	first := m.warp * warpSize
 	op := m.at[bits.TrailingZeros32(m.lanes)].Warp
 	switch {
@@ -160,14 +160,14 @@ func (g *group) exchange(m *meeting) {
 	(*lanes.Bits)(g.result).SetWarp(m.warp, -uint32(truth(votes == m.lanes || op == ir.Any && votes != 0)))
 }
 
-func (g *group) shuffle(m *meeting) {
+func (g *group) shuffle(m *rendezvous) {
 	first := m.warp * warpSize
 	var origins [warpSize]*origin
 	for lane := range lanes.In(m.lanes) {
 		in := m.at[lane]
 		source := sourceLane(in.Warp, lane, g.regs[in.C].in(first+lane, 8), g.regs[in.D].in(first+lane, 8))
 		if m.lanes>>source&1 == 0 {
-			// A card gives no particular value. Zero is the likeliest to look right, so
+			// A card gives no particular value. Zero is the likeliest to checkSpin right, so
 			// nothing but the finding may depend on it.
 			setLane(g.result, first+lane, in.Size, 0)
 			origins[lane] = &origin{in.Site, first + lane, source, m.mask}
@@ -211,7 +211,7 @@ func (g *group) meetAll(force bool) bool {
 			}
 		}
 		for rest := waiting; rest != 0; {
-			m := g.meetingOf(w, rest, &at)
+			m := g.rendezvousOf(w, rest, &at)
 			rest &^= m.lanes
 			if missing := m.mask & g.live.Warp(w) &^ m.lanes; missing != 0 {
 				if !force {
@@ -229,11 +229,11 @@ func (g *group) meetAll(force bool) bool {
 	return met
 }
 
-// meetingOf returns the meeting of the lowest of some waiting lanes.
-func (g *group) meetingOf(w int, waiting uint32, at *[warpSize]*code.Instr) meeting {
+// rendezvousOf returns the rendezvous of the lowest of some waiting lanes.
+func (g *group) rendezvousOf(w int, waiting uint32, at *[warpSize]*code.Instr) rendezvous {
 	maskOf := func(lane int) uint32 { return uint32(g.regs[at[lane].A].in(w*warpSize+lane, 8)) }
 	lowest := bits.TrailingZeros32(waiting)
-	m := meeting{warp: w, mask: maskOf(lowest), at: *at}
+	m := rendezvous{warp: w, mask: maskOf(lowest), at: *at}
 	for lane := range lanes.In(waiting) {
 		if at[lane].Warp == at[lowest].Warp && at[lane].Size == at[lowest].Size && maskOf(lane) == m.mask {
 			m.lanes |= 1 << lane
@@ -242,14 +242,14 @@ func (g *group) meetingOf(w int, waiting uint32, at *[warpSize]*code.Instr) meet
 	return m
 }
 
-// meet runs a meeting of held lanes, and makes them ready.
-func (g *group) meet(m *meeting) {
+// meet runs a rendezvous of held lanes, and makes them ready.
+func (g *group) meet(m *rendezvous) {
 	if outside := m.lanes &^ m.mask; outside != 0 {
 		lane := bits.TrailingZeros32(outside)
 		site := m.at[lane].Site
 		g.m.log.Add(watch.Key{Cause: evidence.OutsideMask, A: site}, evidence.Incident{
 			First:  watch.Party(g.thread(m.warp*warpSize+lane), site),
-			Values: [3]int64{int64(m.mask), int64(m.lanes)}, Count: g.blame(evidence.OutsideMask, m.warp, outside),
+			Values: [3]int64{int64(m.mask), int64(m.lanes)}, Count: g.countOnce(evidence.OutsideMask, m.warp, outside),
 		})
 	}
 	g.exchange(m)
@@ -272,15 +272,15 @@ func (g *group) meet(m *meeting) {
 	}
 }
 
-// blame returns how many of some lanes of a warp make a mistake for the first time.
-func (g *group) blame(cause evidence.Cause, warp int, guilty uint32) int {
-	if g.blamed == nil {
-		g.blamed = map[evidence.Cause]lanes.Bits{}
+// countOnce returns how many of some lanes of a warp make a mistake for the first time.
+func (g *group) countOnce(cause evidence.Cause, warp int, guilty uint32) int {
+	if g.counted == nil {
+		g.counted = map[evidence.Cause]lanes.Bits{}
 	}
-	known := g.blamed[cause]
+	known := g.counted[cause]
 	fresh := guilty &^ known.Warp(warp)
 	known.SetWarp(warp, known.Warp(warp)|guilty)
-	g.blamed[cause] = known
+	g.counted[cause] = known
 	return bits.OnesCount32(fresh)
 }
 
@@ -294,13 +294,13 @@ func (g *group) siteOf(lane int) *code.Site {
 	return nil
 }
 
-// neverJoined reports lanes that a meeting names in vain. They are at elsewhere, or have gone on to their end.
-func (g *group) neverJoined(m *meeting, missing uint32, elsewhere *code.Site) {
+// neverJoined reports lanes that a rendezvous names in vain. They are at elsewhere, or have gone on to their end.
+func (g *group) neverJoined(m *rendezvous, missing uint32, elsewhere *code.Site) {
 	lane, first := bits.TrailingZeros32(m.lanes), g.thread(m.warp*warpSize)
 	incident := evidence.Incident{
 		First:  evidence.Party{Thread: first + bits.TrailingZeros32(missing)},
 		Second: watch.Party(first+lane, m.at[lane].Site),
-		Values: [3]int64{int64(m.mask), int64(m.lanes), truth(m.at[lane].Warp == ir.SyncWarp)}, Count: g.blame(evidence.NeverJoined, m.warp, missing),
+		Values: [3]int64{int64(m.mask), int64(m.lanes), truth(m.at[lane].Warp == ir.SyncWarp)}, Count: g.countOnce(evidence.NeverJoined, m.warp, missing),
 	}
 	if elsewhere != nil {
 		incident.First.Pos = elsewhere.Pos
@@ -308,9 +308,9 @@ func (g *group) neverJoined(m *meeting, missing uint32, elsewhere *code.Site) {
 	g.m.log.Add(watch.Key{Cause: evidence.NeverJoined, A: m.at[lane].Site}, incident)
 }
 
-// checkStrays looks at lanes that end while a warp operation waits for them. A lane that
+// checkLeavers looks at lanes that end while a warp operation waits for them. A lane that
 // merely ends may be named. One that did other work first was alive and did not join.
-func (g *group) checkStrays(gone *lanes.Mask) {
+func (g *group) checkLeavers(gone *lanes.Mask) {
 	if g.m.program.Code[g.pc].Op != code.Exit {
 		return
 	}
@@ -321,8 +321,8 @@ func (g *group) checkStrays(gone *lanes.Mask) {
 		}
 		at := [warpSize]*code.Instr(slices.Repeat([]*code.Instr{&g.m.program.Code[h.pc]}, warpSize))
 		for w, waiting := range h.mask.Warps() {
-			m := g.meetingOf(w, waiting, &at)
-			if missing := m.mask & gone.Warp(w) & h.strayed.Warp(w); missing != 0 {
+			m := g.rendezvousOf(w, waiting, &at)
+			if missing := m.mask & gone.Warp(w) & h.accessed.Warp(w); missing != 0 {
 				g.neverJoined(&m, missing, nil)
 			}
 		}

@@ -5,7 +5,7 @@ import "slices"
 // life is the instructions from a register's first value to its last use.
 type life struct{ from, to int32 }
 
-// allocate numbers the inputs first, and lets registers whose lives do not overlap
+// allocate is linear scan (Poletto and Sarkar, 1999). It numbers the inputs first, and lets registers whose lives do not overlap
 // share a number, which keeps the lanes of a whole block in the processor's cache.
 // Only those of one size share: while some lanes wait, at a barrier for instance, others
 // can run ahead into a later life, and must leave the waiting lanes' bytes alone.

@@ -17,54 +17,6 @@ import (
 // Reg is a register: one value for each lane. Register 0 is always zero.
 type Reg int32
 
-// Op is what an instruction does.
-type Op uint8
-
-// The operations. Those up to Compare are Dst = Func(A, B), and the machine knows
-// shortcuts for those that have a name of their own.
-const (
-	Apply Op = iota
-	Add
-	Sub
-	Mul
-	Shl
-	Div
-	Rem
-	Shr
-	And
-	Extend
-	Min
-	Max
-	Less    // of signed integers; like the next two, inverted if Not
-	Equal   // of integers
-	Compare // any other comparison
-
-	Move     // Dst = A
-	Logic    // Dst = A Logic B on bools, inverted if Not
-	FromBool // Dst = 1 where A, else 0
-	FMA      // Dst = A·B + C
-
-	// An address is A + Offset + Scale·B. If Scale is not 0, B must be below C.
-	Address // Dst = the address
-	Load    // Dst = what is at the address
-	Store   // what is at the address = D
-	Atomic  // Dst = Atomic(the address, D); a compare-and-swap expects Args[0]
-
-	Guard   // lanes where A is false stop with the site's fault, which shows Args
-	Print   // Args are printed, or are the message of a panic
-	Branch  // lanes where A is false go to Target
-	Jump    // go to Target, which is ahead
-	Enter   // Loop is about to start
-	Repeat  // go back to the head of Loop
-	Exit    // the lanes end
-	Barrier //
-	Warp    // Dst = Warp(mask A, value B, lane C, width D)
-
-	// These are only in observed programs.
-	Line  // the lanes start the site's line
-	Round // the lanes start a round of Loop
-)
-
 // Instr is one instruction.
 type Instr struct {
 	Op     Op
@@ -114,26 +66,6 @@ type Site struct {
 	Counted    bool // a branch is one that the user wrote
 	Print      *ir.Print
 }
-
-// Class is how an access can conflict with others.
-type Class uint8
-
-// The classes.
-const (
-	Read Class = iota
-	Write
-	AtomicRead
-	AtomicWrite
-	Classes
-)
-
-// Conflicts reports whether unordered accesses of the two classes are a race.
-func (c Class) Conflicts(d Class) bool {
-	return (c.Changes() || d.Changes()) && (c < AtomicRead || d < AtomicRead)
-}
-
-// Changes reports whether an access of this class can change memory.
-func (c Class) Changes() bool { return c == Write || c == AtomicWrite }
 
 // Loop is the instructions from Head to End, which is the Repeat.
 type Loop struct {

@@ -103,9 +103,9 @@ func (l *lowering) guard(ok Reg, site Site, shown ...Reg) {
 
 func (l *lowering) shortCircuit(e *ir.Binary) Reg {
 	x := l.scalar(e.X)
-	if harmless(e.Y) && e.Op == ir.AndAnd {
+	if speculable(e.Y) && e.Op == ir.AndAnd {
 		return l.logic(And, x, l.scalar(e.Y))
-	} else if harmless(e.Y) {
+	} else if speculable(e.Y) {
 		return l.logic(Add, x, l.scalar(e.Y))
 	}
 	result := l.compute(ir.Bool, Instr{Op: Move, A: x})
@@ -121,8 +121,8 @@ func (l *lowering) shortCircuit(e *ir.Binary) Reg {
 	return result
 }
 
-// harmless reports whether nothing can tell if e is evaluated.
-func harmless(e ir.Expr) bool {
+// speculable reports whether nothing can tell if e is evaluated.
+func speculable(e ir.Expr) bool {
 	ok := true
 	ir.WalkExpr(e, func(e ir.Expr) {
 		switch e := e.(type) {

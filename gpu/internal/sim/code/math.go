@@ -67,9 +67,9 @@ func floatFunc(name ir.MathFunc, kind ir.Kind) *vec.Func {
 		panic(unknown(name))
 	}
 	if kind == ir.F64 {
-		return vec.Map(f)
+		return vec.Map(string(name), f)
 	}
-	return vec.Map(func(x, y float32) float32 { return float32(f(float64(x), float64(y))) })
+	return vec.Map(string(name), func(x, y float32) float32 { return float32(f(float64(x), float64(y))) })
 }
 
 func unsignedFunc(name ir.MathFunc, width int) *vec.Func {
@@ -79,15 +79,15 @@ func unsignedFunc(name ir.MathFunc, width int) *vec.Func {
 	case ir.Max:
 		return vec.MaxU
 	case ir.OnesCount:
-		return vec.Map(func(x, _ uint64) int64 { return int64(bits.OnesCount64(x)) })
+		return vec.Map(string(name), func(x, _ uint64) int64 { return int64(bits.OnesCount64(x)) })
 	case ir.LeadingZeros:
-		return vec.Map(func(x, _ uint64) int64 { return int64(width - bits.Len64(x)) })
+		return vec.Map(string(name), func(x, _ uint64) int64 { return int64(width - bits.Len64(x)) })
 	case ir.TrailingZeros:
-		return vec.Map(func(x, _ uint64) int64 { return int64(min(width, bits.TrailingZeros64(x))) })
+		return vec.Map(string(name), func(x, _ uint64) int64 { return int64(min(width, bits.TrailingZeros64(x))) })
 	case ir.Reverse:
-		return vec.Map(func(x, _ uint64) uint64 { return bits.Reverse64(x) >> (64 - width) })
+		return vec.Map(string(name), func(x, _ uint64) uint64 { return bits.Reverse64(x) >> (64 - width) })
 	case ir.MulHigh:
-		return vec.Map(func(x, y uint64) uint64 {
+		return vec.Map(string(name), func(x, y uint64) uint64 {
 			high, _ := bits.Mul64(x, y)
 			return high
 		})

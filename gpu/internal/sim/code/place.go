@@ -117,7 +117,7 @@ func (l *lowering) element(e *ir.Index) place {
 		slice := l.value(e.X)
 		p = place{memory: true, base: slice[0], length: slice[1]}
 	} else {
-		p = l.settle(l.place(e.X))
+		p = l.materialize(l.place(e.X))
 		p.length = l.constant(int64(t.Len))
 	}
 	p.typ, p.name, p.pos = e.Type(), e.Name, e.Pos
@@ -157,8 +157,8 @@ func (l *lowering) access(op Op, class Class, p place, offset int64) Instr {
 	return in
 }
 
-// settle checks a place's index now, and folds it into the base.
-func (l *lowering) settle(p place) place {
+// materialize checks a place's index now, and folds it into the base.
+func (l *lowering) materialize(p place) place {
 	if p.scale != 0 {
 		p.base = l.compute(ir.I64, l.access(Address, Read, p, 0))
 		p.offset, p.scale = 0, 0
@@ -167,7 +167,7 @@ func (l *lowering) settle(p place) place {
 }
 
 func (l *lowering) address(p place) Reg {
-	if p = l.settle(p); p.offset == 0 {
+	if p = l.materialize(p); p.offset == 0 {
 		return p.base
 	}
 	return l.integer(Add, vec.Add, p.base, l.constant(p.offset))
@@ -291,7 +291,7 @@ func (l *lowering) copy(to place, from *place) {
 func (l *lowering) copyArray(to place, from *place) {
 	i, n := l.temp(), l.constant(int64(to.typ.Len))
 	element := func(p place) place {
-		p = l.settle(p)
+		p = l.materialize(p)
 		p.typ = p.typ.Elem
 		p.index, p.length, p.scale = i, n, int64(p.typ.Size)
 		return p

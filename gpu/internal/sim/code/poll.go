@@ -50,7 +50,8 @@ func (l *lowering) poll(base Reg) bool {
 	return true
 }
 
-// deciding returns the instructions of a loop on which its end depends. With stores,
+// deciding returns the instructions of a loop on which its end depends: a backward slice
+// (Weiser, 1981). With stores,
 // those include the writes to memory that some loop polls.
 func (l *lowering) deciding(loop *Loop, stores bool) (list []*Instr) {
 	body := l.Code[loop.Head:loop.End]
@@ -73,7 +74,7 @@ func (l *lowering) deciding(loop *Loop, stores bool) (list []*Instr) {
 
 // steers reports whether an instruction sends its lanes elsewhere, or makes them wait.
 func steers(in *Instr) bool {
-	return in.Op == Jump || in.Op == Exit || in.Op == Barrier || in.Op == Print && in.Site.Fault == job.Panicked
+	return ops[in.Op].steers || in.Op == Print && in.Site.Fault == job.Panicked
 }
 
 func (l *lowering) changesPolled(in *Instr) bool {

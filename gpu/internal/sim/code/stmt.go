@@ -70,7 +70,7 @@ func (l *lowering) discard(e ir.Expr) {
 		if p := l.place(e); !inMemory(p.typ) {
 			l.read(p)
 		} else {
-			l.settle(p)
+			l.materialize(p)
 		}
 	}
 }
@@ -228,7 +228,7 @@ func (l *lowering) argument(f *ir.Func, param *ir.Var, arg ir.Expr) place {
 	constant := f.Pure && !l.assigned[param] && !l.addressed[param]
 	switch {
 	case constant && inMemory(param.Of) && ir.Root(arg) != nil:
-		return l.settle(l.place(arg))
+		return l.materialize(l.place(arg))
 	case l.addressed[param] || inMemory(param.Of):
 		p := l.slot(param.Of)
 		l.build(p, arg)

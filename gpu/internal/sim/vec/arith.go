@@ -7,26 +7,26 @@ import (
 
 // Operations on 64-bit integers. Division by zero gives zero: the fault is raised before.
 var (
-	Add  = newFunc(8, 8, add[int64])
-	Sub  = newFunc(8, 8, sub[int64])
-	Mul  = newFunc(8, 8, mul[int64])
-	Div  = newFunc(8, 8, quotient[int64])
-	Rem  = newFunc(8, 8, remainder[int64])
-	DivU = newFunc(8, 8, quotient[uint64])
-	RemU = newFunc(8, 8, remainder[uint64])
-	And  = newFunc(8, 8, and)
-	Or   = newFunc(8, 8, or)
-	Xor  = newFunc(8, 8, xor)
-	Shl  = newFunc(8, 8, shl)
-	Shr  = newFunc(8, 8, shr[int64])
-	ShrU = newFunc(8, 8, shr[uint64])
-	Min  = newFunc(8, 8, least[int64])
-	Max  = newFunc(8, 8, most[int64])
-	MinU = newFunc(8, 8, least[uint64])
-	MaxU = newFunc(8, 8, most[uint64])
+	Add  = newFunc("add", 8, 8, add[int64])
+	Sub  = newFunc("sub", 8, 8, sub[int64])
+	Mul  = newFunc("mul", 8, 8, mul[int64])
+	Div  = newFunc("div", 8, 8, quotient[int64])
+	Rem  = newFunc("rem", 8, 8, remainder[int64])
+	DivU = newFunc("divU", 8, 8, quotient[uint64])
+	RemU = newFunc("remU", 8, 8, remainder[uint64])
+	And  = newFunc("and", 8, 8, and)
+	Or   = newFunc("or", 8, 8, or)
+	Xor  = newFunc("xor", 8, 8, xor)
+	Shl  = newFunc("shl", 8, 8, shl)
+	Shr  = newFunc("shr", 8, 8, shr[int64])
+	ShrU = newFunc("shrU", 8, 8, shr[uint64])
+	Min  = newFunc("min", 8, 8, least[int64])
+	Max  = newFunc("max", 8, 8, most[int64])
+	MinU = newFunc("minU", 8, 8, least[uint64])
+	MaxU = newFunc("maxU", 8, 8, most[uint64])
 	// Extend keeps the bits of a that are in b, a run of low bits, and copies the
 	// highest of them upwards: it wraps a to a narrower signed type.
-	Extend = newFunc(8, 8, extend)
+	Extend = newFunc("extend", 8, 8, extend)
 )
 
 // Floats has the operations on one float type.
@@ -44,9 +44,9 @@ var (
 func floats[T float]() Floats {
 	n := size[T]()
 	return Floats{
-		newFunc(n, n, add[T]), newFunc(n, n, sub[T]), newFunc(n, n, mul[T]), newFunc(n, n, divide[T]),
-		newFunc(n, n, least[T]), newFunc(n, n, most[T]), newFunc(n, n, sqrt[T]),
-		newFunc(n, 0, less[T]), newFunc(n, 0, lessEqual[T]), newFunc(n, 0, equal[T]),
+		newFunc("fadd", n, n, add[T]), newFunc("fsub", n, n, sub[T]), newFunc("fmul", n, n, mul[T]), newFunc("fdiv", n, n, divide[T]),
+		newFunc("fmin", n, n, least[T]), newFunc("fmax", n, n, most[T]), newFunc("sqrt", n, n, sqrt[T]),
+		newFunc("fless", n, 0, less[T]), newFunc("flessEqual", n, 0, lessEqual[T]), newFunc("fequal", n, 0, equal[T]),
 	}
 }
 

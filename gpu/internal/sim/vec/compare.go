@@ -4,9 +4,9 @@ import "unsafe"
 
 // Comparisons of 64-bit integers.
 var (
-	Less  = newFunc(8, 0, less[int64])
-	LessU = newFunc(8, 0, less[uint64])
-	Equal = newFunc(8, 0, equal[int64])
+	Less  = newFunc("less", 8, 0, less[int64])
+	LessU = newFunc("lessU", 8, 0, less[uint64])
+	Equal = newFunc("equal", 8, 0, equal[int64])
 )
 
 // Results are written a byte at a time, which makes the words of a lanes.Bits on the

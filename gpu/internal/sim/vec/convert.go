@@ -8,23 +8,23 @@ import (
 // Conversions that keep a value as nearly as they can. Small says that every active
 // lane fits an int32.
 var (
-	IntToF32   = newFunc(8, 4, convert[int64, float32])
-	IntToF64   = newFunc(8, 8, convert[int64, float64])
-	SmallToF32 = newFunc(8, 4, convertSmall[float32])
-	SmallToF64 = newFunc(8, 8, convertSmall[float64])
-	UintToF32  = newFunc(8, 4, convert[uint64, float32])
-	UintToF64  = newFunc(8, 8, convert[uint64, float64])
-	F32ToF64   = newFunc(4, 8, convert[float32, float64])
-	F64ToF32   = newFunc(8, 4, convert[float64, float32])
+	IntToF32   = newFunc("intToF32", 8, 4, convert[int64, float32])
+	IntToF64   = newFunc("intToF64", 8, 8, convert[int64, float64])
+	SmallToF32 = newFunc("smallToF32", 8, 4, convertSmall[float32])
+	SmallToF64 = newFunc("smallToF64", 8, 8, convertSmall[float64])
+	UintToF32  = newFunc("uintToF32", 8, 4, convert[uint64, float32])
+	UintToF64  = newFunc("uintToF64", 8, 8, convert[uint64, float64])
+	F32ToF64   = newFunc("f32ToF64", 4, 8, convert[float32, float64])
+	F64ToF32   = newFunc("f64ToF32", 8, 4, convert[float64, float32])
 )
 
 // Copy has the copies of lanes of 4 and 8 bytes, which also spread one value over all lanes.
-var Copy = [9]*Func{4: newFunc(4, 4, convert[uint32, uint32]), 8: newFunc(8, 8, convert[uint64, uint64])}
+var Copy = [9]*Func{4: newFunc("copy", 4, 4, convert[uint32, uint32]), 8: newFunc("copy", 8, 8, convert[uint64, uint64])}
 
 // Moves of a float32's bits to and from an integer lane.
 var (
-	BitsOfF32 = newFunc(4, 8, convert[uint32, uint64])
-	F32OfBits = newFunc(8, 4, convert[uint64, uint32])
+	BitsOfF32 = newFunc("bitsOfF32", 4, 8, convert[uint32, uint64])
+	F32OfBits = newFunc("f32OfBits", 8, 4, convert[uint64, uint32])
 )
 
 func convert[T, U number](dst, a, _ unsafe.Pointer, ma, _, n int) {
@@ -43,7 +43,7 @@ func convertSmall[U float](dst, a, _ unsafe.Pointer, ma, _, n int) {
 // card, a value outside gives the nearer end and NaN gives 0.
 func Saturate[T float](lo int64, hi uint64) *Func {
 	bottom, top := float64(lo), float64(hi)
-	return newFunc(size[T](), 8, func(dst, a, _ unsafe.Pointer, ma, _, n int) {
+	return newFunc("saturate", size[T](), 8, func(dst, a, _ unsafe.Pointer, ma, _, n int) {
 		for i := range n {
 			var result int64
 			switch x := float64(*At[T](a, i&ma)); {

@@ -20,9 +20,10 @@ const (
 
 // Func is an operation on lanes.
 type Func struct {
-	Go      Loop // takes any n
-	Fast    Loop // takes a positive multiple of 8
-	In, Out int  // bytes per lane; Out is 0 for one bit
+	Name    string // for listings
+	Go      Loop   // takes any n
+	Fast    Loop   // takes a positive multiple of 8
+	In, Out int    // bytes per lane; Out is 0 for one bit
 }
 
 type number interface {
@@ -41,7 +42,9 @@ func At[T number](p unsafe.Pointer, i int) *T {
 	return (*T)(unsafe.Add(p, i*int(unsafe.Sizeof(zero))))
 }
 
-func newFunc(in, out int, loop Loop) *Func { return &Func{Go: loop, Fast: loop, In: in, Out: out} }
+func newFunc(name string, in, out int, loop Loop) *Func {
+	return &Func{Name: name, Go: loop, Fast: loop, In: in, Out: out}
+}
 
 func size[T number]() int {
 	var zero T
@@ -50,8 +53,8 @@ func size[T number]() int {
 
 // Map returns the operation that calls f for each lane, for those too rare or too
 // slow to deserve a loop of their own.
-func Map[T, U number](f func(a, b T) U) *Func {
-	return newFunc(size[T](), size[U](), func(dst, a, b unsafe.Pointer, ma, mb, n int) {
+func Map[T, U number](name string, f func(a, b T) U) *Func {
+	return newFunc(name, size[T](), size[U](), func(dst, a, b unsafe.Pointer, ma, mb, n int) {
 		for i := range n {
 			*At[U](dst, i) = f(*At[T](a, i&ma), *At[T](b, i&mb))
 		}

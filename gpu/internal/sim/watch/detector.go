@@ -10,7 +10,7 @@ import (
 
 // Detector finds the races and uninitialized reads in one region, with both parties. It
 // is told of one warp at a time, and of blocks one after another. A race is a matter of
-// the [Order] alone, so it is found whichever access happens to run first.
+// Lamport's happens-before relation alone, which [Order] keeps, so it is found whichever access happens to run first.
 type Detector struct {
 	region *Region
 	order  *Order
@@ -67,7 +67,7 @@ func (d *Detector) Access(a *Access) {
 				d.compare(a, lane, unit, other)
 			}
 		}
-		d.shadows[class].add(d.order, region.Units, unit, touch{d.order.now, int32(a.Site.ID), int32(a.First / device.WarpSize), 1 << lane})
+		d.shadows[class].add(d.order, region.Units, unit, stamp{d.order.now, int32(a.Site.ID), int32(a.First / device.WarpSize), 1 << lane})
 		if class.Changes() {
 			d.written.set(unit)
 		} else if !region.Shared {
@@ -88,8 +88,8 @@ func (d *Detector) undefined(unit int64) bool {
 
 // compare logs the races of one lane's access with earlier ones of another class.
 func (d *Detector) compare(a *Access, lane int, unit int64, other code.Class) {
-	var space [1]touch
-	for _, t := range d.shadows[other].touches(unit, &space) {
+	var space [1]stamp
+	for _, t := range d.shadows[other].stamps(unit, &space) {
 		racing := d.order.unordered(t, a.First+lane)
 		if racing == 0 {
 			continue

@@ -27,7 +27,7 @@ func (f *footprint) add(a *Access) bool {
 	if a.Pattern == nil || a.Set.Sparse != nil || len(a.Pattern.Runs)*4 > a.Mask.Count {
 		for lane := range a.Mask.All() {
 			unit := a.Offset(lane) >> shift
-			ok = f.touch(unit>>6, 1<<(unit&63), write) && ok
+			ok = f.mark(unit>>6, 1<<(unit&63), write) && ok
 		}
 		return ok
 	}
@@ -39,7 +39,7 @@ func (f *footprint) add(a *Access) bool {
 		unit, step := a.Offset(lo)>>shift, run.Step*a.Scale>>shift
 		if step < -1 || step > 1 {
 			for range hi - lo {
-				ok = f.touch(unit>>6, 1<<(unit&63), write) && ok
+				ok = f.mark(unit>>6, 1<<(unit&63), write) && ok
 				unit += step
 			}
 			continue
@@ -48,14 +48,14 @@ func (f *footprint) add(a *Access) bool {
 		unit, last = min(unit, last), max(unit, last)
 		word, bits := unit>>6, ^uint64(0)<<(unit&63)
 		for ; word < last>>6; word, bits = word+1, ^uint64(0) {
-			ok = f.touch(word, bits, write) && ok
+			ok = f.mark(word, bits, write) && ok
 		}
-		ok = f.touch(word, bits&(^uint64(0)>>(63-last&63)), write) && ok
+		ok = f.mark(word, bits&(^uint64(0)>>(63-last&63)), write) && ok
 	}
 	return ok
 }
 
-func (f *footprint) touch(word int64, units uint64, write bool) bool {
+func (f *footprint) mark(word int64, units uint64, write bool) bool {
 	w := &f.words[word]
 	if w.read|w.written == 0 {
 		f.dirty = append(f.dirty, word)

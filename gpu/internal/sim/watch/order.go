@@ -72,8 +72,8 @@ func (o *Order) SyncWarp(warp int, joined uint32) {
 	}
 }
 
-// touch is accesses by some lanes of a warp, at one site and time.
-type touch struct {
+// stamp is accesses by some lanes of a warp, at one site and time.
+type stamp struct {
 	time  uint64
 	site  int32
 	warp  int32
@@ -81,7 +81,7 @@ type touch struct {
 }
 
 // unordered returns the lanes of t that nothing orders before the present access by a thread.
-func (o *Order) unordered(t touch, thread int) uint32 {
+func (o *Order) unordered(t stamp, thread int) uint32 {
 	switch {
 	case t.time < o.blockStart:
 		return t.lanes
@@ -106,7 +106,7 @@ func (o *Order) unordered(t touch, thread int) uint32 {
 }
 
 // thread returns the number in the launch of a lane of t.
-func (o *Order) thread(t touch, lane int) int {
+func (o *Order) thread(t stamp, lane int) int {
 	at := len(o.blocks) - 1
 	if t.time < o.blockStart {
 		at = sort.Search(at, func(i int) bool { return o.blocks[i].time > t.time }) - 1

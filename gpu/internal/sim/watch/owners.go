@@ -8,34 +8,34 @@ import (
 	"warpbook/internal/run/record"
 )
 
-// Canvas is the claims on one region. Regular writes are kept as strokes, and painted
-// on it only if somebody asks for the owners.
-type Canvas struct {
-	region  *Region
-	once    sync.Once
-	claims  []record.Claim
-	brushes []*Brush
+// Claims is the claims on one region. Regular writes are only logged, and turned
+// into claims only if somebody asks for the owners.
+type Claims struct {
+	region *Region
+	once   sync.Once
+	units  []record.Claim
+	logs   []*WriterLog
 }
 
-// NewCanvas returns a canvas with no claims.
-func NewCanvas(region *Region) *Canvas { return &Canvas{region: region} }
+// NewClaims returns the claims on a region that nothing has written.
+func NewClaims(region *Region) *Claims { return &Claims{region: region} }
 
-// Brush records one worker's writes to a region.
-type Brush struct {
-	canvas  *Canvas
-	strokes []stroke
-	highest int            // every thread whose atomic has been painted is below this
-	direct  bool           // the writes were too irregular for strokes
+// WriterLog records one worker's writes to a region.
+type WriterLog struct {
+	claims  *Claims
+	writes  []affineWrite
+	highest int            // every thread whose atomic has made its claim is below this
+	direct  bool           // the writes were too irregular to log
 	own     []record.Claim // where workers may write one unit, each has its own claims
 
 	// A block's writes usually repeat those of the block before, moved along. Those
-	// were the strokes from previous on, and next is the one to expect now.
+	// were the writes from previous on, and next is the one to expect now.
 	extend                  bool
 	previous, current, next int
 }
 
-// stroke is one regular write, repeated by count blocks.
-type stroke struct {
+// affineWrite is one regular write, repeated by count blocks.
+type affineWrite struct {
 	pattern              *lanes.Pattern
 	set                  lanes.Set
 	base, scale          int64
@@ -45,45 +45,45 @@ type stroke struct {
 	atomic               bool
 }
 
-// Brush returns a new brush for a worker. If blocks are independent, none writes a unit
+// WriterLog returns a new log for a worker. If blocks are independent, none writes a unit
 // that another does except by atomics, so the order of their writes does not matter.
-func (c *Canvas) Brush(independent bool) *Brush {
-	b := &Brush{canvas: c, extend: independent}
-	c.brushes = append(c.brushes, b)
+func (c *Claims) WriterLog(independent bool) *WriterLog {
+	b := &WriterLog{claims: c, extend: independent}
+	c.logs = append(c.logs, b)
 	return b
 }
 
 // BeginBlock says that later writes are by another block.
-func (b *Brush) BeginBlock() {
+func (b *WriterLog) BeginBlock() {
 	b.previous, b.current = b.current, -1
 	b.next = b.previous
 }
 
 // Access records a store or atomic by the block whose first thread has the given number.
-func (b *Brush) Access(a *Access, blockThread int) {
+func (b *WriterLog) Access(a *Access, blockThread int) {
 	thread, atomic := blockThread+a.First, a.Site.Class == code.AtomicWrite
-	if !b.direct && (a.Pattern == nil || len(b.strokes) > 256+b.canvas.region.Units/16) {
+	if !b.direct && (a.Pattern == nil || len(b.writes) > 256+b.claims.region.Units/16) {
 		b.flush()
 		b.direct = true
 	}
 	if b.direct {
-		b.paint(a, thread, atomic)
+		b.claim(a, thread, atomic)
 		return
 	}
-	if b.extend && b.next >= 0 && b.next < len(b.strokes) && b.strokes[b.next].grow(a, thread, atomic) {
+	if b.extend && b.next >= 0 && b.next < len(b.writes) && b.writes[b.next].grow(a, thread, atomic) {
 		b.next++
 	} else {
-		b.strokes = append(b.strokes, stroke{
+		b.writes = append(b.writes, affineWrite{
 			pattern: a.Pattern, set: a.Set, base: a.Base, scale: a.Scale, thread: thread, count: 1, atomic: atomic,
 		})
-		b.next = len(b.strokes)
+		b.next = len(b.writes)
 	}
 	if b.current < 0 {
 		b.current = b.next - 1
 	}
 }
 
-func (s *stroke) grow(a *Access, thread int, atomic bool) bool {
+func (s *affineWrite) grow(a *Access, thread int, atomic bool) bool {
 	if s.pattern != a.Pattern || s.set != a.Set || s.scale != a.Scale || s.atomic != atomic {
 		return false
 	}
@@ -96,27 +96,27 @@ func (s *stroke) grow(a *Access, thread int, atomic bool) bool {
 	return true
 }
 
-func (c *Canvas) all() []record.Claim {
-	c.once.Do(func() { c.claims = make([]record.Claim, c.region.Units) })
-	return c.claims
+func (c *Claims) all() []record.Claim {
+	c.once.Do(func() { c.units = make([]record.Claim, c.region.Units) })
+	return c.units
 }
 
-func (b *Brush) paint(a *Access, thread int, atomic bool) {
-	shift := b.canvas.region.Shift & 63
+func (b *WriterLog) claim(a *Access, thread int, atomic bool) {
+	shift := b.claims.region.Shift & 63
 	if !atomic {
-		claims := b.canvas.all()
+		claims := b.claims.all()
 		for lane := range a.Mask.All() {
-			claim := &claims[a.Offset(lane)>>shift]
-			*claim = claim.Write(thread + lane)
+			at := &claims[a.Offset(lane)>>shift]
+			*at = at.Write(thread + lane)
 		}
 		return
 	}
-	if b.own == nil && len(b.canvas.brushes) > 1 {
-		b.own = make([]record.Claim, b.canvas.region.Units)
+	if b.own == nil && len(b.claims.logs) > 1 {
+		b.own = make([]record.Claim, b.claims.region.Units)
 	}
 	claims := b.own
 	if claims == nil {
-		claims = b.canvas.all()
+		claims = b.claims.all()
 	}
 	highest := b.highest
 	b.highest = max(highest, thread+a.Mask.Hi)
@@ -125,8 +125,8 @@ func (b *Brush) paint(a *Access, thread int, atomic bool) {
 		return
 	}
 	for lane := range a.Mask.All() {
-		claim := &claims[a.Offset(lane)>>shift]
-		*claim = claim.Update(thread + lane)
+		at := &claims[a.Offset(lane)>>shift]
+		*at = at.Update(thread + lane)
 	}
 }
 
@@ -137,22 +137,22 @@ func overwrite(claims []record.Claim, index []int64, base, scale int64, shift ui
 	}
 }
 
-func (b *Brush) flush() {
+func (b *WriterLog) flush() {
 	var space lanes.Mask
-	for _, s := range b.strokes {
+	for _, s := range b.writes {
 		a := Access{Mask: s.set.Mask(&space), Scale: s.scale, Index: s.pattern.Values}
 		for i := range int64(s.count) {
 			a.Base = s.base + i*s.baseStep
-			b.paint(&a, s.thread+int(i*s.threadStep), s.atomic)
+			b.claim(&a, s.thread+int(i*s.threadStep), s.atomic)
 		}
 	}
-	b.strokes = nil
+	b.writes = nil
 }
 
 // Owners returns the owners, once every worker has finished.
-func (c *Canvas) Owners() *record.Owners {
+func (c *Claims) Owners() *record.Owners {
 	return record.NewOwners(func() []record.Claim {
-		for _, b := range c.brushes {
+		for _, b := range c.logs {
 			b.flush()
 			for unit, claim := range b.own {
 				if claim.Written() {
@@ -160,6 +160,6 @@ func (c *Canvas) Owners() *record.Owners {
 				}
 			}
 		}
-		return c.claims
+		return c.units
 	})
 }

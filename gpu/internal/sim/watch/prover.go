@@ -13,8 +13,9 @@ import (
 // says who and where. It knows only of a SyncWarp that a whole warp joins, and only
 // in shared memory, so a no may be mistaken; a yes is not.
 //
-// The accesses of a block between two barriers are an epoch. The regular epochs seen so
-// far form a tree, with an edge for each access. A block that follows a path which was
+// The accesses of a block between two barriers are an epoch (a barrier interval, in
+// GPUVerify's words). The regular epochs seen so
+// far form a prefix tree, with an edge for each access. A block that follows a path which was
 // proven before needs no check; any other is checked unit by unit.
 type Prover struct {
 	region *Region

@@ -10,21 +10,21 @@ import (
 // Blocks at the edge of the data often do that for good reason, so it is worth a hint
 // only if every block that uses the array does.
 type Unread struct {
-	excused bool // some block read all that it wrote
-	count   int
-	block   int // the lowest that left any, and the first that it left
-	unit    int64
+	justified bool // some block read all that it wrote
+	count     int
+	block     int // the lowest that left any, and the first that it left
+	unit      int64
 
 	lastCount int // of the latest block
 	lastUnit  int64
 }
 
 func (u *Unread) add(block int, defined, unread bitmap) {
-	if u.excused {
+	if u.justified {
 		return
 	}
 	u.lastCount, u.lastUnit = unread.count(), unread.first()
-	u.excused = u.lastCount == 0 && defined.count() > 0
+	u.justified = u.lastCount == 0 && defined.count() > 0
 	u.Repeat(block)
 }
 
@@ -38,12 +38,12 @@ func (u *Unread) Merge(other *Unread) {
 	if other.count > 0 && (u.count == 0 || other.block < u.block) {
 		u.block, u.unit = other.block, other.unit
 	}
-	u.excused, u.count = u.excused || other.excused, u.count+other.count
+	u.justified, u.count = u.justified || other.justified, u.count+other.count
 }
 
 // Report logs the tally if it is worth a hint.
 func (u *Unread) Report(log *Log, index int, region *Region, blockThreads int) {
-	if u.count > 0 && !u.excused && region.Use.Atomics() == 0 {
+	if u.count > 0 && !u.justified && region.Use.Atomics() == 0 {
 		log.Add(Key{Cause: evidence.NeverRead, Region: index}, evidence.Incident{
 			First: evidence.Party{Thread: u.block * blockThreads}, Where: region.location(u.unit), Count: u.count,
 		})

@@ -127,7 +127,7 @@ func (l *Log) Incidents() []evidence.Incident {
 
 // Party returns a thread, by its number in the launch, at a site.
 func Party(thread int, site *code.Site) evidence.Party {
-	return evidence.Party{Thread: thread, Pos: site.Pos, Name: site.Name, Writes: site.Class.Changes(), Atomic: site.Class >= code.AtomicRead}
+	return evidence.Party{Thread: thread, Pos: site.Pos, Name: site.Name, Writes: site.Class.Changes(), Atomic: site.Class.Atomic()}
 }
 
 // bitmap has a bit for each unit of a region.
