@@ -19,9 +19,9 @@ const (
 	// interruptGrace is how long a worker may ignore an interrupt before it is killed.
 	// Cells stop within a second; this is for a worker that is itself stuck.
 	interruptGrace = 8 * time.Second
-	// lastWordsGrace is how long a dead worker's pipes are read. A program that a cell
+	// drainGrace is how long a dead worker's pipes are read. A program that a cell
 	// started may keep them open for ever.
-	lastWordsGrace = 500 * time.Millisecond
+	drainGrace = 500 * time.Millisecond
 )
 
 // process is one worker process.
@@ -81,7 +81,7 @@ func startWorker(options Options, screen *screen) (*process, error) {
 	encoded, err := json.Marshal(setup)
 	p.cmd.Dir = options.Dir
 	p.cmd.Env = append(p.cmd.Environ(), pipe.Variable+"="+string(encoded))
-	p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = theirStdout, &p.crash, lastWordsGrace
+	p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = theirStdout, &p.crash, drainGrace
 	if err = errors.Join(all.err, err); err == nil {
 		err = startProcess(p.cmd)
 	}
@@ -93,7 +93,7 @@ func startWorker(options Options, screen *screen) (*process, error) {
 	p.streams[1] = follow(stderr, setup.Marker(), func(text []byte) { screen.print("stderr", text) })
 	go func() {
 		p.relay(events)
-		p.bury()
+		p.reap()
 		closeAll(all.ours)
 		close(p.dead)
 	}()
@@ -138,11 +138,11 @@ func (p *process) ask(question int) {
 	}
 }
 
-func (p *process) bury() {
+func (p *process) reap() {
 	p.kill() // a worker can close its pipe and live
 	_ = p.cmd.Wait()
 	for _, s := range p.streams {
-		s.drain(lastWordsGrace)
+		s.drain(drainGrace)
 	}
 }
 

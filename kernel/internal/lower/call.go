@@ -111,10 +111,10 @@ func (p *printer) callInstruction(v *ssa.Call) {
 	if layout.IsVariadic() {
 		args[len(args)-1] += "..."
 	}
-	p.note()
+	p.recordPos()
 	p.names[v] = p.results(callee, slices.Collect(layout.Outs()), args...)
 	if p.mayBlock(call) {
-		p.poll()
+		p.safepoint()
 	}
 }
 
@@ -144,8 +144,8 @@ func (p *printer) laterCall(body forge.Body, call *ssa.CallCommon, in []reflect.
 	}
 	callee, layout, args := p.target(call)
 	in = slices.AppendSeq(append(in, layout), layout.Ins())
-	p.note()
-	p.results(p.made(body, in), nil, slices.Concat(first, []string{callee}, args)...)
+	p.recordPos()
+	p.results(p.runtimeFunc(body, in), nil, slices.Concat(first, []string{callee}, args)...)
 }
 
 func (p *printer) builtinFunc(fn *ssa.Builtin, call *ssa.CallCommon) (name string, layout reflect.Type) {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"reflect"
-	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -35,14 +34,14 @@ func (p *printer) instruction(instr ssa.Instruction) {
 		p.store(v)
 	case *ssa.MapUpdate:
 		m := v.Map.Type().Underlying().(*types.Map)
-		p.note()
+		p.recordPos()
 		p.line("%s[%s] = %s", p.operand(v.Map), p.as(v.Key, m.Key()), p.as(v.Value, m.Elem()))
 	case *ssa.Send:
 		p.compiledCall(nil, machine.Send, v.Chan, v.X)
 	case *ssa.Panic:
 		p.compiledCall(nil, machine.Panic, v.X)
 	case *ssa.RunDefers:
-		p.note()
+		p.recordPos()
 		p.line("%s()", p.function(machine.RunDefers))
 	case *ssa.Defer:
 		p.deferCall(v)
@@ -58,7 +57,7 @@ func (p *printer) instruction(instr ssa.Instruction) {
 func (p *printer) store(v *ssa.Store) {
 	const large = 1 << 10 // a zero to copy from would be made at every call of the function
 	if c, ok := v.Val.(*ssa.Const); ok && p.layout(c.Type()).Size() > large {
-		p.results(p.made(machine.Clear, p.layouts(v.Addr)), nil, p.copied("&"+p.place(v.Addr), p.layout(v.Addr.Type())))
+		p.results(p.runtimeFunc(machine.Clear, p.layouts(v.Addr)), nil, p.temporary("&"+p.place(v.Addr), p.layout(v.Addr.Type())))
 		return
 	}
 	value := p.as(v.Val, elem(v.Addr.Type()))
@@ -74,7 +73,7 @@ func (p *printer) value(value ssa.Value) {
 	case *ssa.Alloc:
 		p.alloc(v)
 	case *ssa.BinOp:
-		if phi := stepped(v); phi != nil {
+		if phi := inductionVariable(v); phi != nil {
 			p.names[v] = []string{p.register(phi)}
 			p.line("%s += %s", p.register(phi), p.operand(v.Y))
 		} else if !feedsBranch(v) {
@@ -90,7 +89,7 @@ func (p *printer) value(value ssa.Value) {
 		p.fieldAddress(v)
 	case *ssa.Field:
 		name, t := field(p.layout(v.X.Type()), v.X.Type(), v.Field)
-		p.names[v] = []string{p.cast(p.copied(p.operand(v.X)+"."+name, t), t, p.layout(v.Type()))}
+		p.names[v] = []string{p.cast(p.temporary(p.operand(v.X)+"."+name, t), t, p.layout(v.Type()))}
 	case *ssa.IndexAddr:
 		p.setAddress(v, p.element(v, v.X, v.Index))
 	case *ssa.Index:
@@ -108,7 +107,7 @@ func (p *printer) value(value ssa.Value) {
 	case *ssa.MakeClosure:
 		p.compiledCall(v, p.code(v.Fn.(*ssa.Function)).Bind, v.Bindings...)
 	case *ssa.Range:
-		p.names[v] = p.results(p.made(machine.Range, p.layouts(v.X), iteratorType), []reflect.Type{iteratorType}, p.operand(v.X))
+		p.names[v] = p.results(p.runtimeFunc(machine.Range, p.layouts(v.X), iteratorType), []reflect.Type{iteratorType}, p.operand(v.X))
 	case *ssa.Next:
 		p.next(v)
 	case *ssa.Select:
@@ -151,7 +150,7 @@ func (p *printer) conversion(value ssa.Value) {
 }
 
 // asserted returns the target of a type assertion. Buffers of all element types share one
-// real type, so they must be told apart by value.
+// dynamic type, so they must be told apart by value.
 func (p *printer) asserted(t types.Type) *machine.Type {
 	if buffer := typecheck.Deref(t); buffer != types.Unalias(t) && typecheck.IsNamed(buffer, typed.GPUPath, "Buffer") {
 		element := p.dynamic(typecheck.Parts(buffer)[0])
@@ -179,127 +178,6 @@ func (p *printer) changeInterface(v, x ssa.Value) {
 	}
 }
 
-func elem(pointer types.Type) types.Type { return pointer.Underlying().(*types.Pointer).Elem() }
-
-func (p *printer) alloc(v *ssa.Alloc) {
-	t := p.layout(elem(v.Type()))
-	p.checkSize(t)
-	p.set(v, "new(%s)", p.typeName(t))
-	// After a recovered panic a function returns what its Recover block loads.
-	if p.fn.Recover != nil && slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool { return use.Block() == p.fn.Recover }) {
-		p.compiledCall(nil, machine.KeepResult, v)
-	}
-}
-
-// base returns an expression, a pointer or a place, for selecting within what v points to.
-func (p *printer) base(v ssa.Value) string {
-	if place, ok := p.places[v]; ok {
-		return place
-	}
-	switch name := p.operand(v); v.(type) {
-	case *ssa.Alloc, *ssa.Global:
-		return name
-	default:
-		if _, isFree := v.(*ssa.FreeVar); !isFree || isWrapper(p.fn) {
-			p.failIf(name+" == nil", machine.NilDereference)
-		}
-		return name
-	}
-}
-
-// place returns an expression for the variable that v points to.
-func (p *printer) place(v ssa.Value) string {
-	if place, ok := p.places[v]; ok {
-		return place
-	}
-	return "*" + p.base(v)
-}
-
-// setAddress defines v as the address of a place. Loads and stores name the place
-// itself, which is safe anywhere, since the variables in it are not assigned again.
-func (p *printer) setAddress(v ssa.Value, place string) {
-	p.places[v] = place
-	if slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool { return needsPointer(use, v) }) {
-		p.set(v, "&%s", place)
-	}
-}
-
-func needsPointer(use ssa.Instruction, v ssa.Value) bool {
-	switch use := use.(type) {
-	case *ssa.Store:
-		return use.Val == v
-	case *ssa.UnOp, *ssa.FieldAddr, *ssa.IndexAddr:
-		return false
-	}
-	return true
-}
-
-// field returns the name and type of a struct's field in its layout.
-func field(layout reflect.Type, t types.Type, index int) (string, reflect.Type) {
-	f := layout.Field(min(index, layout.NumField()-1))
-	if f.Name != fmt.Sprint("F", index) { // a library's, in which a later Go may have moved it
-		f, _ = layout.FieldByName(t.Underlying().(*types.Struct).Field(index).Name())
-	}
-	return f.Name, f.Type
-}
-
-func (p *printer) fieldAddress(v *ssa.FieldAddr) {
-	s := elem(v.X.Type())
-	name, t := field(p.layout(s), s, v.Field)
-	place := p.base(v.X) + "." + name
-	if s.Underlying().(*types.Struct).Field(v.Field).Name() == "_" {
-		place = p.newVariable(t) // blank fields stay zero, so that comparisons can ignore them
-	}
-	if want := p.layout(v.Type()); t != want.Elem() {
-		p.names[v] = []string{p.cast(p.copied("&"+place, reflect.PointerTo(t)), reflect.PointerTo(t), want)}
-		return
-	}
-	p.setAddress(v, place)
-}
-
-// element checks an index into a string, a slice, an array or a pointer to an array.
-// The interpreter's own check would not say what the index and the length were.
-func (p *printer) element(at ssa.Instruction, x, index ssa.Value) string {
-	t, container := p.layout(x.Type()), ""
-	if t.Kind() == reflect.Pointer {
-		if t, container = t.Elem(), p.place(x); p.places[x] == "" {
-			container = "(" + container + ")"
-		}
-	} else {
-		container = p.variable(x)
-	}
-	if c, ok := index.(*ssa.Const); ok && t.Kind() == reflect.Array && c.Uint64() < uint64(t.Len()) && c.Int64() >= 0 {
-		return fmt.Sprintf("%s[%s]", container, p.literal(reflect.ValueOf(int(c.Int64()))))
-	}
-	i := p.variable(index)
-	if p.layout(index.Type()) != intType {
-		i = p.copied(fmt.Sprintf("%s(%s)", p.typeName(intType), i), intType)
-	}
-	place := fmt.Sprintf("%s[%s]", container, i)
-	if p.verified[place] {
-		return place
-	}
-	p.verified[place] = true
-	natural := countsUp(index, map[ssa.Value]bool{})
-	if natural && belowLength(at.Block(), x, index) {
-		return place
-	}
-	var length string
-	if t.Kind() == reflect.Array {
-		length = p.literal(reflect.ValueOf(t.Len()))
-	} else {
-		type scratch struct{}
-		length = p.once(scratch{}, func() string { return p.newVariable(intType) })
-		p.line("%s = len(%s)", length, container)
-	}
-	fault := fmt.Sprintf("%s(%s, %s)", p.function(machine.OutOfRange(p.pos)), i, length)
-	if !natural {
-		p.line("if %s < %s { %s }", i, p.literal(reflect.ValueOf(0)), fault)
-	}
-	p.line("if %s >= %s { %s }", i, length, fault)
-	return place
-}
-
 func (p *printer) lookup(v *ssa.Lookup) {
 	m, isMap := v.X.Type().Underlying().(*types.Map)
 	switch {
@@ -308,7 +186,7 @@ func (p *printer) lookup(v *ssa.Lookup) {
 	case v.CommaOk:
 		p.compiledCall(v, machine.Lookup, v.X, v.Index)
 	default:
-		p.note()
+		p.recordPos()
 		p.set(v, "%s[%s]", p.operand(v.X), p.as(v.Index, m.Key()))
 	}
 }
@@ -334,8 +212,8 @@ func (p *printer) unary(v *ssa.UnOp) {
 		p.set(v, "%s", p.place(v.X))
 	case token.ARROW:
 		out := []reflect.Type{p.layout(v.X.Type()).Elem(), boolType}
-		p.note()
-		p.names[v] = p.results(p.made(machine.Receive, p.layouts(v.X), out...), out, p.operand(v.X))
+		p.recordPos()
+		p.names[v] = p.results(p.runtimeFunc(machine.Receive, p.layouts(v.X), out...), out, p.operand(v.X))
 	default:
 		p.set(v, "%s%s", v.Op, p.variable(v.X))
 	}
@@ -352,11 +230,11 @@ func (p *printer) binary(v *ssa.BinOp) string {
 	case isNil(y):
 		return fmt.Sprintf("%s %s nil", p.variable(x), v.Op)
 	case t.Kind() == reflect.Interface:
-		p.note()
+		p.recordPos()
 		equal := p.results(p.function(machine.Equal), []reflect.Type{boolType}, p.operand(x), p.operand(y))[0]
 		return map[token.Token]string{token.EQL: "", token.NEQ: "!"}[v.Op] + equal
 	case t.Kind() == reflect.Struct || t.Kind() == reflect.Array:
-		p.note() // it may hold interfaces that cannot be compared
+		p.recordPos() // it may hold interfaces that cannot be compared
 	}
 	left, right := p.variable(x), ""
 	switch isInteger := t.Kind() >= reflect.Int && t.Kind() <= reflect.Uintptr; {
@@ -394,7 +272,7 @@ func (p *printer) next(v *ssa.Next) {
 	}
 	m := p.layout(v.Iter.(*ssa.Range).X.Type())
 	out := []reflect.Type{boolType, m.Key(), m.Elem()}
-	p.names[v] = p.results(p.made(machine.NextEntry, []reflect.Type{iteratorType}, out...), out, p.operand(v.Iter))
+	p.names[v] = p.results(p.runtimeFunc(machine.NextEntry, []reflect.Type{iteratorType}, out...), out, p.operand(v.Iter))
 }
 
 func (p *printer) selectStatement(v *ssa.Select) {
@@ -412,6 +290,6 @@ func (p *printer) selectStatement(v *ssa.Select) {
 // compiledCall prints a call of body, which yields v unless that is nil.
 func (p *printer) compiledCall(v ssa.Value, body forge.Body, args ...ssa.Value) {
 	out := p.resultLayouts(v)
-	p.note()
-	p.names[v] = p.results(p.made(body, p.layouts(args...), out...), out, p.operands(args)...)
+	p.recordPos()
+	p.names[v] = p.results(p.runtimeFunc(body, p.layouts(args...), out...), out, p.operands(args)...)
 }

@@ -49,7 +49,7 @@ func isWrapper(fn *ssa.Function) bool {
 	})
 }
 
-// slot returns the home of a function that is interpreted and captures nothing.
+// slot returns the slot of a function that is interpreted and captures nothing.
 func (l *loader) slot(fn *ssa.Function) *machine.Slot {
 	if slot := l.slots[fn]; slot != nil {
 		return slot
@@ -219,7 +219,7 @@ func (l *loader) compiledInstance(fn *ssa.Function, object *types.Func, signatur
 	if value, ok := stdlib.Symbol(object.Pkg(), fmt.Sprintf("%s[%s]", object.Name(), l.layout(argument).Kind())); ok {
 		return value, true
 	}
-	body := native.Buffer(object.Name(), signature, l.realize(argument))
+	body := native.Buffer(object.Name(), signature, l.reify(argument))
 	if typecheck.IsKernel(fn.Signature) {
 		body = onlyOnDevice("gpu." + object.Name())
 	}

@@ -110,7 +110,7 @@ func (l *loader) load() {
 		l.define(fn)
 	}
 	for _, entry := range stale {
-		l.realize(entry.source)
+		l.reify(entry.source)
 	}
 	for len(l.queue) > 0 {
 		next := l.queue[0]

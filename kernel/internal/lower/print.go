@@ -39,7 +39,7 @@ type printer struct {
 	// The state of the block being printed.
 	body     *strings.Builder
 	pos      token.Pos
-	noted    token.Pos       // the value of "at"
+	recorded token.Pos       // the value of "at"
 	verified map[string]bool // the conditions known to be false
 }
 
@@ -54,7 +54,7 @@ func (l *loader) print(fn *ssa.Function) (source string, symbols map[string]refl
 	blocks := slices.DeleteFunc(fn.DomPreorder(), func(b *ssa.BasicBlock) bool { return b == fn.Recover })
 	bodies := make([]strings.Builder, len(blocks))
 	for i, block := range blocks {
-		p.body, p.noted, p.verified = &bodies[i], token.NoPos, map[string]bool{}
+		p.body, p.recorded, p.verified = &bodies[i], token.NoPos, map[string]bool{}
 		var next *ssa.BasicBlock
 		if i+1 < len(blocks) {
 			next = blocks[i+1]
@@ -152,7 +152,7 @@ func (p *printer) edge(from, to, next *ssa.BasicBlock) {
 		if phi, ok := instr.(*ssa.Phi); ok {
 			target, source := p.register(phi), p.as(phi.Edges[slices.Index(to.Preds, from)], phi.Type())
 			if slices.Contains(targets, source) {
-				source = p.copied(source, p.layout(phi.Type()))
+				source = p.temporary(source, p.layout(phi.Type()))
 			}
 			targets, sources = append(targets, target), append(sources, source)
 		}
@@ -163,7 +163,7 @@ func (p *printer) edge(from, to, next *ssa.BasicBlock) {
 		}
 	}
 	if p.printed[to] {
-		p.poll()
+		p.safepoint()
 	}
 	// A label needs a statement.
 	if to != next || p.body.Len() == 0 {
@@ -172,7 +172,7 @@ func (p *printer) edge(from, to, next *ssa.BasicBlock) {
 	}
 }
 
-func (p *printer) poll() {
+func (p *printer) safepoint() {
 	p.polled = true
 	p.line("if *stop { %s() }", p.function(machine.At(p.pos, machine.Halt)))
 }
@@ -185,10 +185,10 @@ func (p *printer) failIf(condition string, fault func()) {
 	}
 }
 
-// note records the position, ahead of something that may panic or block.
-func (p *printer) note() {
-	if p.noted != p.pos {
-		p.noted, p.tracked = p.pos, true
+// recordPos records the position, ahead of something that may panic or block.
+func (p *printer) recordPos() {
+	if p.recorded != p.pos {
+		p.recorded, p.tracked = p.pos, true
 		p.line("at = %s", p.literal(reflect.ValueOf(p.pos)))
 	}
 }
@@ -242,7 +242,7 @@ func (p *printer) zero(t reflect.Type) string {
 	return p.once(zeroOf{t}, func() string { return p.newVariable(t) })
 }
 
-func (p *printer) copied(expression string, t reflect.Type) string {
+func (p *printer) temporary(expression string, t reflect.Type) string {
 	name := p.newVariable(t)
 	p.line("%s = %s", name, expression)
 	return name
@@ -268,7 +268,7 @@ func (p *printer) operand(v ssa.Value) string {
 		if p.isCompiled(v) {
 			return p.callee(v)
 		}
-		return p.copied("*"+p.symbol(p.slot(v).Value), p.funcLayout(v.Signature))
+		return p.temporary("*"+p.symbol(p.slot(v).Value), p.funcLayout(v.Signature))
 	}
 	return p.register(v)
 }
@@ -278,7 +278,7 @@ func (p *printer) operand(v ssa.Value) string {
 func (p *printer) variable(v ssa.Value) string {
 	name := p.operand(v)
 	if _, isSymbol := p.symbols[name]; isSymbol {
-		return p.copied(name, p.layout(v.Type()))
+		return p.temporary(name, p.layout(v.Type()))
 	}
 	return name
 }
@@ -296,12 +296,12 @@ func (p *printer) cast(name string, from, to reflect.Type) string {
 		return name
 	}
 	result := p.newVariable(to)
-	p.assignCall([]string{result}, []reflect.Type{to}, p.made(machine.Cast(to), []reflect.Type{from}, to), name)
+	p.assignCall([]string{result}, []reflect.Type{to}, p.runtimeFunc(machine.Cast(to), []reflect.Type{from}, to), name)
 	return result
 }
 
-// made names a compiled function for one use.
-func (p *printer) made(body forge.Body, in []reflect.Type, out ...reflect.Type) string {
+// runtimeFunc names a compiled function for one use.
+func (p *printer) runtimeFunc(body forge.Body, in []reflect.Type, out ...reflect.Type) string {
 	return p.symbol(reflect.MakeFunc(reflect.FuncOf(in, out, false), body))
 }
 

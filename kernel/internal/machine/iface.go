@@ -12,11 +12,11 @@ import (
 // Type is a Go type at run time. Identical types are one *Type.
 //
 // The Go runtime remembers for good which interfaces a type lacks, so a type that gains
-// a method in a later cell gets a new real type. Values boxed before that still have the
+// a method in a later cell gets a new dynamic type. Values boxed before that still have the
 // old one; both lead back to the same *Type, and they are updated where they are used.
 type Type struct {
 	Layout reflect.Type
-	// Plain types are those that compiled code has too: their layout is their real type.
+	// Plain types are those that compiled code has too: their layout is their dynamic type.
 	Plain bool
 	// Requires has the methods of an interface that a cell wrote. Its layout is any.
 	Requires []Method
@@ -34,52 +34,52 @@ type Method struct {
 }
 
 type form struct {
-	real    reflect.Type
+	dynamic reflect.Type
 	methods map[string]Method
 }
 
-var realTypes sync.Map // from reflect.Type to *Type, for those that are not plain
+var dynamicTypes sync.Map // from reflect.Type to *Type, for those that are not plain
 
-// Realize sets the type that values have inside interfaces, and their methods.
-func (t *Type) Realize(realType reflect.Type, methods []Method) {
-	f := &form{real: realType, methods: make(map[string]Method, len(methods))}
+// Reify sets the type that values have inside interfaces, and their methods.
+func (t *Type) Reify(dynamicType reflect.Type, methods []Method) {
+	f := &form{dynamic: dynamicType, methods: make(map[string]Method, len(methods))}
 	for _, m := range methods {
 		f.methods[m.Name] = m
 	}
 	t.form.Store(f)
-	realTypes.Store(realType, t)
+	dynamicTypes.Store(dynamicType, t)
 }
 
-// Real returns the type that values have inside interfaces.
-func (t *Type) Real() reflect.Type {
+// Dynamic returns the type that values have inside interfaces.
+func (t *Type) Dynamic() reflect.Type {
 	if t.Plain {
 		return t.Layout
 	}
-	return t.form.Load().real
+	return t.form.Load().dynamic
 }
 
-// Is reports whether t has, or once had, a real type.
-func (t *Type) Is(realType reflect.Type) bool {
-	return realType == t.Real() || !t.Plain && typeOf(realType) == t
+// Is reports whether t has, or once had, a dynamic type.
+func (t *Type) Is(dynamicType reflect.Type) bool {
+	return dynamicType == t.Dynamic() || !t.Plain && typeOf(dynamicType) == t
 }
 
-func typeOf(realType reflect.Type) *Type {
-	value, _ := realTypes.Load(realType)
+func typeOf(dynamicType reflect.Type) *Type {
+	value, _ := dynamicTypes.Load(dynamicType)
 	t, _ := value.(*Type)
 	return t
 }
 
-// Updated gives a value that came out of an interface its type's latest real type.
+// Updated gives a value that came out of an interface its type's latest dynamic type.
 func Updated(v reflect.Value) reflect.Value {
 	if t := typeOf(v.Type()); t != nil {
-		return forge.View(v, t.Real())
+		return forge.View(v, t.Dynamic())
 	}
 	return v
 }
 
 // Box converts a value of type t to an interface.
 func (t *Type) Box(args []reflect.Value) []reflect.Value {
-	return []reflect.Value{forge.View(args[0], t.Real())}
+	return []reflect.Value{forge.View(args[0], t.Dynamic())}
 }
 
 // Rebox converts an interface value to the interface t, which it implements.
@@ -114,22 +114,22 @@ func (t *Type) holds(v reflect.Value) (reflect.Value, bool) {
 	return reflect.Zero(t.Layout), false
 }
 
-// missingMethod names a method of the interface t that a real type lacks.
-func (t *Type) missingMethod(realType reflect.Type) string {
-	if !realType.Implements(t.Layout) {
+// missingMethod names a method of the interface t that a dynamic type lacks.
+func (t *Type) missingMethod(dynamicType reflect.Type) string {
+	if !dynamicType.Implements(t.Layout) {
 		for want := range t.Layout.Methods() {
-			if !hasMethod(realType, want.Name, want.Type) {
+			if !hasMethod(dynamicType, want.Name, want.Type) {
 				return want.Name
 			}
 		}
 	}
-	dynamic := typeOf(realType)
+	dynamic := typeOf(dynamicType)
 	for _, want := range t.Requires {
 		var has bool
 		if dynamic != nil {
 			has = dynamic.form.Load().methods[want.Name].Signature == want.Signature
 		} else {
-			has = want.Signature.Plain && hasMethod(realType, want.Name, want.Signature.Layout)
+			has = want.Signature.Plain && hasMethod(dynamicType, want.Name, want.Signature.Layout)
 		}
 		if !has {
 			return want.Name
@@ -158,15 +158,15 @@ func (t *Type) Assert(from string) forge.Body {
 		case ok:
 			return []reflect.Value{v}
 		case !held.IsValid() && isInterface:
-			panic(runtimeError(fmt.Sprintf("interface conversion: interface is nil, not %s", t.Real())))
+			panic(runtimeError(fmt.Sprintf("interface conversion: interface is nil, not %s", t.Dynamic())))
 		case !held.IsValid():
-			panic(runtimeError(fmt.Sprintf("interface conversion: %s is nil, not %s", from, t.Real())))
+			panic(runtimeError(fmt.Sprintf("interface conversion: %s is nil, not %s", from, t.Dynamic())))
 		case isInterface:
-			panic(runtimeError(fmt.Sprintf("interface conversion: %s is not %s: missing method %s", held.Type(), t.Real(), t.missingMethod(held.Type()))))
-		case held.Type().String() == t.Real().String():
+			panic(runtimeError(fmt.Sprintf("interface conversion: %s is not %s: missing method %s", held.Type(), t.Dynamic(), t.missingMethod(held.Type()))))
+		case held.Type().String() == t.Dynamic().String():
 			panic(runtimeError(fmt.Sprintf("interface conversion: %s is %s, not %[2]s (types from different scopes)", from, held.Type())))
 		default:
-			panic(runtimeError(fmt.Sprintf("interface conversion: %s is %s, not %s", from, held.Type(), t.Real())))
+			panic(runtimeError(fmt.Sprintf("interface conversion: %s is %s, not %s", from, held.Type(), t.Dynamic())))
 		}
 	}
 }

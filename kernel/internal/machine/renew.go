@@ -7,7 +7,7 @@ import (
 	"warpbook/kernel/internal/forge"
 )
 
-// Renew gives their latest real types to the boxed values that some variables lead to,
+// Renew gives their latest dynamic types to the boxed values that some variables lead to,
 // so that compiled code sees methods that were added after they were boxed. It does not
 // look inside channels or libraries' hidden fields, and does nothing while a goroutine
 // of an earlier cell is running, since that could be changing the same data.
@@ -105,7 +105,7 @@ func (r *renewal) rebox(box reflect.Value) bool {
 	held := box.Elem()
 	layout, latest := held.Type(), held.Type()
 	if t := typeOf(held.Type()); t != nil {
-		layout, latest = t.Layout, t.Real()
+		layout, latest = t.Layout, t.Dynamic()
 	}
 	copied := copyOf(forge.View(held, layout))
 	if changed := r.visit(copied) || latest != held.Type(); !changed || !latest.Implements(box.Type()) {

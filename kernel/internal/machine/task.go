@@ -3,7 +3,7 @@
 // panic, goroutines, channels and interfaces are done here, in compiled Go.
 //
 // Every type has a layout, the reflect type that the interpreter works with, which has
-// no methods and no unexported fields unless it is a library's. A value gets its real
+// no methods and no unexported fields unless it is a library's. A value gets its dynamic
 // type only when it is put in an interface; see [Type].
 //
 // Code is stopped cooperatively. Loops test a flag, blocking operations also wait for

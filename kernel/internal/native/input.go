@@ -10,24 +10,24 @@ import (
 	"warpbook/kernel/internal/machine"
 )
 
-// keyboard is a cell's standard input, which asks for a line whenever it runs dry.
-type keyboard struct {
+// lineReader is a cell's standard input, which asks for a line whenever it runs dry.
+type lineReader struct {
 	readLine func(context.Context) (string, error)
 
 	mu   sync.Mutex
 	line strings.Reader
 }
 
-type keyboardKey struct{}
+type lineReaderKey struct{}
 
 // WithInput returns a context for a cell whose standard input comes from readLine.
 // What the cell leaves unread is dropped, so that it cannot answer a later one.
 func WithInput(ctx context.Context, readLine func(context.Context) (string, error)) context.Context {
-	return context.WithValue(ctx, keyboardKey{}, &keyboard{readLine: readLine})
+	return context.WithValue(ctx, lineReaderKey{}, &lineReader{readLine: readLine})
 }
 
 func input() io.Reader {
-	if k, ok := machine.Context().Value(keyboardKey{}).(*keyboard); ok {
+	if k, ok := machine.Context().Value(lineReaderKey{}).(*lineReader); ok {
 		return k
 	}
 	return strings.NewReader("")
@@ -47,7 +47,7 @@ func Reader(f *os.File) io.Reader {
 }
 
 // fill needs k.mu to be held.
-func (k *keyboard) fill() error {
+func (k *lineReader) fill() error {
 	if k.line.Len() > 0 {
 		return nil
 	}
@@ -62,7 +62,7 @@ func (k *keyboard) fill() error {
 	return err
 }
 
-func (k *keyboard) Read(p []byte) (int, error) {
+func (k *lineReader) Read(p []byte) (int, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if err := k.fill(); err != nil {

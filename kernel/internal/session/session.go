@@ -78,8 +78,8 @@ func (s *Session) execute(ctx context.Context, name, code string) (*output.Conte
 	if len(refused) > 0 {
 		return nil, compileError(refused)
 	}
-	for _, remark := range checked.Remarks {
-		host.Current().Notice(remark)
+	for _, warning := range checked.Warnings {
+		host.Current().Notice(warning)
 	}
 	// An abandoned goroutine may still be running when these are read.
 	var result atomic.Pointer[output.Content]

@@ -3,153 +3,12 @@ package typecheck
 import (
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
-
-	"warpbook/kernel/internal/split"
 )
-
-// shape is the declaration of one type or of one group of constants. If a cell repeats
-// it, and all that it refers to is as it was, the old objects are kept: running a cell
-// again then does not cut its types off from the functions and values of other cells.
-type shape struct {
-	tokens  string
-	uses    map[string]types.Object
-	methods []string // those that the same cell declared
-}
-
-// unit is such a declaration in the cell being checked.
-type unit struct {
-	decl   *ast.GenDecl
-	names  []*ast.Ident
-	tokens string
-}
-
-func (c *checker) units() []unit {
-	var units []unit
-	add := func(decl *ast.GenDecl, names ...*ast.Ident) {
-		if len(names) > 0 {
-			start, end := c.n.Offset(decl.Specs[0].Pos()), c.n.Offset(decl.Specs[len(decl.Specs)-1].End())
-			if start < 0 || end < start || end > len(c.code) { // broken syntax in a draft
-				start, end = 0, 0
-			}
-			units = append(units, unit{decl, names, split.Tokens(c.code[start:end])})
-		}
-	}
-	for _, decl := range c.Declarations.Decls {
-		group, ok := decl.(*ast.GenDecl)
-		if !ok {
-			continue
-		}
-		var constants []*ast.Ident
-		for _, spec := range group.Specs {
-			switch spec := spec.(type) {
-			case *ast.TypeSpec:
-				add(&ast.GenDecl{TokPos: spec.Pos(), Tok: token.TYPE, Specs: []ast.Spec{spec}}, spec.Name)
-			case *ast.ValueSpec:
-				constants = append(constants, spec.Names...)
-			}
-		}
-		add(group, constants...)
-	}
-	return units
-}
-
-// shapeOf returns the shape that all of u's names have now, if it is u's.
-func (c *checker) shapeOf(u unit) (found *shape) {
-	for _, name := range u.names {
-		if name.Name == "_" {
-			continue
-		}
-		if found = c.n.shapes[c.n.names[name.Name]]; found == nil || found.tokens != u.tokens {
-			return nil
-		}
-	}
-	return found
-}
-
-// changedUnits returns the units that must be checked, and adds their names to fresh.
-func (c *checker) changedUnits(fresh map[string]bool) []ast.Decl {
-	units := c.units()
-	changed := make([]bool, len(units))
-	for again := true; again; {
-		again = false
-		for i, u := range units {
-			if changed[i] || !c.draft && c.isCurrent(c.shapeOf(u), fresh) {
-				continue
-			}
-			changed[i], again = true, true
-			for _, name := range u.names {
-				fresh[name.Name] = true
-			}
-		}
-	}
-	var decls []ast.Decl
-	for i, u := range units {
-		if changed[i] {
-			decls = append(decls, u.decl)
-		} else {
-			c.keep(u)
-		}
-	}
-	return decls
-}
-
-func (c *checker) isCurrent(s *shape, fresh map[string]bool) bool {
-	if s == nil {
-		return false
-	}
-	for name, then := range s.uses {
-		now := c.lookup(name)
-		if fresh[name] || now != then && (importedBy(now) == nil || importedBy(now) != importedBy(then)) {
-			return false
-		}
-	}
-	return true
-}
-
-func importedBy(object types.Object) *types.Package {
-	if name, ok := object.(*types.PkgName); ok {
-		return name.Imported()
-	}
-	return nil
-}
-
-// keep carries a unit over, without the methods that its cell no longer declares.
-func (c *checker) keep(u unit) {
-	name := u.names[0].Name
-	named, ok := c.earlierType(name)
-	if !ok || named.Obj() != c.n.names[name] {
-		return
-	}
-	old, methods := c.shapeOf(u), c.methodNames(name)
-	for _, method := range old.methods {
-		if m := findMethod(named, method); m != nil && !slices.Contains(methods, method) {
-			c.retire(named, m)
-		}
-	}
-	set(c.Cell, c.n.shapes, c.n.names[name], &shape{old.tokens, old.uses, methods})
-}
-
-func (c *checker) recordShapes() {
-	for _, u := range c.units() {
-		s := &shape{u.tokens, map[string]types.Object{}, c.methodNames(u.names[0].Name)}
-		for n := range ast.Preorder(u.decl) {
-			if name, ok := n.(*ast.Ident); ok && c.Info.Uses[name] != nil && c.Info.Uses[name].Parent() == c.n.Package.Scope() {
-				s.uses[name.Name] = c.Info.Uses[name]
-			}
-		}
-		for _, name := range u.names {
-			if object := c.Info.Defs[name]; object != nil {
-				set(c.Cell, c.n.shapes, object, s)
-			}
-		}
-	}
-}
 
 func receiverName(decl *ast.FuncDecl) string {
 	if decl.Recv == nil || len(decl.Recv.List) == 0 {
@@ -177,12 +36,12 @@ func (c *checker) declare() {
 			fresh[decl.Name.Name] = true
 		}
 	}
-	units := c.changedUnits(fresh)
-	c.bracketEarlierTypes(units, fresh)
-	decls := slices.Clone(units)
+	definitions := c.changedDefinitions(fresh)
+	c.bracketEarlierTypes(definitions, fresh)
+	decls := slices.Clone(definitions)
 	checked := map[*ast.FuncDecl]*ast.FuncDecl{}
 	for _, decl := range c.funcDecls() {
-		if checked[decl] = decl; decl.Recv != nil && !definesType(units, receiverName(decl)) {
+		if checked[decl] = decl; decl.Recv != nil && !definesType(definitions, receiverName(decl)) {
 			checked[decl] = blankCopy(decl)
 		}
 		decls = append(decls, checked[decl])
@@ -210,8 +69,8 @@ func (c *checker) declare() {
 
 // bracketEarlierTypes turns "type A B" into "type A (B)" if B is from an earlier cell.
 // go/types would otherwise look for B's declaration, to see if it leads back to A.
-func (c *checker) bracketEarlierTypes(units []ast.Decl, fresh map[string]bool) {
-	for _, decl := range units {
+func (c *checker) bracketEarlierTypes(definitions []ast.Decl, fresh map[string]bool) {
+	for _, decl := range definitions {
 		if spec, ok := decl.(*ast.GenDecl).Specs[0].(*ast.TypeSpec); ok {
 			if name, ok := spec.Type.(*ast.Ident); ok && !fresh[name.Name] {
 				spec.Type = &ast.ParenExpr{Lparen: name.Pos(), X: name, Rparen: name.End() - 1}
@@ -220,7 +79,7 @@ func (c *checker) bracketEarlierTypes(units []ast.Decl, fresh map[string]bool) {
 	}
 }
 
-// definesType reports whether the changed units make a new type, not an alias, with a name.
+// definesType reports whether the changed definitions make a new type, not an alias, with a name.
 func definesType(decls []ast.Decl, name string) bool {
 	return slices.ContainsFunc(decls, func(decl ast.Decl) bool {
 		spec, ok := decl.(*ast.GenDecl).Specs[0].(*ast.TypeSpec)
@@ -278,14 +137,6 @@ func (c *checker) declareMethod(decl *ast.FuncDecl, signature *types.Signature) 
 	c.changed(named)
 	c.undo = append(c.undo, func() { c.n.rename(m) })
 	c.headers[decl] = m
-}
-
-// Deref returns what t points to, or else t, without aliases.
-func Deref(t types.Type) types.Type {
-	if p, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = p.Elem()
-	}
-	return types.Unalias(t)
 }
 
 func sameMethod(a, b *types.Signature) bool {

@@ -8,54 +8,6 @@ import (
 	"slices"
 )
 
-// Walk calls visit once for t and each type that it is made of, with type arguments and
-// the signatures of methods. It does not look inside the compiled packages' types.
-func (n *Notebook) Walk(t types.Type, seen map[types.Type]bool, visit func(types.Type)) {
-	if _, isBasic := t.(*types.Basic); isBasic || t == nil || seen[t] {
-		return
-	}
-	seen[t] = true
-	visit(t)
-	for _, part := range Parts(t) {
-		n.Walk(part, seen, visit)
-	}
-	if named, ok := t.(*types.Named); ok && (named.Obj().Pkg() == n.Package || named.TypeParams() != nil) {
-		n.Walk(named.Underlying(), seen, visit)
-		for m := range named.Origin().Methods() {
-			n.Walk(m.Type(), seen, visit)
-		}
-	}
-}
-
-// Parts returns the types that are written in t.
-func Parts(t types.Type) (parts []types.Type) {
-	switch t := t.(type) {
-	case *types.Alias:
-		return []types.Type{types.Unalias(t)}
-	case *types.Named:
-		return slices.Collect(t.TypeArgs().Types())
-	case *types.Map:
-		return []types.Type{t.Key(), t.Elem()}
-	case interface{ Elem() types.Type }:
-		return []types.Type{t.Elem()}
-	case *types.Signature:
-		return append(Parts(t.Params()), Parts(t.Results())...)
-	case *types.Tuple:
-		for v := range t.Variables() {
-			parts = append(parts, v.Type())
-		}
-	case *types.Struct:
-		for f := range t.Fields() {
-			parts = append(parts, f.Type())
-		}
-	case *types.Interface:
-		for m := range t.Methods() {
-			parts = append(parts, m.Type())
-		}
-	}
-	return parts
-}
-
 // Refresh brings up to date the instances of generic types that a later pass holds, if
 // any check since the last call has touched their methods, even a check that was undone.
 func (n *Notebook) Refresh(held func() []types.Type) {
@@ -103,8 +55,9 @@ func (n *Notebook) refresh(changed []*types.Named) {
 	n.touched = append(n.touched, changed...)
 }
 
-// flow says that one type parameter is instantiated with another, or with a type made from it.
-type flow struct {
+// edge, in the instantiation graph, says that one type parameter is instantiated with
+// another, or with a type made from it.
+type edge struct {
 	from, to *types.TypeParam
 	grows    bool
 	pos      token.Pos
@@ -116,21 +69,21 @@ func (c *checker) refuseEndlessInstances() {
 	if len(c.errors) > 0 || !slices.ContainsFunc(c.funcDecls(), c.isGeneric) {
 		return
 	}
-	var flows []flow
+	var edges []edge
 	bodies := map[*types.Func]bool{}
 	for decl, header := range c.headers {
 		bodies[header] = true
-		flows = append(flows, flowsIn(header, decl, c.Info)...)
+		edges = append(edges, edgesIn(header, decl, c.Info)...)
 	}
-	mine := len(flows)
+	mine := len(edges)
 	for header, fn := range c.n.bodies {
 		if s := header.Signature(); !bodies[header] && (s.TypeParams() != nil || s.RecvTypeParams() != nil) {
-			flows = append(flows, flowsIn(header, fn.Syntax, fn.Info)...)
+			edges = append(edges, edgesIn(header, fn.Syntax, fn.Info)...)
 		}
 	}
-	for i, f := range flows {
-		if f.grows && reaches(flows, f.to, f.from, map[*types.TypeParam]bool{}) {
-			c.errorf(flows[min(i, max(mine-1, 0))].pos, "instantiation cycle: %s would need instances for ever larger types", f.to)
+	for i, f := range edges {
+		if f.grows && reaches(edges, f.to, f.from, map[*types.TypeParam]bool{}) {
+			c.errorf(edges[min(i, max(mine-1, 0))].pos, "instantiation cycle: %s would need instances for ever larger types", f.to)
 			return
 		}
 	}
@@ -141,12 +94,12 @@ func (c *checker) isGeneric(decl *ast.FuncDecl) bool {
 	return header != nil && (header.Signature().TypeParams() != nil || header.Signature().RecvTypeParams() != nil)
 }
 
-func flowsIn(header *types.Func, decl ast.Node, info *types.Info) (flows []flow) {
+func edgesIn(header *types.Func, decl ast.Node, info *types.Info) (edges []edge) {
 	// A method's type parameters stand for those of its receiver's type.
 	if own := header.Signature().RecvTypeParams(); own != nil {
 		receiver := Deref(header.Signature().Recv().Type()).(*types.Named)
 		for i := range own.Len() {
-			flows = append(flows, flow{receiver.TypeParams().At(i), own.At(i), false, decl.Pos()})
+			edges = append(edges, edge{receiver.TypeParams().At(i), own.At(i), false, decl.Pos()})
 		}
 	}
 	for n := range ast.Preorder(decl) {
@@ -158,11 +111,11 @@ func flowsIn(header *types.Func, decl ast.Node, info *types.Info) (flows []flow)
 		for i := 0; ok && i < generic.TypeParams().Len(); i++ {
 			argument := info.Instances[name].TypeArgs.At(i)
 			for _, from := range parametersIn(argument) {
-				flows = append(flows, flow{from, generic.TypeParams().At(i), from != argument, name.Pos()})
+				edges = append(edges, edge{from, generic.TypeParams().At(i), from != argument, name.Pos()})
 			}
 		}
 	}
-	return flows
+	return edges
 }
 
 func parametersIn(t types.Type) (found []*types.TypeParam) {
@@ -175,10 +128,10 @@ func parametersIn(t types.Type) (found []*types.TypeParam) {
 	return found
 }
 
-func reaches(flows []flow, from, to *types.TypeParam, seen map[*types.TypeParam]bool) bool {
+func reaches(edges []edge, from, to *types.TypeParam, seen map[*types.TypeParam]bool) bool {
 	if from == to || seen[from] {
 		return from == to
 	}
 	seen[from] = true
-	return slices.ContainsFunc(flows, func(f flow) bool { return f.from == from && reaches(flows, f.to, to, seen) })
+	return slices.ContainsFunc(edges, func(f edge) bool { return f.from == from && reaches(edges, f.to, to, seen) })
 }

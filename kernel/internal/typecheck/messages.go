@@ -105,7 +105,7 @@ func (c *checker) hint(message string) string {
 func (c *checker) olderTypeHint(message string) string {
 	for _, word := range words().FindAllString(message, -1) {
 		latest, ok := c.lookup(word).(*types.TypeName)
-		for old := range c.n.shapes {
+		for old := range c.n.fingerprints {
 			if _, isType := old.(*types.TypeName); ok && isType && old.Name() == word && old != latest && c.usesType(old.Type()) {
 				return fmt.Sprintf("\n\t%s was declared anew at %s; run again the cells that still use the %[1]s of %[3]s",
 					word, c.n.Position(latest.Pos()), c.n.Position(old.Pos()))

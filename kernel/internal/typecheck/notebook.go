@@ -32,13 +32,13 @@ import (
 type Notebook struct {
 	Package *types.Package
 
-	names     map[string]types.Object
-	variables map[string][]*types.Var // every global that has had each name
-	shapes    map[types.Object]*shape
-	docs      map[types.Object]string
-	users     map[types.Object]*user
-	touched   []*types.Named // see Refresh
-	retired   int            // how many methods have been taken out of use
+	names        map[string]types.Object
+	variables    map[string][]*types.Var // every global that has had each name
+	fingerprints map[types.Object]*fingerprint
+	docs         map[types.Object]string
+	dependents   map[types.Object]*dependent
+	touched      []*types.Named // see Refresh
+	retired      int            // how many methods have been taken out of use
 
 	mu       sync.RWMutex
 	texts    map[*token.File]*text
@@ -50,16 +50,16 @@ type Notebook struct {
 // New returns an empty notebook.
 func New() *Notebook {
 	return &Notebook{
-		Package:   types.NewPackage("main", "main"),
-		names:     map[string]types.Object{},
-		variables: map[string][]*types.Var{},
-		shapes:    map[types.Object]*shape{},
-		docs:      map[types.Object]string{},
-		users:     map[types.Object]*user{},
-		texts:     map[*token.File]*text{},
-		bodies:    map[*types.Func]*typed.Func{},
-		literals:  map[*ast.FuncLit]*typed.Func{},
-		globals:   map[*types.Var]bool{},
+		Package:      types.NewPackage("main", "main"),
+		names:        map[string]types.Object{},
+		variables:    map[string][]*types.Var{},
+		fingerprints: map[types.Object]*fingerprint{},
+		docs:         map[types.Object]string{},
+		dependents:   map[types.Object]*dependent{},
+		texts:        map[*token.File]*text{},
+		bodies:       map[*types.Func]*typed.Func{},
+		literals:     map[*ast.FuncLit]*typed.Func{},
+		globals:      map[*types.Var]bool{},
 	}
 }
 
@@ -73,8 +73,8 @@ type Cell struct {
 	Kernels      []*typed.Func // the outermost functions that take a gpu.Thread first
 	// Changed has the earlier cells' types whose method sets are no longer the same.
 	Changed []*types.Named
-	// Remarks are for the user, and are no errors.
-	Remarks []string
+	// Warnings are for the user, and are no errors.
+	Warnings []string
 
 	notebook *Notebook
 	names    map[string]types.Object

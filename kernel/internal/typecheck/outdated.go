@@ -7,8 +7,8 @@ import (
 	"go/types"
 )
 
-// user is a function, or a variable that holds a literal, and the notebook's names that it uses.
-type user struct {
+// dependent is a function, or a variable that holds a literal, and the notebook's names that it uses.
+type dependent struct {
 	pos  token.Pos
 	uses []types.Object
 	told map[types.Object]bool
@@ -38,16 +38,16 @@ func asVariable(object types.Object) *types.Var {
 	return v
 }
 
-func (c *checker) recordUsers() {
+func (c *checker) recordDependents() {
 	record := func(object types.Object, syntax ast.Node) {
-		set(c.Cell, c.n.users, object, &user{syntax.Pos(), c.globalsUnder(syntax), map[types.Object]bool{}})
+		set(c.Cell, c.n.dependents, object, &dependent{syntax.Pos(), c.globalsUnder(syntax), map[types.Object]bool{}})
 	}
 	for decl, header := range c.headers {
 		record(header, decl)
 	}
 	for _, stmt := range c.Body.Body.List {
 		for _, name := range Defines(stmt) {
-			set(c.Cell, c.n.users, c.Info.ObjectOf(name), nil)
+			set(c.Cell, c.n.dependents, c.Info.ObjectOf(name), nil)
 		}
 		assign, ok := stmt.(*ast.AssignStmt)
 		for i := 0; ok && i < len(assign.Rhs); i++ {
@@ -68,7 +68,7 @@ func (c *checker) findOutdated() {
 		queue = append(queue, entry)
 	}
 	for i := 0; i < len(queue); i++ {
-		u := c.n.users[queue[i]]
+		u := c.n.dependents[queue[i]]
 		if u == nil {
 			continue
 		}
@@ -76,10 +76,10 @@ func (c *checker) findOutdated() {
 			if !seen[used] {
 				seen[used], queue = true, append(queue, used)
 			}
-			if len(c.Remarks) < most && !u.told[used] && c.n.isOutdated(used) {
+			if len(c.Warnings) < most && !u.told[used] && c.n.isOutdated(used) {
 				u.told[used] = true
 				file := c.n.Position(u.pos).File
-				c.Remarks = append(c.Remarks, fmt.Sprintf("%s still uses the %s from before it was declared anew; run the cell of %[1]s (%[3]s) again to use the new one.", queue[i].Name(), used.Name(), file))
+				c.Warnings = append(c.Warnings, fmt.Sprintf("%s still uses the %s from before it was declared anew; run the cell of %[1]s (%[3]s) again to use the new one.", queue[i].Name(), used.Name(), file))
 			}
 		}
 	}

@@ -22,10 +22,10 @@ func (c *checker) publish() {
 	if len(c.errors) == 0 {
 		c.publishFuncs()
 		c.publishLiterals()
-		c.recordShapes()
+		c.recordFingerprints()
 		c.orderVariables()
 		c.findDefiners()
-		c.recordUsers()
+		c.recordDependents()
 	}
 	if len(c.errors) == 0 && !c.draft {
 		c.findOutdated()

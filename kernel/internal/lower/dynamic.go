@@ -14,38 +14,38 @@ import (
 
 // dynamic returns t, ready to be the type of a value in an interface.
 func (l *loader) dynamic(t types.Type) *machine.Type {
-	l.realize(t)
+	l.reify(t)
 	return l.entry(t).Type
 }
 
-// realize returns the type that a compiled program would have for t, making it if need be.
-func (l *loader) realize(t types.Type) reflect.Type {
+// reify returns the type that a compiled program would have for t, making it if need be.
+func (l *loader) reify(t types.Type) reflect.Type {
 	e := l.entry(t)
 	if e.Plain {
 		return e.Layout
 	}
-	if e.real != nil {
-		return e.real
+	if e.dynamic != nil {
+		return e.dynamic
 	}
 	switch e.source.(type) {
 	case *types.Named, *types.Struct, *types.Interface:
 		l.forge(e)
 	default:
-		if composed := compose(e.source, l.realize); e.real == nil {
-			l.setReal(e, composed, nil)
+		if composed := compose(e.source, l.reify); e.dynamic == nil {
+			l.setDynamic(e, composed, nil)
 		}
 	}
-	return e.real
+	return e.dynamic
 }
 
-func (l *loader) setReal(e *typeEntry, realType reflect.Type, methods *[]machine.Method) {
-	e.real = realType
-	l.undo = append(l.undo, func() { e.real = nil })
+func (l *loader) setDynamic(e *typeEntry, dynamicType reflect.Type, methods *[]machine.Method) {
+	e.dynamic = dynamicType
+	l.undo = append(l.undo, func() { e.dynamic = nil })
 	l.publish = append(l.publish, func() {
 		if methods == nil {
 			methods = new([]machine.Method)
 		}
-		e.Realize(realType, *methods)
+		e.Reify(dynamicType, *methods)
 	})
 }
 
@@ -60,8 +60,8 @@ func (l *loader) forge(e *typeEntry) {
 	forged := forge.New(e.Layout, printedName(t), pkgPath, len(onValue))
 	forgedPointer := forged.Pointer(len(onPointer))
 	var values, pointers []machine.Method
-	l.setReal(e, forged.Reflect(), &values)
-	l.setReal(pointer, forgedPointer.Reflect(), &pointers)
+	l.setDynamic(e, forged.Reflect(), &values)
+	l.setDynamic(pointer, forgedPointer.Reflect(), &pointers)
 
 	switch underlying := t.Underlying().(type) {
 	case *types.Basic:
@@ -76,7 +76,7 @@ func (l *loader) forge(e *typeEntry) {
 			forged.SetFields(l.notebook.Package.Path(), l.fields(underlying))
 		}
 	default:
-		forged.Define(l.realize(underlying))
+		forged.Define(l.reify(underlying))
 	}
 	values, pointers = l.methods(onValue), l.methods(onPointer)
 	l.setMethods(forged, onValue, values, pointers)
@@ -87,7 +87,7 @@ func (l *loader) fields(s *types.Struct) []reflect.StructField {
 	fields := make([]reflect.StructField, s.NumFields())
 	for i := range fields {
 		f := s.Field(i)
-		fields[i] = reflect.StructField{Name: f.Name(), Type: l.realize(f.Type()), Tag: reflect.StructTag(s.Tag(i)), Anonymous: f.Embedded()}
+		fields[i] = reflect.StructField{Name: f.Name(), Type: l.reify(f.Type()), Tag: reflect.StructTag(s.Tag(i)), Anonymous: f.Embedded()}
 	}
 	return fields
 }
@@ -116,7 +116,7 @@ func (l *loader) setMethods(forged *forge.Type, set []*types.Selection, methods,
 	for i, m := range methods {
 		if token.IsExported(m.Name) {
 			pointer := throughPointer[slices.IndexFunc(throughPointer, func(p machine.Method) bool { return p.Name == m.Name })]
-			exported = append(exported, forge.Method{Name: m.Name, Signature: l.realize(set[i].Type()), Value: m.Slot.Call, Pointer: pointer.Slot.Call})
+			exported = append(exported, forge.Method{Name: m.Name, Signature: l.reify(set[i].Type()), Value: m.Slot.Call, Pointer: pointer.Slot.Call})
 		}
 	}
 	if err := forged.SetMethods(exported); err != nil {
@@ -124,7 +124,7 @@ func (l *loader) setMethods(forged *forge.Type, set []*types.Selection, methods,
 	}
 }
 
-// staleTypes takes their real types from all that involve a type whose method set the
+// staleTypes takes their dynamic types from all that involve a type whose method set the
 // cell changes, and returns them to be made again.
 func (l *loader) staleTypes() (stale []*typeEntry) {
 	l.notebook.Refresh(l.types.Keys)
@@ -134,16 +134,16 @@ func (l *loader) staleTypes() (stale []*typeEntry) {
 	l.epoch++
 	l.types.Iterate(func(t types.Type, value any) {
 		e, affected := value.(*typeEntry), false
-		if e.real == nil {
+		if e.dynamic == nil {
 			return
 		}
 		l.notebook.Walk(t, map[types.Type]bool{}, func(part types.Type) {
 			named, ok := part.(*types.Named)
 			affected = affected || ok && slices.Contains(l.checked.Changed, named.Origin())
 		})
-		if previous := e.real; affected {
-			stale, e.real = append(stale, e), nil
-			l.undo = append(l.undo, func() { e.real = previous })
+		if previous := e.dynamic; affected {
+			stale, e.dynamic = append(stale, e), nil
+			l.undo = append(l.undo, func() { e.dynamic = previous })
 		}
 	})
 	return stale

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// This file recognizes the commonest patterns in loops, for which fewer statements will do.
+// This file has peephole optimizations and bounds-check elimination for the commonest loops.
 
 // feedsBranch reports whether a comparison can be printed as the condition that uses it.
 func feedsBranch(v *ssa.BinOp) bool {
@@ -18,9 +18,9 @@ func feedsBranch(v *ssa.BinOp) bool {
 	return isBranch && instrs[len(instrs)-2] == v && len(*v.Referrers()) == 1 && (*v.Referrers())[0] == instrs[len(instrs)-1]
 }
 
-// stepped returns the loop variable that v adds a constant to, if it can be updated in
+// inductionVariable returns the loop variable that v adds a constant to, if it can be updated in
 // place: v is the last thing before the jump back, and only that variable takes it.
-func stepped(v *ssa.BinOp) *ssa.Phi {
+func inductionVariable(v *ssa.BinOp) *ssa.Phi {
 	phi, isPhi := v.X.(*ssa.Phi)
 	_, isConstant := v.Y.(*ssa.Const)
 	b := v.Block()
@@ -46,9 +46,9 @@ func hasOtherPhis(phi *ssa.Phi) bool {
 	return second
 }
 
-// countsUp reports whether v is a loop counter that starts at zero or above and grows
+// isNonNegativeCounter reports whether v is a loop counter that starts at zero or above and grows
 // by one. It would take centuries to overflow.
-func countsUp(v ssa.Value, assumed map[ssa.Value]bool) bool {
+func isNonNegativeCounter(v ssa.Value, assumed map[ssa.Value]bool) bool {
 	switch v := v.(type) {
 	case *ssa.Const:
 		return v.Int64() >= 0
@@ -56,13 +56,13 @@ func countsUp(v ssa.Value, assumed map[ssa.Value]bool) bool {
 		step, ok := v.Y.(*ssa.Const)
 		phi, isPhi := v.X.(*ssa.Phi)
 		return ok && v.Op == token.ADD && v.Type() == types.Typ[types.Int] && step.Int64() == 1 &&
-			(isPhi && phi.Comment == "rangeindex" || countsUp(v.X, assumed))
+			(isPhi && phi.Comment == "rangeindex" || isNonNegativeCounter(v.X, assumed))
 	case *ssa.Phi:
 		if assumed[v] {
 			return true
 		}
 		assumed[v] = true
-		return !slices.ContainsFunc(v.Edges, func(edge ssa.Value) bool { return !countsUp(edge, assumed) })
+		return !slices.ContainsFunc(v.Edges, func(edge ssa.Value) bool { return !isNonNegativeCounter(edge, assumed) })
 	}
 	return false
 }
