@@ -5,7 +5,7 @@
 //
 // A forged type is a copy of the descriptor of a type with the same memory layout, with
 // other names and children. This is the only package that knows how the Go runtime lays
-// out descriptors and func values; its tests fail if a Go release changes that. Forged
+// out descriptors and func values; [Verify] tells if a Go release changes that. Forged
 // types are never freed, as with those that reflect makes.
 package forge
 

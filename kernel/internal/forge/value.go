@@ -15,11 +15,13 @@ func View(v reflect.Value, t reflect.Type) reflect.Value {
 // Body is the implementation that reflect.MakeFunc is given.
 type Body = func(args []reflect.Value) []reflect.Value
 
+// readOnly has the flags of a reflect.Value that was reached through an unexported field.
+const readOnly = 1<<5 | 1<<6
+
 // context returns the record that a func value points to, whose first word is its code.
 func context(fn reflect.Value) unsafe.Pointer {
 	// A value reached through an unexported field may not be boxed until its flags are cleared.
 	if !fn.CanInterface() {
-		const readOnly = 1<<5 | 1<<6
 		(*[3]uintptr)(unsafe.Pointer(&fn))[2] &^= readOnly
 	}
 	boxed := fn.Interface()

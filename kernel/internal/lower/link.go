@@ -92,7 +92,7 @@ func (l *loader) code(fn *ssa.Function) *machine.Code {
 		return code
 	}
 	code := &machine.Code{Type: l.funcLayout(fn.Signature), Wrapper: isWrapper(fn)}
-	l.codes[fn] = code
+	l.codes[fn], l.cell.codes = code, append(l.cell.codes, code)
 	l.queue = append(l.queue, func() {
 		code.Origin, code.Name = l.origin(fn), l.name(fn)
 		if code.Origin.Func != nil && typecheck.IsKernel(fn.Signature) {

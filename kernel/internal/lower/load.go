@@ -25,6 +25,8 @@ type Cell struct {
 	Finished func(count int)
 	// Result is given the values of the last expression.
 	Result func(values []any)
+
+	codes []*machine.Code
 }
 
 // loader is the state of one cell's lowering. It makes an ssa.Program of the cell and of

@@ -16,17 +16,24 @@ import (
 
 func load(t *testing.T, code string) *Cell {
 	t.Helper()
+	_, cell := loadProgram(t, code)
+	return cell
+}
+
+func loadProgram(t *testing.T, code string) (*Program, *Cell) {
+	t.Helper()
 	notebook := typecheck.New()
 	checked, refused := notebook.Check("In[1]", code)
 	if len(refused) > 0 {
 		t.Fatal(refused)
 	}
-	cell, refused := New(notebook, nil).Load(checked)
+	program := New(notebook, nil)
+	cell, refused := program.Load(checked)
 	if len(refused) > 0 {
 		t.Fatal(refused)
 	}
 	cell.Finished = func(int) {}
-	return cell
+	return program, cell
 }
 
 func printed(cell *Cell) string { return machine.Open(reflect.ValueOf(cell.Run)).Code.Source }

@@ -90,9 +90,7 @@ func (g *memoryGuard) check() {
 	}
 	debug.FreeOSMemory()
 	if held := memoryHeld(); held > g.limit {
-		fmt.Fprintf(g.report, "\nfatal error: out of memory: this notebook holds %d MiB and its limit is %d MiB (%s)\n",
-			held>>20, g.limit>>20, g.origin)
-		os.Exit(2)
+		die(g.report, fmt.Sprintf("out of memory: this notebook holds %d MiB and its limit is %d MiB (%s)", held>>20, g.limit>>20, g.origin))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/gob"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/signal"
@@ -15,6 +16,7 @@ import (
 
 	"warpbook/internal/cell/host"
 	"warpbook/internal/cell/output"
+	"warpbook/kernel/internal/forge"
 	"warpbook/kernel/internal/pipe"
 	"warpbook/kernel/internal/session"
 )
@@ -55,6 +57,9 @@ func Run(encodedSetup string) {
 	if err := json.Unmarshal([]byte(encodedSetup), &setup); err != nil {
 		log.Fatalf("%s is for Warpbook's own use; unset it", pipe.Variable)
 	}
+	if err := forge.Verify(); err != nil {
+		die(os.Stderr, err.Error())
+	}
 	// Jupyter signals the whole process group, and the supervisor passes it on in order.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 
@@ -84,6 +89,12 @@ func Run(encodedSetup string) {
 		done.Kind = pipe.Done
 		w.emit(done)
 	}
+}
+
+// die ends the process as the Go runtime does, whose report the supervisor shows in the cell.
+func die(crashReport io.Writer, cause string) {
+	fmt.Fprintf(crashReport, "\nfatal error: %s\n", cause)
+	os.Exit(2)
 }
 
 func (w *worker) listen(requests *gob.Decoder, jobs chan<- job) {
