@@ -37,7 +37,7 @@ func (r *Run) Compiled() (*Run, error) {
 	}
 	launch.Registers, launch.LocalBytes, launch.RegistersAssumed = used.Registers, used.LocalBytes, false
 	launch.Occupancy = launch.Device.Occupancy(launch.Block.Count(), launch.Registers, launch.SharedBytes)
-	if refusal := report.Registers(launch.Block.Count(), launch.Registers); refusal != nil && !launch.Refused {
+	if refusal := report.Registers(launch.Language, launch.Block.Count(), launch.Registers); refusal != nil && !launch.Refused {
 		launch.Findings = append([]record.Finding{*refusal}, launch.Findings...)
 	}
 	return newRun(&launch, r.Device, r.job), nil

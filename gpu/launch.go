@@ -58,9 +58,8 @@ func (c Config) Launch(kernel any, args ...any) *Run {
 
 // Try is [Try] with this shape and these options.
 func (c Config) Try(kernel any, args ...any) (*Run, error) {
-	a := attempt{Config: c}
-	run := a.run(kernel, args)
-	recent.Add(a.launch)
+	run, _ := c.run(kernel, args, false)
+	recent.Add(record.Of(run))
 	return run, errorOf(run)
 }
 

@@ -150,10 +150,3 @@ func versionCommand(*flag.FlagSet) action {
 func versionLine() string {
 	return fmt.Sprintf("warpbook %s (%s, %s/%s)", version.String(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -11,6 +11,7 @@ import (
 
 	"warpbook/internal/notebook/ipynb"
 	"warpbook/internal/notebook/runner"
+	"warpbook/internal/plural"
 )
 
 // progress tells the user of `warpbook run` how far it is: a line for each notebook that
@@ -40,7 +41,7 @@ func (p *progress) ran(path string, cell *ipynb.Cell, done, total int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.live {
-		fmt.Fprintf(p.console.err, "%s[%d/%d] %.40s: %d of %s", eraseLine, p.done, p.total, printable(filepath.Base(path)), done, plural(total, "cell"))
+		fmt.Fprintf(p.console.err, "%s[%d/%d] %.40s: %d of %s", eraseLine, p.done, p.total, printable(filepath.Base(path)), done, plural.Count(total, "cell"))
 	}
 	for _, output := range cell.Outputs {
 		// An error that fails the notebook is told at its end.
@@ -70,7 +71,7 @@ func (p *progress) finished(result notebookResult) {
 
 func (p *progress) summary(passed int) {
 	if p.total > 1 {
-		fmt.Fprintf(p.console.err, "%d of %s %s\n", passed, plural(p.total, "notebook"), runner.OK)
+		fmt.Fprintf(p.console.err, "%d of %s %s\n", passed, plural.Count(p.total, "notebook"), runner.OK)
 	}
 }
 

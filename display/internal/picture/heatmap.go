@@ -10,6 +10,7 @@ import (
 	"warpbook/display/internal/picture/page"
 	"warpbook/display/internal/picture/svg"
 	"warpbook/internal/cell/output"
+	"warpbook/internal/plural"
 )
 
 // Values is numbers set out in rows. The last row may be short.
@@ -50,7 +51,7 @@ func Heatmap(v Values) output.Content {
 			highest, h.high = x, i
 		}
 	}
-	parts := page.Group{page.Title{Text: "Heatmap", Context: count(h.height, "row") + " of " + count(v.Width, "value")}, h.facts()}
+	parts := page.Group{page.Title{Text: "Heatmap", Context: plural.Count(h.height, "row") + " of " + plural.Count(v.Width, "value")}, h.facts()}
 	if h.height <= maxHeatTable && h.Width <= maxHeatTable {
 		return page.Render(parts, h.grid(), page.Printed{h.sample()})
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"warpbook/display/internal/picture/page"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
@@ -46,7 +47,7 @@ func idleThreads(l *record.Launch) page.Part {
 	if told < l.Idle {
 		places = append(places, fmt.Sprintf("and %d more elsewhere", l.Idle-told))
 	}
-	return page.Heading{Text: count(l.Idle, "idle thread"), Remark: strings.Join(places, "; ")}
+	return page.Heading{Text: plural.Count(l.Idle, "idle thread"), Remark: strings.Join(places, "; ")}
 }
 
 // idleIn returns the numbers of a block's idle threads.

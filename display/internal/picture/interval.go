@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+
+	"warpbook/internal/plural"
 )
 
 // interval is the numbers from lo up to hi.
@@ -21,7 +23,7 @@ func (r interval) String() string {
 }
 
 // named writes "lane 5" or "lanes 5–7".
-func (r interval) named(what string) string { return noun(r.len(), what) + " " + r.String() }
+func (r interval) named(what string) string { return plural.Noun(r.len(), what) + " " + r.String() }
 
 // runs cuts the numbers below n into the longest intervals that have one key.
 func runs[K comparable](n int, key func(int) K) iter.Seq2[interval, K] {
@@ -53,7 +55,7 @@ func numbered(what string, numbers []int) string {
 		}
 		parts = append(parts, interval{numbers[r.lo], numbers[r.hi-1] + 1}.String())
 	}
-	return noun(n, what) + " " + strings.Join(parts, ", ")
+	return plural.Noun(n, what) + " " + strings.Join(parts, ", ")
 }
 
 func evenlySpaced(numbers []int) bool {

@@ -7,6 +7,7 @@ import (
 
 	"warpbook/display/internal/picture/page"
 	"warpbook/internal/cell/output"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/record"
 )
 
@@ -48,7 +49,7 @@ func memoryFacts(c record.Counters) page.Facts {
 	var facts page.Facts
 	if global.Requests > 0 {
 		facts = append(facts, countFact(global.Requests, "global request"), page.Fact{
-			Value: fmt.Sprint(global.Cost), Label: fmt.Sprintf("%s (ideal %d)", noun(global.Cost, "sector"), global.Ideal), Alert: global.Cost >= 2*global.Ideal,
+			Value: fmt.Sprint(global.Cost), Label: fmt.Sprintf("%s (ideal %d)", plural.Noun(global.Cost, "sector"), global.Ideal), Alert: global.Cost >= 2*global.Ideal,
 		})
 	}
 	if shared.Requests > 0 {
@@ -94,7 +95,7 @@ func siteTable(sites []record.Site) page.Table {
 		if s.Cost > s.Ideal {
 			color = page.Red
 		}
-		table.Add(color, lineName(s.Pos), access(s), fmt.Sprint(s.Requests), count(s.Cost, costUnit(s)), fmt.Sprint(s.Ideal),
+		table.Add(color, lineName(s.Pos), access(s), fmt.Sprint(s.Requests), plural.Count(s.Cost, costUnit(s)), fmt.Sprint(s.Ideal),
 			decimal(float64(s.Cost)/float64(max(1, s.Requests)), 2), verdict(s))
 	}
 	if len(sites) > maxSites {
@@ -126,7 +127,7 @@ func verdict(s record.Site) string {
 	ratio := decimal(float64(s.Cost)/float64(max(1, s.Ideal)), 2) + "× the ideal"
 	switch {
 	case s.Shared && s.Cost > s.Ideal:
-		return count(s.Cost-s.Ideal, "bank conflict") + ": " + ratio
+		return plural.Count(s.Cost-s.Ideal, "bank conflict") + ": " + ratio
 	case s.Shared:
 		return "no bank conflicts"
 	case s.Cost <= s.Ideal:
@@ -161,7 +162,7 @@ func drawSite(l *record.Launch, s record.Site) page.Part {
 		page.Heading{
 			Text: capitalize(access(s)),
 			Remark: fmt.Sprintf("%s%s in the costliest request (block %s, warp %d)%s",
-				count(r.Cost, costUnit(s)), against, blockName(l.Shape, r.Block), r.Warp, strideInWords(r)),
+				plural.Count(r.Cost, costUnit(s)), against, blockName(l.Shape, r.Block), r.Warp, strideInWords(r)),
 		},
 		page.Source{quote(s.Pos, color, "")}, drawing,
 	}
@@ -188,6 +189,6 @@ func strideInWords(r record.Request) string {
 	case 0:
 		return "; all lanes use one address"
 	default:
-		return "; lanes are " + count(max(stride, -stride), "byte") + " apart"
+		return "; lanes are " + plural.Count(max(stride, -stride), "byte") + " apart"
 	}
 }

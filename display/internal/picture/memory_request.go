@@ -9,6 +9,7 @@ import (
 
 	"warpbook/display/internal/picture/page"
 	"warpbook/display/internal/picture/svg"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
@@ -97,7 +98,7 @@ func drawSectors(r record.Request) page.Part {
 		c.Text(at(requestLeft, c.H-12), summary, caption)
 	}
 	return page.Group{
-		page.Diagram{Canvas: c, Alt: fmt.Sprintf("The lanes of a warp, mapped to %s: %s", count(r.Cost, "sector"), summary)},
+		page.Diagram{Canvas: c, Alt: fmt.Sprintf("The lanes of a warp, mapped to %s: %s", plural.Count(r.Cost, "sector"), summary)},
 		page.Written("  " + strings.Join(text, "; ") + "\n  " + summary),
 	}
 }
@@ -169,7 +170,7 @@ func drawBanks(r record.Request) page.Part {
 			users = append(users, lanes[word]...)
 		}
 		if slices.Sort(users); len(users) > 0 {
-			text = append(text, fmt.Sprintf("%s → bank %d (%s)", numbered("lane", slices.Compact(users)), bank, count(len(stack), "word")))
+			text = append(text, fmt.Sprintf("%s → bank %d (%s)", numbered("lane", slices.Compact(users)), bank, plural.Count(len(stack), "word")))
 		}
 	}
 	c.Rects(frames, svg.Paint{Stroke: svg.Ink, Opacity: 0.55})
@@ -198,9 +199,9 @@ func bankSummary(r record.Request, deepest int) string {
 	switch {
 	case r.Cost > r.Ideal:
 		return fmt.Sprintf("%s-way bank conflict: one bank is asked for %s, and gives one in each wavefront",
-			decimal(float64(r.Cost)/float64(max(1, r.Ideal)), 1), count(deepest, "different word"))
+			decimal(float64(r.Cost)/float64(max(1, r.Ideal)), 1), plural.Count(deepest, "different word"))
 	case deepest > 1:
-		return fmt.Sprintf("no conflict: %d-byte elements need %s in any case", r.Width, count(r.Ideal, "wavefront"))
+		return fmt.Sprintf("no conflict: %d-byte elements need %s in any case", r.Width, plural.Count(r.Ideal, "wavefront"))
 	}
 	return "no conflict: no bank is asked for two words, and lanes that want the same word share it"
 }

@@ -8,6 +8,7 @@ import (
 	"warpbook/display/internal/picture/page"
 	"warpbook/display/internal/picture/svg"
 	"warpbook/internal/cell/output"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
@@ -23,11 +24,11 @@ func Occupancy(l *record.Launch) output.Content {
 	facts := page.Facts{
 		{Value: percent(o.Ratio), Label: "occupancy"},
 		{Value: strconv.Itoa(o.WarpsPerSM), Label: fmt.Sprintf("of %d warps per SM", most)},
-		{Value: strconv.Itoa(o.BlocksPerSM), Label: noun(o.BlocksPerSM, "block") + " per SM, limited by " + limiters(l)},
+		{Value: strconv.Itoa(o.BlocksPerSM), Label: plural.Noun(o.BlocksPerSM, "block") + " per SM, limited by " + limiters(l)},
 	}
-	needs := fmt.Sprintf("The kernel takes %s and %s of shared memory a block.", registersOf(l), count(l.SharedBytes, "byte"))
+	needs := fmt.Sprintf("The kernel takes %s and %s of shared memory a block.", registersOf(l), plural.Count(l.SharedBytes, "byte"))
 	if l.LocalBytes > 0 {
-		needs += fmt.Sprintf(" It also has %s of local memory a thread.", count(l.LocalBytes, "byte"))
+		needs += fmt.Sprintf(" It also has %s of local memory a thread.", plural.Count(l.LocalBytes, "byte"))
 	}
 	if l.RegistersAssumed {
 		needs += " No compiler counted the registers; Config.Registers sets what is assumed."
@@ -60,7 +61,7 @@ func reason(l *record.Launch, resource string) string {
 	warps := device.Warps(l.Block.Count())
 	switch resource {
 	case device.ByThreads:
-		return fmt.Sprintf("an SM holds %d threads (%d warps); a block is %s", l.Device.ThreadsPerSM, l.Device.ThreadsPerSM/device.WarpSize, count(warps, "warp"))
+		return fmt.Sprintf("an SM holds %d threads (%d warps); a block is %s", l.Device.ThreadsPerSM, l.Device.ThreadsPerSM/device.WarpSize, plural.Count(warps, "warp"))
 	case device.ByBlocks:
 		return fmt.Sprintf("an SM holds at most %d blocks, however small", l.Device.BlocksPerSM)
 	case device.ByRegisters:
@@ -101,7 +102,7 @@ func drawLimits(l *record.Launch) page.Part {
 		c.Text(at(left-8, y+10), limit.Resource, svg.Font{Anchor: svg.End, Bold: tight})
 		c.Text(at(left+each*float64(len(boxes))+4, y+10), label, svg.Font{Bold: tight})
 		c.Text(at(left+width+100, y+10), reason(l, limit.Resource), caption)
-		text = append(text, fmt.Sprintf("  %s: room for %s (%s)", limit.Resource, count(limit.Blocks, "block"), reason(l, limit.Resource)))
+		text = append(text, fmt.Sprintf("  %s: room for %s (%s)", limit.Resource, plural.Count(limit.Blocks, "block"), reason(l, limit.Resource)))
 	}
 	return page.Group{
 		page.Heading{Text: "Blocks that each resource has room for"},
@@ -147,7 +148,7 @@ func drawCurve(l *record.Launch) page.Part {
 	c.Line(svg.Paint{Stroke: string(page.Sky), Width: 2.5}, steps...)
 	c.Text(at(area.X+area.W/2, c.H-10), "threads per block", svg.Font{Size: 11, Faint: true, Anchor: svg.Middle})
 	here := place(l.Block.Count(), l.Occupancy.Ratio)
-	drawPin(c, at(here.X, here.Y-5), 10, fmt.Sprintf("this launch: %s, %s", count(l.Block.Count(), "thread"), percent(l.Occupancy.Ratio)))
+	drawPin(c, at(here.X, here.Y-5), 10, fmt.Sprintf("this launch: %s, %s", plural.Count(l.Block.Count(), "thread"), percent(l.Occupancy.Ratio)))
 	c.Dot(here, 5, svg.Paint{Fill: string(page.Orange), Stroke: svg.Ink})
 	peak := fmt.Sprintf("at best %s, with %s threads", percent(bestRatio), strings.TrimLeft(numbered("", best), "s "))
 	if refusedFrom > 0 {

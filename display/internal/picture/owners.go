@@ -7,6 +7,7 @@ import (
 
 	"warpbook/display/internal/picture/page"
 	"warpbook/internal/cell/output"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
@@ -56,14 +57,14 @@ func Owners(l *record.Launch, array *record.Array, elements []int) output.Conten
 
 func (o *ownership) facts() page.Facts {
 	facts := page.Facts{
-		{Value: fmt.Sprint(o.cover.Written), Label: "of " + count(o.array.Len, "element") + " written"},
+		{Value: fmt.Sprint(o.cover.Written), Label: "of " + plural.Count(o.array.Len, "element") + " written"},
 		{Value: fmt.Sprint(o.cover.Unwritten), Label: "unwritten", Alert: o.cover.Unwritten > 0 && o.cover.Written > 0},
 	}
 	if o.cover.Contested > 0 {
 		facts = append(facts, page.Fact{Value: fmt.Sprint(o.cover.Contested), Label: "contested (written by several threads)", Alert: true})
 	}
 	if idleKnown(o.Launch) {
-		facts = append(facts, page.Fact{Value: fmt.Sprint(o.Idle), Label: noun(o.Idle, "idle thread") + fmt.Sprint(" of ", o.Threads)})
+		facts = append(facts, page.Fact{Value: fmt.Sprint(o.Idle), Label: plural.Noun(o.Idle, "idle thread") + fmt.Sprint(" of ", o.Threads)})
 	}
 	return facts
 }
@@ -82,7 +83,7 @@ func (o *ownership) idle() page.Part {
 	if down > m.height {
 		beyond = append(beyond, fmt.Sprint("y ≥ ", m.height))
 	}
-	return page.Heading{Text: count(o.Idle, "idle thread"), Remark: "those past the edge, whose global index has " + strings.Join(beyond, " or ")}
+	return page.Heading{Text: plural.Count(o.Idle, "idle thread"), Remark: "those past the edge, whose global index has " + strings.Join(beyond, " or ")}
 }
 
 func (o *ownership) element(i int) string { return fmt.Sprintf("%s[%d]", o.name, i) }
@@ -114,7 +115,7 @@ func (o *ownership) readers(i, most int) string {
 	var blocks []string
 	for r, block := range runs(len(numbers), func(i int) int { return o.Thread(numbers[i]).Block }) {
 		if len(blocks) == most {
-			blocks = append(blocks, "and "+count(len(numbers)-r.lo, "more thread"))
+			blocks = append(blocks, "and "+plural.Count(len(numbers)-r.lo, "more thread"))
 			break
 		}
 		threads := make([]int, r.len())

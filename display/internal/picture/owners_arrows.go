@@ -5,6 +5,7 @@ import (
 
 	"warpbook/display/internal/picture/page"
 	"warpbook/display/internal/picture/svg"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/record"
 )
 
@@ -63,7 +64,7 @@ func (o *ownership) arrows() page.Part {
 		})
 	}
 	alt := fmt.Sprintf("%s above the %s of %s, with arrows between each thread and its elements",
-		shapeOf(o.Launch), count(o.array.Len, "element"), o.name)
+		shapeOf(o.Launch), plural.Count(o.array.Len, "element"), o.name)
 	if !o.array.Output && o.read {
 		return page.Drawn{page.Diagram{Canvas: c, Alt: alt}, page.Note("The dashed arrows go from each element to the threads that read it.")}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"warpbook/display/internal/picture/page"
 	"warpbook/display/internal/picture/svg"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/record"
 )
 
@@ -89,7 +90,7 @@ func (o *ownership) mapNote(r raster) page.Note {
 	if r.group.Count() > 1 {
 		text = fmt.Sprintf("Single blocks are too small to draw, so each tile is %d×%d of them.", r.group.X, r.group.Y)
 	}
-	text = fmt.Sprintf("%s is drawn as %s of %d, as inferred from its owners. %s", o.name, count(o.matrix.height, "row"), o.matrix.width, text)
+	text = fmt.Sprintf("%s is drawn as %s of %d, as inferred from its owners. %s", o.name, plural.Count(o.matrix.height, "row"), o.matrix.width, text)
 	if o.cover.Unwritten > 0 {
 		text += " Hatching marks every spot with an unwritten element."
 	}

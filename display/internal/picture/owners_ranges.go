@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"warpbook/display/internal/picture/page"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/record"
 )
 
@@ -122,12 +123,12 @@ func (o *ownership) rangeTable(ranges digest) page.Table {
 	var previous stretch
 	for _, s := range ranges.kept {
 		if s.lo > previous.hi {
-			table.Add("", interval{previous.hi, s.lo}.String(), count(s.ordinal-previous.ordinal-1, "range")+" left out")
+			table.Add("", interval{previous.hi, s.lo}.String(), plural.Count(s.ordinal-previous.ordinal-1, "range")+" left out")
 		}
 		previous = s
 		switch {
 		case !s.first.Written():
-			table.Add(page.Orange, s.String(), count(s.len(), "unwritten element"))
+			table.Add(page.Orange, s.String(), plural.Count(s.len(), "unwritten element"))
 		case s.len() == 1:
 			table.Add("", s.String(), writer(o.Shape, s.first))
 		default:

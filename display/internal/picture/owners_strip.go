@@ -6,6 +6,7 @@ import (
 
 	"warpbook/display/internal/picture/page"
 	"warpbook/display/internal/picture/svg"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/record"
 )
 
@@ -76,7 +77,7 @@ func (o *ownership) segments(pins []int) []segment {
 			segments = append(segments, segment{
 				interval: skipped, paint: svg.Paint{Stroke: "#888", Dashed: true, Radius: 3}, folded: true, least: 76,
 				labels: []string{fmt.Sprintf("⋯ %d more", s.ordinal-previous.ordinal-1), "⋯"},
-				title:  fmt.Sprintf("%s: %s left out", skipped.named("element"), count(s.ordinal-previous.ordinal-1, "part")),
+				title:  fmt.Sprintf("%s: %s left out", skipped.named("element"), plural.Count(s.ordinal-previous.ordinal-1, "part")),
 			})
 		}
 		previous = s
@@ -87,8 +88,8 @@ func (o *ownership) segments(pins []int) []segment {
 		segments = append(segments, segment{
 			interval: interval{o.array.Len, o.Threads}, least: 56, folded: o.Idle > 2*o.Block.Count(),
 			paint:  svg.Paint{Stroke: string(o.claimColor(last)), Width: 2, Dashed: true, Radius: 3},
-			labels: []string{count(o.Idle, "idle thread"), fmt.Sprint(o.Idle, " idle"), "idle"},
-			title:  count(o.Idle, "idle thread") + " past the end",
+			labels: []string{plural.Count(o.Idle, "idle thread"), fmt.Sprint(o.Idle, " idle"), "idle"},
+			title:  plural.Count(o.Idle, "idle thread") + " past the end",
 		})
 	}
 	return segments

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"warpbook/display/internal/picture/page"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
@@ -107,7 +108,7 @@ func (o *ownership) row(label string, elements interval, threadLabel func(int) s
 			cell.Text = tight(o.Grid, t.Block) + "\n" + cell.Text
 		}
 	default:
-		row.Remark = noun(len(blocks), "block") + " " + strings.Join(blocks, " | ")
+		row.Remark = plural.Noun(len(blocks), "block") + " " + strings.Join(blocks, " | ")
 		if !slices.ContainsFunc(owners, func(t record.Thread) bool { return t.Block != owners[0].Block || t.Warp() != owners[0].Warp() }) {
 			row.Remark += fmt.Sprint(", warp ", owners[0].Warp())
 		}

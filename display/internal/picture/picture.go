@@ -14,6 +14,7 @@ import (
 
 	"warpbook/display/internal/picture/page"
 	"warpbook/display/internal/picture/svg"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/record"
 )
 
@@ -31,7 +32,7 @@ func title(l *record.Launch, text string) page.Title {
 
 // shapeOf writes "8 blocks of 256 threads".
 func shapeOf(l *record.Launch) string {
-	return l.Grid.Size() + " " + noun(l.Grid.Count(), "block") + " of " + l.Block.Size() + " " + noun(l.Block.Count(), "thread")
+	return l.Grid.Size() + " " + plural.Noun(l.Grid.Count(), "block") + " of " + l.Block.Size() + " " + plural.Noun(l.Block.Count(), "thread")
 }
 
 func deviceOf(l *record.Launch) string {
@@ -52,19 +53,8 @@ func faultNote(l *record.Launch) page.Part {
 	return page.Callout{Color: page.Red, Parts: page.Group{page.Text("This launch has an error: " + l.Findings[0].Summary)}}
 }
 
-func noun(n int, singular string) string {
-	if n == 1 {
-		return singular
-	}
-	return singular + "s"
-}
-
-// count writes "1 block" or "8 blocks". Figures have no separators, so that they can be
-// searched for and pasted into a cell.
-func count(n int, singular string) string { return strconv.Itoa(n) + " " + noun(n, singular) }
-
 func countFact(n int, singular string) page.Fact {
-	return page.Fact{Value: strconv.Itoa(n), Label: noun(n, singular)}
+	return page.Fact{Value: strconv.Itoa(n), Label: plural.Noun(n, singular)}
 }
 
 // decimal writes a figure with at most the given number of decimals.
@@ -90,7 +80,7 @@ func clip(text string, n int) string {
 }
 
 func registersOf(l *record.Launch) string {
-	text := fmt.Sprintf("%s a thread", count(l.Registers, "register"))
+	text := fmt.Sprintf("%s a thread", plural.Count(l.Registers, "register"))
 	if l.RegistersAssumed {
 		text += " (assumed)"
 	}

@@ -10,6 +10,7 @@ import (
 	"warpbook/display/internal/picture/page"
 	"warpbook/display/internal/picture/svg"
 	"warpbook/internal/cell/output"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
@@ -123,10 +124,10 @@ func SMs(l *record.Launch) output.Content {
 	perWave := l.Device.SMs * s.perSM
 	facts := page.Facts{
 		countFact(s.blocks, "block"), countFact(l.Device.SMs, "SM"),
-		{Value: strconv.Itoa(s.perSM), Label: noun(s.perSM, "block") + " per SM at once"}, countFact(ceilDiv(s.blocks, perWave), "wave"),
+		{Value: strconv.Itoa(s.perSM), Label: plural.Noun(s.perSM, "block") + " per SM at once"}, countFact(ceilDiv(s.blocks, perWave), "wave"),
 	}
 	if tail := s.tail(); tail > 0 {
-		facts = append(facts, page.Fact{Value: strconv.Itoa(tail), Label: noun(tail, "block") + " in the tail"})
+		facts = append(facts, page.Fact{Value: strconv.Itoa(tail), Label: plural.Noun(tail, "block") + " in the tail"})
 	}
 	fill := fmt.Sprintf("A full wave is %d × %d = %d blocks, so the grid is %s waves. Blocks per SM are limited by %s, at %s.",
 		l.Device.SMs, s.perSM, perWave, decimal(waves(l), 3), l.Occupancy.LimitedBy, registersOf(l))
@@ -174,7 +175,7 @@ func (s schedule) draw(l *record.Launch) page.Part {
 	}
 	c.Text(at(left, slot.Y+4), "Each box is one block; hatched places stay empty.", caption)
 	c.H = slot.Y + 18
-	alt := fmt.Sprintf("%s on %s, in %s", count(s.blocks, "block"), count(s.sms, "SM"), count(total, "wave"))
+	alt := fmt.Sprintf("%s on %s, in %s", plural.Count(s.blocks, "block"), plural.Count(s.sms, "SM"), plural.Count(total, "wave"))
 	return page.Group{page.Diagram{Canvas: c, Alt: alt}, page.Written(strings.Join(text, "\n"))}
 }
 
@@ -187,7 +188,7 @@ func (s schedule) drawWave(c *svg.Canvas, l *record.Launch, wave int, slot svg.B
 		name, color = name+" (tail)", page.Orange
 	}
 	c.Text(at(slot.X-8, slot.Y+8), name, svg.Font{Bold: true, Anchor: svg.End})
-	c.Text(at(slot.X-8, slot.Y+24), count(blocks, "block"), rowName)
+	c.Text(at(slot.X-8, slot.Y+24), plural.Count(blocks, "block"), rowName)
 	var filled, empty []svg.Box
 	var rules [][]svg.Point
 	for sm := range s.sms {
@@ -207,7 +208,7 @@ func (s schedule) drawWave(c *svg.Canvas, l *record.Launch, wave int, slot svg.B
 	c.Rects(empty, svg.Paint{Fill: svg.Hatch})
 	c.Lines(svg.Paint{Stroke: "#fff", Width: min(1, slot.H/4), Opacity: 0.8}, rules...)
 	s.labelBlocks(c, l, wave, slot)
-	return fmt.Sprintf("%s: %s on %d of %d SMs, %s full; SM %d has %s", name, count(blocks, "block"), busy, s.sms,
+	return fmt.Sprintf("%s: %s on %d of %d SMs, %s full; SM %d has %s", name, plural.Count(blocks, "block"), busy, s.sms,
 		percent(float64(blocks)/float64(s.sms*s.perSM)), s.id(0), blockList(l, s.resident(0, wave)))
 }
 
@@ -237,7 +238,7 @@ func blockList(l *record.Launch, blocks []int) string {
 	for i, block := range blocks {
 		names[i] = blockName(l.Shape, block)
 	}
-	return noun(len(blocks), "block") + " " + strings.Join(names, ", ")
+	return plural.Noun(len(blocks), "block") + " " + strings.Join(names, ", ")
 }
 
 // openSM draws the first wave of the SM that has block 0. No card tells where its warps
@@ -270,7 +271,7 @@ func openSM(l *record.Launch, s schedule) page.Part {
 		}
 		text = append(text, fmt.Sprintf("  sub-partition %d: %s", part, cmp.Or(strings.Join(held, ", "), "empty")))
 	}
-	remark := fmt.Sprintf("%s in %d places on four sub-partitions, from %s", count(len(blocks)*perBlock, "resident warp"), slots, count(len(blocks), "block"))
+	remark := fmt.Sprintf("%s in %d places on four sub-partitions, from %s", plural.Count(len(blocks)*perBlock, "resident warp"), slots, plural.Count(len(blocks), "block"))
 	return page.Group{
 		page.Heading{Text: fmt.Sprintf("Inside SM %d in the first wave, as a model", s.id(sm)), Remark: remark},
 		page.Diagram{Canvas: c, Alt: "A model of one SM: " + remark}, page.Written(strings.Join(text, "\n")),

@@ -6,6 +6,7 @@ import (
 
 	"warpbook/display/internal/picture/page"
 	"warpbook/internal/cell/output"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/record"
 )
 
@@ -28,7 +29,7 @@ func summaryFacts(l *record.Launch) page.Facts {
 	}
 	occupancy := page.Fact{Value: percent(l.Occupancy.Ratio), Label: "occupancy"}
 	if l.RegistersAssumed {
-		occupancy.Label += " at " + count(l.Registers, "register") + " (assumed)"
+		occupancy.Label += " at " + plural.Count(l.Registers, "register") + " (assumed)"
 	}
 	facts = append(facts, occupancy)
 	if l.OnCard && l.Elapsed > 0 {

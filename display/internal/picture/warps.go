@@ -9,6 +9,7 @@ import (
 	"warpbook/display/internal/picture/page"
 	"warpbook/internal/cell/output"
 	"warpbook/internal/cell/source"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
@@ -108,7 +109,7 @@ func (s *laneSheet) story(g warpGroup) string {
 	lanes := bits.OnesCount32(g.Lanes)
 	var clauses []string
 	if lanes < device.WarpSize {
-		clauses = append(clauses, "is a partial warp of "+count(lanes, "lane"))
+		clauses = append(clauses, "is a partial warp of "+plural.Count(lanes, "lane"))
 	}
 	if split := firstSplit(g.Warp); split > 0 {
 		clauses = append(clauses, s.splitInWords(g.Warp, split))
@@ -119,7 +120,7 @@ func (s *laneSheet) story(g warpGroup) string {
 		clauses = append(clauses, "skips "+skipped)
 	}
 	if idle := bits.OnesCount32(g.Idle & g.Lanes); idle > 0 {
-		clauses = append(clauses, "has "+count(idle, "idle lane"))
+		clauses = append(clauses, "has "+plural.Count(idle, "idle lane"))
 	}
 	if len(g.numbers) > 1 && len(clauses) > 0 {
 		return "each " + strings.Join(clauses, "; ")
@@ -162,7 +163,7 @@ func (s *laneSheet) skipped(w *record.Warp) string {
 	if len(places) == 0 {
 		return ""
 	}
-	return clip(noun(len(places), "line")+" "+strings.Join(places, ", "), 60)
+	return clip(plural.Noun(len(places), "line")+" "+strings.Join(places, ", "), 60)
 }
 
 // branchTable counts divergence over the whole launch, by condition.
@@ -185,7 +186,7 @@ func branchTable(l *record.Launch) page.Part {
 		return nil
 	}
 	if more > 0 {
-		table.Add("", count(more, "more condition")+" left out")
+		table.Add("", plural.Count(more, "more condition")+" left out")
 	}
 	summary := fmt.Sprintf("In the whole launch, %d of %d branches diverged", l.Counters.DivergentBranches, l.Counters.Branches)
 	return page.Details{Summary: summary, Parts: page.Group{table}}

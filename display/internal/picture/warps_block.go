@@ -6,6 +6,7 @@ import (
 
 	"warpbook/display/internal/picture/page"
 	"warpbook/display/internal/picture/svg"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
@@ -67,7 +68,7 @@ func drawBlock(block record.Dim, warps []*record.Warp) page.Part {
 	if rest := threads % device.WarpSize; rest != 0 && !layout.byAxes {
 		b := layout.place(interval{threads, threads - rest + device.WarpSize})
 		c.Rect(b.Inset(1), svg.Paint{Stroke: "#888", Dashed: true})
-		c.Label(b, caption, count(device.WarpSize-rest, "unused lane"), "unused")
+		c.Label(b, caption, plural.Count(device.WarpSize-rest, "unused lane"), "unused")
 	}
 	layout.labelAxes(c, block)
 	cut := cutInWords(block)

@@ -11,6 +11,7 @@ import (
 
 	"warpbook/display/internal/picture/page"
 	"warpbook/internal/cell/source"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
@@ -122,10 +123,10 @@ func (s *laneSheet) draw(g warpGroup, room int) page.Part {
 	for i, row := range rows {
 		switch {
 		case skip.has(i) && i == skip.lo:
-			remark("⋯ " + count(skip.len(), "row") + " left out ⋯")
+			remark("⋯ " + plural.Count(skip.len(), "row") + " left out ⋯")
 		case skip.has(i):
 		case row.times > 0:
-			remark(fmt.Sprintf("↻ the same from line %s, %s", s.place(row.Line), count(row.times, "more time")))
+			remark(fmt.Sprintf("↻ the same from line %s, %s", s.place(row.Line), plural.Count(row.times, "more time")))
 		default:
 			grid.Rows, text = append(grid.Rows, s.row(g.Warp, row.Step)), append(text, s.inWords(g.Warp, row.Step))
 		}
@@ -143,7 +144,7 @@ func (s *laneSheet) row(w *record.Warp, step record.Step) page.GridRow {
 		mark := laneMarks[state]
 		word := mark.word
 		if state == repeating {
-			word = count(step.Count, "more round")
+			word = plural.Count(step.Count, "more round")
 		}
 		cell := page.Cell{Text: mark.mark, Title: lanes.named("lane") + ": " + word, Color: mark.color, Span: lanes.len()}
 		if 3*lanes.len() >= len(word)+3 {
@@ -169,7 +170,7 @@ func (s *laneSheet) inWords(w *record.Warp, step record.Step) string {
 		case len(numbers) == 0:
 			continue
 		case laneState(state) == repeating:
-			word = "looping for " + count(step.Count, "more round")
+			word = "looping for " + plural.Count(step.Count, "more round")
 		case laneState(state) == waiting && step.Kind == record.Waited:
 			word = "waiting at the barrier"
 		}

@@ -10,6 +10,7 @@ import (
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/internal/cell/typed"
+	"warpbook/internal/run/language"
 	"warpbook/internal/run/record"
 )
 
@@ -18,6 +19,21 @@ type Source struct {
 	Program typed.Program
 	Closure *typed.Closure
 }
+
+// Call is a Go kernel with its arguments. It is a launch.Kernel.
+type Call struct {
+	Source Source
+	Args   []any
+}
+
+// Name is "" for a function literal without one.
+func (c Call) Name() string { return c.Source.Closure.Func.Name }
+
+// Language is Go.
+func (Call) Language() language.Language { return language.Go }
+
+// Job calls [Job].
+func (c Call) Job(shape record.Shape) (*job.Job, error) { return Job(c.Source, c.Args, shape) }
 
 // Job returns a launch without its options. Job.Kernel is the same pointer for as
 // long as the kernel, its type arguments and the functions that it reaches stay the

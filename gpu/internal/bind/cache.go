@@ -4,7 +4,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"warpbook/gpu/internal/gofront"
 	"warpbook/internal/cell/typed"
@@ -13,22 +14,22 @@ import (
 // maxPlans is how many compiled kernels are kept.
 const maxPlans = 256
 
-var plans cache
+var plans = newCache()
 
 // cache keeps the most recently used plans. One function has several if it is generic
 // or captures functions.
 type cache struct {
 	compiling sync.Mutex // so that two launches of a new kernel get the same plan
-	clock     atomic.Uint64
+	recent    *lru.Cache[*gofront.Plan, *typed.Func]
 
-	mu      sync.RWMutex
-	entries map[*typed.Func][]*entry // the lists are replaced, never changed
-	count   int
+	mu     sync.RWMutex
+	byFunc map[*typed.Func][]*gofront.Plan // the lists are replaced, never changed
 }
 
-type entry struct {
-	plan *gofront.Plan
-	used atomic.Uint64
+func newCache() *cache {
+	c := &cache{byFunc: map[*typed.Func][]*gofront.Plan{}}
+	c.recent, _ = lru.NewWithEvict(maxPlans, c.forget) // it fails only for a size below 1
+	return c
 }
 
 func (c *cache) find(kernel Source, args []any) (*gofront.Plan, gofront.Values, error) {
@@ -54,45 +55,29 @@ func (c *cache) find(kernel Source, args []any) (*gofront.Plan, gofront.Values, 
 
 func (c *cache) lookup(kernel Source, args []any) (*gofront.Plan, gofront.Values) {
 	c.mu.RLock()
-	entries := c.entries[kernel.Closure.Func]
+	candidates := c.byFunc[kernel.Closure.Func]
 	c.mu.RUnlock()
-	for _, e := range slices.Backward(entries) {
-		if values, ok := e.plan.Read(kernel.Program, kernel.Closure, args); ok {
-			e.used.Store(c.clock.Add(1))
-			return e.plan, values
+	for _, plan := range slices.Backward(candidates) {
+		if values, ok := plan.Read(kernel.Program, kernel.Closure, args); ok {
+			c.recent.Get(plan)
+			return plan, values
 		}
 	}
 	return nil, nil
 }
 
 func (c *cache) add(fn *typed.Func, plan *gofront.Plan) {
+	c.recent.Add(plan, fn)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.entries == nil {
-		c.entries = map[*typed.Func][]*entry{}
-	}
-	if c.count == maxPlans {
-		c.evict()
-	}
-	e := &entry{plan: plan}
-	e.used.Store(c.clock.Add(1))
-	c.entries[fn] = append(slices.Clip(c.entries[fn]), e)
-	c.count++
+	c.byFunc[fn] = append(slices.Clip(c.byFunc[fn]), plan)
 }
 
-func (c *cache) evict() {
-	var oldest *entry
-	var owner *typed.Func
-	for fn, entries := range c.entries {
-		for _, e := range entries {
-			if oldest == nil || e.used.Load() < oldest.used.Load() {
-				oldest, owner = e, fn
-			}
-		}
+func (c *cache) forget(plan *gofront.Plan, fn *typed.Func) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.byFunc[fn] = slices.DeleteFunc(slices.Clone(c.byFunc[fn]), func(p *gofront.Plan) bool { return p == plan })
+	if len(c.byFunc[fn]) == 0 {
+		delete(c.byFunc, fn)
 	}
-	c.entries[owner] = slices.DeleteFunc(slices.Clone(c.entries[owner]), func(e *entry) bool { return e == oldest })
-	if len(c.entries[owner]) == 0 {
-		delete(c.entries, owner)
-	}
-	c.count--
 }

@@ -33,7 +33,7 @@ func evaluate(j *job.Job, e ir.Expr) (*ir.Const, error) {
 		return fold.Int(e.Type().Kind, binary.LittleEndian.Uint64(word[:])), nil
 	}
 	var operands []*ir.Const
-	for _, operand := range ir.Operands(e) {
+	for _, operand := range e.Operands() {
 		c, err := evaluate(j, operand)
 		if err != nil {
 			return nil, err

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"warpbook/gpu/internal/cuda/emit"
 	"warpbook/gpu/internal/cuda/ranges"
 	"warpbook/gpu/internal/ir"
@@ -57,8 +59,7 @@ type kernel struct {
 	proofs         *ranges.Kernel
 	tuned, general variant
 
-	plans    map[string]*plan // by ranges.Kernel.AppendKey
-	lastUsed int
+	plans *lru.Cache[string, *plan] // by ranges.Kernel.AppendKey
 }
 
 // plan is how to run a job.
@@ -77,9 +78,8 @@ type kernelKey struct {
 
 type kernelCache struct {
 	sync.Mutex
-	all   map[kernelKey]*kernel
-	clock int
-	key   []byte
+	all *lru.Cache[kernelKey, *kernel]
+	key []byte
 	// unchecked says that the last job had no owners, so the next probably has none.
 	unchecked atomic.Bool
 	// background keeps the general variants, which are seldom needed, to one core.
@@ -131,8 +131,8 @@ func (c *Card) newKernel(j *job.Job) *kernel {
 		proofs:  proofs,
 		tuned:   variant{assumed, newBuild(assumed, false, asked), newBuild(assumed, true, untimed)},
 		general: variant{always, newBuild(always, false, fitting(asked, j.Block)), newBuild(always, true, untimed)},
-		plans:   map[string]*plan{},
 	}
+	k.plans, _ = lru.New[string, *plan](maxPlans)
 	if !c.kernels.unchecked.Load() {
 		k.tuned.owners.compileAhead(new(sync.Mutex))
 	}
@@ -158,15 +158,13 @@ func (c *Card) plan(j *job.Job) *plan {
 	cache.Lock()
 	defer cache.Unlock()
 	key := kernelKey{j.Kernel, j.Block, j.FastMath, j.MaxRegisters}
-	k := cache.all[key]
-	if k == nil {
-		c.makeRoom()
+	k, ok := cache.all.Get(key)
+	if !ok {
 		k = c.newKernel(j)
-		cache.all[key] = k
+		cache.all.Add(key, k)
 	}
-	cache.clock++
-	k.lastUsed, cache.key = cache.clock, k.proofs.AppendKey(cache.key[:0], j)
-	if p := k.plans[string(cache.key)]; p != nil {
+	cache.key = k.proofs.AppendKey(cache.key[:0], j)
+	if p, ok := k.plans.Get(string(cache.key)); ok {
 		return p
 	}
 	facts, v := k.proofs.For(j), &k.tuned
@@ -174,32 +172,14 @@ func (c *Card) plan(j *job.Job) *plan {
 		v = &k.general
 	}
 	p := &plan{k, v, facts.Pace(v.facts, 1), facts.Pace(v.facts, ownersSlowdown)}
-	if len(k.plans) >= maxPlans {
-		clear(k.plans)
-	}
-	k.plans[string(cache.key)] = p
+	k.plans.Add(string(cache.key), p)
 	return p
 }
 
 // ownersSlowdown is about what claims and unoptimized code cost.
 const ownersSlowdown = 32
 
-func (c *Card) makeRoom() {
-	cache := &c.kernels
-	if cache.all == nil {
-		cache.all = map[kernelKey]*kernel{}
-	}
-	if len(cache.all) < maxKernels {
-		return
-	}
-	var oldest kernelKey
-	for key, k := range cache.all {
-		if oldest.kernel == nil || k.lastUsed < cache.all[oldest].lastUsed {
-			oldest = key
-		}
-	}
-	k := cache.all[oldest]
-	delete(cache.all, oldest)
+func (c *Card) unload(_ kernelKey, k *kernel) {
 	c.later(func() {
 		for _, b := range []*build{k.tuned.timed, k.tuned.owners, k.general.timed, k.general.owners} {
 			if b.module != 0 {

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"unsafe"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"warpbook/gpu/internal/cuda/dl"
 	"warpbook/gpu/internal/cuda/emit"
 	"warpbook/internal/run/device"
@@ -63,6 +65,7 @@ var opened = sync.OnceValues(func() (*Card, error) { return open("libcuda.so.1")
 
 func open(driverName string) (*Card, error) {
 	c := &Card{}
+	c.kernels.all, _ = lru.NewWithEvict(maxKernels, c.unload)
 	driverMajor, err := c.startDriver(driverName)
 	if err != nil {
 		return nil, err

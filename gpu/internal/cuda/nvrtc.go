@@ -10,6 +10,8 @@ import (
 	"sync"
 	"unsafe"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"warpbook/gpu/internal/cuda/dl"
 	"warpbook/internal/run/device"
 )
@@ -25,8 +27,7 @@ type compiler struct {
 	version, targetCount, targetList, create, destroy, run dl.Func
 	logSize, log, cubinSize, cubin                         dl.Func
 
-	mu     sync.Mutex
-	cubins map[string][]byte // by options and source, so that running a cell again compiles nothing
+	cubins *lru.Cache[string, []byte] // by options and source, so that running a cell again compiles nothing
 }
 
 const maxCubins = 256
@@ -87,7 +88,8 @@ func loadCompiler(path string) (*compiler, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &compiler{cubins: map[string][]byte{}}
+	c := &compiler{}
+	c.cubins, _ = lru.New[string, []byte](maxCubins)
 	err = findAll(library, map[string]*dl.Func{
 		"nvrtcVersion": &c.version, "nvrtcGetNumSupportedArchs": &c.targetCount, "nvrtcGetSupportedArchs": &c.targetList,
 		"nvrtcCreateProgram": &c.create, "nvrtcDestroyProgram": &c.destroy, "nvrtcCompileProgram": &c.run,
@@ -145,22 +147,14 @@ func (c *compiler) options(s settings) []string {
 func (c *compiler) compile(source string, s settings) ([]byte, error) {
 	options := c.options(s)
 	key := strings.Join(options, " ") + "\n" + source
-	c.mu.Lock()
-	cubin := c.cubins[key]
-	c.mu.Unlock()
-	if cubin != nil {
+	if cubin, ok := c.cubins.Get(key); ok {
 		return cubin, nil
 	}
 	cubin, err := c.compileAfresh(source, options)
 	if err != nil {
 		return nil, err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.cubins) >= maxCubins {
-		clear(c.cubins)
-	}
-	c.cubins[key] = cubin
+	c.cubins.Add(key, cubin)
 	return cubin, nil
 }
 

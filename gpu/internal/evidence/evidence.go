@@ -47,6 +47,16 @@ const (
 	HadNoWork
 )
 
+// SpoilsResults reports whether a launch with this cause may have computed the wrong thing.
+func (c Cause) SpoilsResults() bool {
+	switch c {
+	case RacedSameValue, LeftEarly, NeverRead, NeverWritten, HadNoWork:
+		return false
+	default:
+		return true
+	}
+}
+
 // Party is a thread at an operation.
 type Party struct {
 	Thread int // its number in the launch

@@ -25,6 +25,7 @@ import (
 	"slices"
 
 	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/ir/flow"
 	"warpbook/internal/cell/source"
 	"warpbook/internal/cell/typed"
 )
@@ -156,7 +157,7 @@ func (c *compiler) finish() {
 	for _, s := range c.kernel.Shared {
 		s.Name = nameOr(s.Name, "shared")
 	}
-	c.analyze()
+	flow.Analyze(c.kernel, variableRules{c})
 }
 
 // skipped is the panic that gives up on one statement, and abandoned on the kernel.

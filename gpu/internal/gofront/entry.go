@@ -103,7 +103,7 @@ func (f *frame) checkNotLost(param *types.Var) {
 	used := false
 	ir.WalkStmts(f.kernel.Body, func(s ir.Stmt) {
 		assign, ok := s.(*ir.Assign)
-		for _, e := range ir.Exprs(s) {
+		for _, e := range s.Exprs() {
 			used = used || contains(e, func(e ir.Expr) bool {
 				if call, isCall := e.(*ir.Call); isCall {
 					return slices.Contains(call.Func.Free, local)

@@ -67,7 +67,7 @@ func folded(e ir.Expr) ir.Expr {
 		return e
 	}
 	var operands []*ir.Const
-	for _, operand := range ir.Operands(e) {
+	for _, operand := range e.Operands() {
 		c, ok := operand.(*ir.Const)
 		if !ok {
 			return e

@@ -1,6 +1,10 @@
 package ir
 
-import "warpbook/internal/cell/source"
+import (
+	"slices"
+
+	"warpbook/internal/cell/source"
+)
 
 // Expr is an expression. A place is one that can be assigned to or have its address
 // taken: a [Var], a [Deref], an [Index] of a slice, or an [Index] or [Member] of a place.
@@ -8,6 +12,8 @@ import "warpbook/internal/cell/source"
 type Expr interface {
 	// Type is nil for an operation without a result.
 	Type() *Type
+	// Operands returns the expressions directly inside it.
+	Operands() []Expr
 }
 
 // Const is a scalar. Bits holds an integer extended to 64 bits by its sign, a bool as
@@ -17,12 +23,24 @@ type Const struct {
 	Bits uint64
 }
 
+// Type implements [Expr].
+func (e *Const) Type() *Type { return e.Kind.Type() }
+
+// Operands implements [Expr].
+func (*Const) Operands() []Expr { return nil }
+
 // Composite is an array or struct made of all its elements or, with none, the zero
 // value of an array, struct, slice or pointer.
 type Composite struct {
 	Of    *Type
 	Elems []Expr
 }
+
+// Type implements [Expr].
+func (e *Composite) Type() *Type { return e.Of }
+
+// Operands implements [Expr].
+func (e *Composite) Operands() []Expr { return e.Elems }
 
 // BuiltinName names a value that the launch gives a thread.
 type BuiltinName uint8
@@ -37,11 +55,29 @@ const (
 	LaneIdx
 )
 
+var builtins = [...]struct {
+	name    string
+	hasAxis bool
+}{
+	ThreadIdx: {"threadIdx", true},
+	BlockIdx:  {"blockIdx", true},
+	BlockDim:  {"blockDim", true},
+	GridDim:   {"gridDim", true},
+	WarpIdx:   {"warp", false},
+	LaneIdx:   {"lane", false},
+}
+
 // Builtin is a built-in int64 along axis 0, 1 or 2.
 type Builtin struct {
 	Name BuiltinName
 	Axis int
 }
+
+// Type implements [Expr].
+func (*Builtin) Type() *Type { return I64.Type() }
+
+// Operands implements [Expr].
+func (*Builtin) Operands() []Expr { return nil }
 
 // Op is an operator.
 type Op string
@@ -81,6 +117,12 @@ type Unary struct {
 	X  Expr
 }
 
+// Type implements [Expr].
+func (e *Unary) Type() *Type { return e.X.Type() }
+
+// Operands implements [Expr].
+func (e *Unary) Operands() []Expr { return present(e.X) }
+
 // Binary applies an operator to two scalars of one type; Eq and Ne take pointers too.
 // Integers wrap, also the lowest value divided by -1. Integer division by zero is a
 // fault. A shift's count has any integer type, may exceed the width, and is a fault if
@@ -91,12 +133,29 @@ type Binary struct {
 	X, Y Expr
 }
 
+// Type implements [Expr].
+func (e *Binary) Type() *Type {
+	if e.Op.Compares() {
+		return Bool.Type()
+	}
+	return e.X.Type()
+}
+
+// Operands implements [Expr].
+func (e *Binary) Operands() []Expr { return present(e.X, e.Y) }
+
 // Convert changes a number's type. A float that a 32- or 64-bit integer cannot hold
 // gives the nearest value that it can, and NaN gives 0; narrower integers go by way of int32.
 type Convert struct {
 	To Kind
 	X  Expr
 }
+
+// Type implements [Expr].
+func (e *Convert) Type() *Type { return e.To.Type() }
+
+// Operands implements [Expr].
+func (e *Convert) Operands() []Expr { return present(e.X) }
 
 // Index is an element of an array or slice. I has any integer type. Out of range is a fault.
 type Index struct {
@@ -105,11 +164,23 @@ type Index struct {
 	X, I Expr
 }
 
+// Type implements [Expr].
+func (e *Index) Type() *Type { return e.X.Type().Elem }
+
+// Operands implements [Expr].
+func (e *Index) Operands() []Expr { return present(e.X, e.I) }
+
 // Member is a field of a struct.
 type Member struct {
 	X     Expr
 	Field int
 }
+
+// Type implements [Expr].
+func (e *Member) Type() *Type { return e.X.Type().Fields[e.Field].Type }
+
+// Operands implements [Expr].
+func (e *Member) Operands() []Expr { return present(e.X) }
 
 // Deref is what a pointer points to. Nil is a fault.
 type Deref struct {
@@ -117,9 +188,21 @@ type Deref struct {
 	X   Expr
 }
 
+// Type implements [Expr].
+func (e *Deref) Type() *Type { return e.X.Type().Elem }
+
+// Operands implements [Expr].
+func (e *Deref) Operands() []Expr { return present(e.X) }
+
 // Addr is the address of a place. The address of a variable is not used after the
 // variable's scope has ended.
 type Addr struct{ X Expr }
+
+// Type implements [Expr].
+func (e *Addr) Type() *Type { return PointerTo(e.X.Type()) }
+
+// Operands implements [Expr].
+func (e *Addr) Operands() []Expr { return present(e.X) }
 
 // Reslice is X[Lo:Hi:Max], where X is a slice or a place that is an array. The bounds
 // are int64, or nil for 0, the length and the capacity. Unless they are in order and
@@ -131,11 +214,23 @@ type Reslice struct {
 	Lo, Hi, Max Expr
 }
 
+// Type implements [Expr].
+func (e *Reslice) Type() *Type { return SliceOf(e.X.Type().Elem) }
+
+// Operands implements [Expr].
+func (e *Reslice) Operands() []Expr { return present(e.X, e.Lo, e.Hi, e.Max) }
+
 // Len is a slice's length, or its capacity, as an int64.
 type Len struct {
 	X   Expr
 	Cap bool
 }
+
+// Type implements [Expr].
+func (*Len) Type() *Type { return I64.Type() }
+
+// Operands implements [Expr].
+func (e *Len) Operands() []Expr { return present(e.X) }
 
 // Math is a function of scalars. See [MathFunc] for the types.
 type Math struct {
@@ -144,6 +239,12 @@ type Math struct {
 	Args   []Expr
 }
 
+// Type implements [Expr].
+func (e *Math) Type() *Type { return e.Result.Type() }
+
+// Operands implements [Expr].
+func (e *Math) Operands() []Expr { return e.Args }
+
 // Call calls a function.
 type Call struct {
 	Pos  source.Pos
@@ -151,134 +252,15 @@ type Call struct {
 	Args []Expr
 }
 
-// AtomicOp is an atomic operation.
-type AtomicOp uint8
-
-// The atomic operations. And and Or take integers; the others also take floats. On
-// floats, Min and Max are those of [Math], and CAS compares bits.
-const (
-	AtomicAdd AtomicOp = iota
-	AtomicMin
-	AtomicMax
-	AtomicAnd
-	AtomicOr
-	AtomicSwap
-	AtomicCAS
-	AtomicLoad
-	AtomicStore
-)
-
-// Use is the part of a [Use] that stands for op.
-func (op AtomicOp) Use() Use { return firstAtomic << op }
-
-// Atomic is a relaxed atomic on a 32- or 64-bit number in global or shared memory. It
-// yields the old value, except AtomicStore. A nil Ptr is a fault. Args has the operand:
-// none for AtomicLoad, and the expected and the new value for AtomicCAS.
-type Atomic struct {
-	Pos  source.Pos
-	Op   AtomicOp
-	Ptr  Expr
-	Args []Expr
-}
-
-// WarpOp is an operation that the lanes of a warp do together.
-type WarpOp uint8
-
-// The warp operations, with CUDA's meaning.
-const (
-	SyncWarp WarpOp = iota
-	ActiveMask
-	Ballot
-	Any
-	All
-	Shuffle
-	ShuffleUp
-	ShuffleDown
-	ShuffleXor
-)
-
-// Warp is a warp operation. Mask is a uint32, and nil for ActiveMask. Value is a vote's
-// bool or a shuffle's number. A shuffle also has the int64s Lane (the source, delta or
-// xor mask, of which the low five bits count) and Width (a fault unless it is a power
-// of two up to 32).
-type Warp struct {
-	Pos                      source.Pos
-	Op                       WarpOp
-	Mask, Value, Lane, Width Expr
-}
-
-// Type implements [Expr].
-func (e *Var) Type() *Type { return e.Of }
-
-// Type implements [Expr].
-func (e *Shared) Type() *Type { return SliceOf(e.Elem) }
-
-// Type implements [Expr].
-func (e *Const) Type() *Type { return e.Kind.Type() }
-
-// Type implements [Expr].
-func (e *Composite) Type() *Type { return e.Of }
-
-// Type implements [Expr].
-func (*Builtin) Type() *Type { return I64.Type() }
-
-// Type implements [Expr].
-func (e *Unary) Type() *Type { return e.X.Type() }
-
-// Type implements [Expr].
-func (e *Binary) Type() *Type {
-	if e.Op.Compares() {
-		return Bool.Type()
-	}
-	return e.X.Type()
-}
-
-// Type implements [Expr].
-func (e *Convert) Type() *Type { return e.To.Type() }
-
-// Type implements [Expr].
-func (e *Index) Type() *Type { return e.X.Type().Elem }
-
-// Type implements [Expr].
-func (e *Member) Type() *Type { return e.X.Type().Fields[e.Field].Type }
-
-// Type implements [Expr].
-func (e *Deref) Type() *Type { return e.X.Type().Elem }
-
-// Type implements [Expr].
-func (e *Addr) Type() *Type { return PointerTo(e.X.Type()) }
-
-// Type implements [Expr].
-func (e *Reslice) Type() *Type { return SliceOf(e.X.Type().Elem) }
-
-// Type implements [Expr].
-func (*Len) Type() *Type { return I64.Type() }
-
-// Type implements [Expr].
-func (e *Math) Type() *Type { return e.Result.Type() }
-
 // Type implements [Expr].
 func (e *Call) Type() *Type { return e.Func.Result }
 
-// Type implements [Expr].
-func (e *Atomic) Type() *Type {
-	if e.Op == AtomicStore {
-		return nil
-	}
-	return e.Ptr.Type().Elem
-}
-
-// Type implements [Expr].
-func (e *Warp) Type() *Type {
-	switch e.Op {
-	case SyncWarp:
-		return nil
-	case ActiveMask, Ballot:
-		return U32.Type()
-	default:
-		return e.Value.Type()
-	}
-}
+// Operands implements [Expr].
+func (e *Call) Operands() []Expr { return e.Args }
 
 // Int returns an int64 constant.
 func Int(n int) *Const { return &Const{I64, uint64(n)} }
+
+func present(list ...Expr) []Expr {
+	return slices.DeleteFunc(list, func(e Expr) bool { return e == nil })
+}

@@ -13,16 +13,20 @@
 // A fault stops the thread that makes it, as if it had returned from the kernel.
 package ir
 
-import "warpbook/internal/cell/source"
+import (
+	"warpbook/internal/cell/source"
+	"warpbook/internal/run/language"
+)
 
 // Kernel is a whole GPU kernel.
 type Kernel struct {
-	Name   string
-	Pos    source.Pos
-	Params []*Param // arguments and captures alike
-	Shared []*Shared
-	Funcs  []*Func // each before its callers
-	Body   []Stmt
+	Name     string
+	Pos      source.Pos
+	Language language.Language // for wording alone: it changes no operation
+	Params   []*Param          // arguments and captures alike
+	Shared   []*Shared
+	Funcs    []*Func // each before its callers
+	Body     []Stmt
 }
 
 // Param is a value from the host: a scalar, an array or struct without pointers, or
@@ -44,6 +48,12 @@ type Shared struct {
 	Len Expr
 	Use Use
 }
+
+// Type implements [Expr].
+func (e *Shared) Type() *Type { return SliceOf(e.Elem) }
+
+// Operands implements [Expr].
+func (*Shared) Operands() []Expr { return nil }
 
 // Use is what a kernel may do to the elements of an array, on any path.
 type Use uint16
@@ -67,6 +77,12 @@ type Var struct {
 	Name string // the user's, not unique; "" for a temporary
 	Of   *Type
 }
+
+// Type implements [Expr].
+func (e *Var) Type() *Type { return e.Of }
+
+// Operands implements [Expr].
+func (*Var) Operands() []Expr { return nil }
 
 // Func is a function that the kernel calls.
 type Func struct {

@@ -7,16 +7,15 @@ import (
 	"strings"
 )
 
-var (
-	builtinNames = [...]string{"threadIdx", "blockIdx", "blockDim", "gridDim", "warp", "lane"}
-	atomicNames  = [...]string{"add", "min", "max", "and", "or", "swap", "cas", "load", "store"}
-	warpNames    = [...]string{"syncWarp", "activeMask", "ballot", "any", "all", "shuffle", "shuffleUp", "shuffleDown", "shuffleXor"}
-	printNames   = [...]string{"print", "println", "printf", "panic"}
-)
+var printNames = [...]string{PrintPlain: "print", Println: "println", Printf: "printf", Panic: "panic"}
 
 func (u Use) String() string {
 	var parts []string
-	for i, name := range append([]string{"reads", "writes", "fetches"}, atomicNames[:]...) {
+	names := []string{"reads", "writes", "fetches"}
+	for _, op := range atomicOps {
+		names = append(names, op.name)
+	}
+	for i, name := range names {
 		if u&(1<<i) != 0 {
 			parts = append(parts, name)
 		}
@@ -208,10 +207,10 @@ func (p *printer) expr(e Expr) string {
 	case *Composite:
 		return shortType(e.Of) + "{" + joined(e.Elems, p.expr) + "}"
 	case *Builtin:
-		if e.Name >= WarpIdx {
-			return builtinNames[e.Name]
+		if !builtins[e.Name].hasAxis {
+			return builtins[e.Name].name
 		}
-		return builtinNames[e.Name] + "." + "xyz"[e.Axis:e.Axis+1]
+		return builtins[e.Name].name + "." + "xyz"[e.Axis:e.Axis+1]
 	case *Unary:
 		return string(e.Op) + p.operand(e.X)
 	case *Binary:
@@ -227,7 +226,7 @@ func (p *printer) expr(e Expr) string {
 	case *Reslice:
 		return p.operand(e.X) + "[" + strings.TrimSuffix(p.expr(e.Lo)+":"+p.expr(e.Hi)+":"+p.expr(e.Max), ":") + "]"
 	}
-	return p.callee(e) + "(" + joined(Operands(e), p.expr) + ")"
+	return p.callee(e) + "(" + joined(e.Operands(), p.expr) + ")"
 }
 
 // callee names an operation that is printed as a call.
@@ -243,9 +242,9 @@ func (p *printer) callee(e Expr) string {
 	case *Call:
 		return p.name(e.Func, e.Func.Name)
 	case *Atomic:
-		return "atomic." + atomicNames[e.Op]
+		return "atomic." + e.Op.String()
 	case *Warp:
-		return warpNames[e.Op]
+		return e.Op.String()
 	}
 	return e.Type().String()
 }
@@ -265,7 +264,3 @@ func constString(c *Const) string {
 	}
 	return fmt.Sprintf("%s(%d)", c.Type(), c.Bits)
 }
-
-func (op AtomicOp) String() string { return atomicNames[op] }
-
-func (op WarpOp) String() string { return warpNames[op] }

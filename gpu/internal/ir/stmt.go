@@ -3,7 +3,11 @@ package ir
 import "warpbook/internal/cell/source"
 
 // Stmt is a statement.
-type Stmt interface{ Position() source.Pos }
+type Stmt interface {
+	Position() source.Pos
+	// Exprs returns the expressions of the statement itself, not of those inside it.
+	Exprs() []Expr
+}
 
 // At is the position of a statement.
 type At struct{ Pos source.Pos }
@@ -19,6 +23,9 @@ type Declare struct {
 	Value Expr
 }
 
+// Exprs implements [Stmt].
+func (s *Declare) Exprs() []Expr { return present(s.Value) }
+
 // Assign evaluates Value, then Place, and stores. With an Op it is Place = Place Op
 // Value, where Place is evaluated once, and first.
 type Assign struct {
@@ -28,11 +35,17 @@ type Assign struct {
 	Value Expr
 }
 
+// Exprs implements [Stmt].
+func (s *Assign) Exprs() []Expr { return present(s.Value, s.Place) }
+
 // Eval evaluates an expression for its effects and faults.
 type Eval struct {
 	At
 	X Expr
 }
+
+// Exprs implements [Stmt].
+func (s *Eval) Exprs() []Expr { return present(s.X) }
 
 // If runs one of two lists.
 type If struct {
@@ -44,6 +57,9 @@ type If struct {
 	Implicit bool
 }
 
+// Exprs implements [Stmt].
+func (s *If) Exprs() []Expr { return present(s.Cond) }
+
 // Loop runs Init, and then Body and Post for as long as Cond holds, or for ever if it
 // is nil. What Init declares is in scope in the loop.
 type Loop struct {
@@ -54,11 +70,17 @@ type Loop struct {
 	Post []Stmt
 }
 
+// Exprs implements [Stmt].
+func (s *Loop) Exprs() []Expr { return present(s.Cond) }
+
 // Block is a scope that [Break] can leave.
 type Block struct {
 	At
 	Body []Stmt
 }
+
+// Exprs implements [Stmt].
+func (*Block) Exprs() []Expr { return nil }
 
 // Break leaves an enclosing *Loop or *Block of the same function.
 type Break struct {
@@ -66,11 +88,17 @@ type Break struct {
 	Target Stmt
 }
 
+// Exprs implements [Stmt].
+func (*Break) Exprs() []Expr { return nil }
+
 // Continue goes on at the Post of an enclosing loop.
 type Continue struct {
 	At
 	Target *Loop
 }
+
+// Exprs implements [Stmt].
+func (*Continue) Exprs() []Expr { return nil }
 
 // Return leaves a function, with a Value if it has a result, or ends the thread.
 type Return struct {
@@ -78,8 +106,14 @@ type Return struct {
 	Value Expr
 }
 
+// Exprs implements [Stmt].
+func (s *Return) Exprs() []Expr { return present(s.Value) }
+
 // Barrier holds each thread until all of its block that have not ended have arrived.
 type Barrier struct{ At }
+
+// Exprs implements [Stmt].
+func (*Barrier) Exprs() []Expr { return nil }
 
 // PrintStyle says which function of fmt a [Print] imitates.
 type PrintStyle uint8
@@ -98,6 +132,15 @@ type Print struct {
 	Style  PrintStyle
 	Format string // for Printf, and for a Panic whose message is formatted
 	Args   []PrintArg
+}
+
+// Exprs implements [Stmt].
+func (s *Print) Exprs() []Expr {
+	values := make([]Expr, len(s.Args))
+	for i, arg := range s.Args {
+		values[i] = arg.Value
+	}
+	return present(values...)
 }
 
 // PrintArg is a value that holds no pointers or, if Value is nil, a constant string.

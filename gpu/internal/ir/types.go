@@ -2,13 +2,14 @@ package ir
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
 // Kind is the kind of a Type. Go's int, uint and uintptr are the 64-bit kinds.
 type Kind uint8
 
-// The kinds. Those up to F64 are scalars.
+// The kinds.
 const (
 	Bool Kind = iota + 1
 	I8
@@ -27,17 +28,39 @@ const (
 	Pointer
 )
 
+var kinds = [...]struct {
+	name                   string
+	size                   int // of a scalar
+	integer, signed, float bool
+}{
+	Bool:    {name: "bool", size: 1},
+	I8:      {name: "int8", size: 1, integer: true, signed: true},
+	I16:     {name: "int16", size: 2, integer: true, signed: true},
+	I32:     {name: "int32", size: 4, integer: true, signed: true},
+	I64:     {name: "int64", size: 8, integer: true, signed: true},
+	U8:      {name: "uint8", size: 1, integer: true},
+	U16:     {name: "uint16", size: 2, integer: true},
+	U32:     {name: "uint32", size: 4, integer: true},
+	U64:     {name: "uint64", size: 8, integer: true},
+	F32:     {name: "float32", size: 4, float: true},
+	F64:     {name: "float64", size: 8, float: true},
+	Array:   {},
+	Struct:  {},
+	Slice:   {},
+	Pointer: {},
+}
+
 // Scalar reports whether k is a number or bool.
-func (k Kind) Scalar() bool { return k <= F64 }
+func (k Kind) Scalar() bool { return kinds[k].size > 0 }
 
 // Integer reports whether k is an integer.
-func (k Kind) Integer() bool { return k >= I8 && k <= U64 }
+func (k Kind) Integer() bool { return kinds[k].integer }
 
 // Signed reports whether k is a signed integer.
-func (k Kind) Signed() bool { return k >= I8 && k <= I64 }
+func (k Kind) Signed() bool { return kinds[k].signed }
 
 // Float reports whether k is a float.
-func (k Kind) Float() bool { return k == F32 || k == F64 }
+func (k Kind) Float() bool { return kinds[k].float }
 
 // Type is the type of a value. Sizes and offsets are Go's on a 64-bit machine, which
 // are also C's. A slice is a pointer, a length and a capacity. No type contains itself.
@@ -57,9 +80,9 @@ type Field struct {
 	Offset int
 }
 
-var scalars = func() (all [F64 + 1]*Type) {
-	for k, size := range [...]int{Bool: 1, I8: 1, I16: 2, I32: 4, I64: 8, U8: 1, U16: 2, U32: 4, U64: 8, F32: 4, F64: 8} {
-		all[k] = &Type{Kind: Kind(k), Size: size, Align: size}
+var scalars = func() (all [len(kinds)]*Type) {
+	for k, kind := range kinds {
+		all[k] = &Type{Kind: Kind(k), Size: kind.size, Align: kind.size}
 	}
 	return all
 }()
@@ -95,18 +118,16 @@ func StructOf(name string, fields []Field) *Type {
 func AlignUp(n, align int) int { return (n + align - 1) / align * align }
 
 // Contains reports whether t, or a field or array element within it, has one of the kinds.
-func (t *Type) Contains(kinds ...Kind) bool {
-	for _, k := range kinds {
-		if t.Kind == k {
-			return true
-		}
+func (t *Type) Contains(wanted ...Kind) bool {
+	if slices.Contains(wanted, t.Kind) {
+		return true
 	}
 	for _, f := range t.Fields {
-		if f.Type.Contains(kinds...) {
+		if f.Type.Contains(wanted...) {
 			return true
 		}
 	}
-	return t.Kind == Array && t.Elem.Contains(kinds...)
+	return t.Kind == Array && t.Elem.Contains(wanted...)
 }
 
 // Unit is the size of the smallest scalar in a type that holds no pointers.
@@ -120,8 +141,6 @@ func (t *Type) Unit() int {
 	}
 	return unit
 }
-
-var scalarNames = [...]string{"", "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64"}
 
 // String spells out the whole type: two types are the same if their strings are.
 func (t *Type) String() string {
@@ -139,6 +158,6 @@ func (t *Type) String() string {
 		}
 		return t.Name + "{" + strings.Join(fields, "; ") + "}"
 	default:
-		return scalarNames[t.Kind]
+		return kinds[t.Kind].name
 	}
 }

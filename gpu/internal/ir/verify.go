@@ -141,7 +141,7 @@ func (v *verifier) stmt(s Stmt) {
 			v.whole(s.Value, v.fn.Result)
 		}
 	case *Print:
-		for _, e := range Exprs(s) {
+		for _, e := range s.Exprs() {
 			v.operand(e)
 			v.require(!e.Type().Contains(Slice, Pointer), e, "pointers are printed")
 		}
@@ -182,7 +182,7 @@ func (v *verifier) operand(e Expr) {
 }
 
 func (v *verifier) expr(e Expr) {
-	for _, operand := range Operands(e) {
+	for _, operand := range e.Operands() {
 		v.operand(operand)
 	}
 	switch e := e.(type) {
@@ -206,7 +206,7 @@ func (v *verifier) expr(e Expr) {
 		v.require(IsPlace(e.X), e, "not a place")
 	case *Reslice:
 		v.require(e.X.Type().Kind == Slice || e.X.Type().Kind == Array && IsPlace(e.X), e, "wrong operand")
-		v.all(Operands(e)[1:], I64.Type())
+		v.all(e.Operands()[1:], I64.Type())
 	case *Len:
 		v.require(e.X.Type().Kind == Slice, e, "not a slice")
 	case *Math:

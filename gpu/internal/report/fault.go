@@ -7,6 +7,7 @@ import (
 
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/record"
 )
 
@@ -58,14 +59,14 @@ func (w wording) describeFault(f *record.Finding, fault *job.Fault) (what string
 			f.Element = fmt.Sprintf("%s[%d:%d:%d]", fault.Text, v[0], v[1], v[2])
 		}
 		what = fmt.Sprintf("the slice bounds %s are out of range (capacity %d)", f.Element, v[3])
-		f.Fix = fmt.Sprintf("Guard the threads that are past the end, or clamp the bounds with min(…, len(%s)).", fault.Text)
+		f.Fix = fmt.Sprintf("Guard the threads that are past the end, or clamp the bounds with min(…, %s).", w.bound(fault.Text))
 	case job.DivideByZero:
 		what = "integer divide by zero"
 		f.Fix = "Test the divisor first. A card gives no error for a division by zero, only a wrong number."
 	case job.NegativeShift:
 		what, f.Fix = fmt.Sprintf("negative shift amount %d", v[0]), "Make sure that the amount is at least 0, or shift the other way."
 	case job.NilPointer:
-		what, f.Fix = "nil pointer dereference", "Point it at an element or a variable before using it."
+		what, f.Fix = w.say.NullPointer+" dereference", "Point it at an element or a variable before using it."
 	case job.BadWidth:
 		what, f.Fix = fmt.Sprintf("a shuffle with width %d", v[0]), "The width must be 1, 2, 4, 8, 16 or 32."
 	case job.Panicked:
@@ -86,23 +87,25 @@ func (w wording) indexFix(fault *job.Fault, stopped int) string {
 	case index < 0:
 		return "The index is negative. A thread at the edge has no neighbour on that side: test the index before using it."
 	case length == 0:
-		return fmt.Sprintf("%s is empty. Give it its length before the launch, with make: a kernel cannot grow a slice.", name)
+		return name + " is empty. " + w.say.GiveLength
 	case shared && w.Thread(fault.Thread).Block > 0 && index == int64(fault.Thread):
-		return fmt.Sprintf("Each block has its own %s. Index it by the thread's place in its block (t.ThreadIdx), not in the grid.", array)
+		return fmt.Sprintf("Each block has its own %s. Index it by the thread's place in its block (%s), not in the grid.", array, w.say.ThreadIdx)
 	case shared:
 		return fmt.Sprintf("Make %s large enough for a block of %s threads, with any halo, or guard the index.", array, w.Block.Size())
 	case int64(threads) > length && planar:
-		return fmt.Sprintf("The launch has %d threads for %s, so some are past an edge. Guard every axis: if x < width && y < height { … }", threads, count(int(length), "element"))
+		return fmt.Sprintf("The launch has %d threads for %s, so some are past an edge. Guard every axis: %s", threads, plural.Count(int(length), "element"),
+			fmt.Sprintf(w.say.Guard, "x < width && y < height"))
 	case int64(threads) > length+1 && index == length && index == int64(fault.Thread) && stopped == 1:
-		return fmt.Sprintf("The guard lets one thread too many through: the last index is %d. Test i < len(%s), not i <= len(%[2]s).", length-1, name)
+		return fmt.Sprintf("The guard lets one thread too many through: the last index is %d. Test i < %s, not i <= %[2]s.", length-1, w.bound(name))
 	case int64(threads) > length && index == int64(fault.Thread):
-		return fmt.Sprintf("The launch has %d threads for %s. Guard the extra threads: if i < len(%s) { … }", threads, count(int(length), "element"), name)
+		return fmt.Sprintf("The launch has %d threads for %s. Guard the extra threads: %s", threads, plural.Count(int(length), "element"),
+			fmt.Sprintf(w.say.Guard, "i < "+w.bound(name)))
 	case planar && slices.ContainsFunc(w.Kernel.Params, func(p *ir.Param) bool { return p.Var.Name == name }):
 		return fmt.Sprintf("Check how the index is computed: the element in row y and column x is %s[y*width + x], "+
 			"and both x and y must be inside the edges, a neighbour's too.", name)
 	case index == length:
-		return fmt.Sprintf("The index is one past the end. A thread at the edge has no neighbour on that side, and a loop must stop before len(%s): "+
-			"guard the index with if … < len(%[1]s).", name)
+		return fmt.Sprintf("The index is one past the end. A thread at the edge has no neighbour on that side, and a loop must stop before %s: "+
+			"guard the index with %s.", w.length(name), fmt.Sprintf(w.say.Condition, "… < "+w.bound(name)))
 	}
-	return fmt.Sprintf("Check how the index is computed, and guard it: it must be at least 0 and below len(%s).", name)
+	return fmt.Sprintf("Check how the index is computed, and guard it: it must be at least 0 and below %s.", w.length(name))
 }

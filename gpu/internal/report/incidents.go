@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"warpbook/gpu/internal/evidence"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/record"
 )
 
@@ -44,10 +45,10 @@ func (w wording) undefined(f *record.Finding, i *evidence.Incident) {
 		f.Summary += fmt.Sprintf(" The launch makes %d reads like this.", f.Count)
 	}
 	if i.Where.Shared {
-		f.Fix = fmt.Sprintf("Unlike Go's memory, shared memory does not start at zero. Have the threads write every element of %s that will be read "+
-			"(0 where there is no data), then call t.SyncThreads().", array)
+		f.Fix = fmt.Sprintf("%s Have the threads write every element of %s that will be read "+
+			"(0 where there is no data), then call %s.", w.say.SharedNotZero, array, w.say.Barrier)
 	} else {
-		f.Fix = fmt.Sprintf("Unlike a new slice, memory from gpu.Alloc does not start at zero. Fill %s in an earlier launch, or make it with gpu.ToDevice.", array)
+		f.Fix = fmt.Sprintf(w.say.FillGlobal, array)
 	}
 }
 
@@ -57,9 +58,9 @@ func (w wording) splitBarrier(f *record.Finding, i *evidence.Incident) {
 	if i.First.Pos == i.Second.Pos {
 		where = "at the same line, but reached through another call"
 	}
-	f.Summary = fmt.Sprintf("barrier divergence in block %s%s: %d of its %d threads wait at one t.SyncThreads() and %d %s. A card can hang on this.",
-		w.blockOf(i.First), more(i.Count, "block"), i.Values[0], w.Block.Count(), i.Values[1], where)
-	f.Fix = "Every thread of a block must reach the same t.SyncThreads(). Move it out of the branch or loop that only some threads take, and guard just the work."
+	f.Summary = fmt.Sprintf("barrier divergence in block %s%s: %d of its %d threads wait at one %s and %d %s. A card can hang on this.",
+		w.blockOf(i.First), more(i.Count, "block"), i.Values[0], w.Block.Count(), w.say.Barrier, i.Values[1], where)
+	f.Fix = "Every thread of a block must reach the same " + w.say.Barrier + ". Move it out of the branch or loop that only some threads take, and guard just the work."
 }
 
 func (w wording) blockOf(p evidence.Party) string {
@@ -72,26 +73,26 @@ func (w wording) leftEarly(f *record.Finding, i *evidence.Incident) {
 	if i.First.Pos.Valid() {
 		how, f.Sides = "returned", append(f.Sides, w.side(i.First, "returns"))
 	}
-	f.Summary = fmt.Sprintf("early exit: only %d of the %d threads of block %s reach this t.SyncThreads(); %d %s without it, starting with thread %s",
-		i.Values[1], w.Block.Count(), w.blockOf(i.First), i.Values[0], how, w.Block.Name(w.Block.Index(w.Thread(i.First.Thread).Thread)))
+	f.Summary = fmt.Sprintf("early exit: only %d of the %d threads of block %s reach this %s; %d %s without it, starting with thread %s",
+		i.Values[1], w.Block.Count(), w.blockOf(i.First), w.say.Barrier, i.Values[0], how, w.Block.Name(w.Block.Index(w.Thread(i.First.Thread).Thread)))
 	if int64(i.Count) > i.Values[0] {
 		f.Summary += fmt.Sprintf(" (%d threads in all blocks)", i.Count)
 	}
 	f.Summary += ". Today's cards carry on, but CUDA does not promise it."
-	f.Fix = "Let every thread reach the barrier: put the guard around the loads and stores, not around t.SyncThreads(), and do not return before it."
+	f.Fix = "Let every thread reach the barrier: put the guard around the loads and stores, not around " + w.say.Barrier + ", and do not return before it."
 }
 
 func (w wording) warpMask(f *record.Finding, i *evidence.Incident) {
 	f.Kind = record.WarpMask
 	mask, first := uint32(i.Values[0]), w.Thread(i.First.Thread)
-	const ballot = "compute the mask before the branch, as mask := t.Ballot(gpu.FullMask, condition)"
+	ballot := "compute the mask before the branch, as " + w.say.BallotMask
 	switch i.Cause {
 	case evidence.OutsideMask:
 		f.Sides = []record.Side{w.side(i.First, "runs it")}
 		f.Summary = fmt.Sprintf("the warp mask %#08x leaves out lane %d, but that lane runs this operation: %s%s.",
 			mask, first.Lane(), w.who(i.First), more(i.Count, "thread"))
 		f.Fix = fmt.Sprintf("A mask does not switch lanes off: it must name every lane that runs the operation, here %#08x. "+
-			"Use gpu.FullMask for a whole warp, or put the call in an if that only the named lanes enter.", uint32(i.Values[1]))
+			"Use %s for a whole warp, or put the call in an if that only the named lanes enter.", uint32(i.Values[1]), w.say.FullMask)
 	case evidence.NeverJoined:
 		f.Pos, f.Sides = i.Second.Pos, []record.Side{w.side(i.Second, "waits for it")}
 		if i.First.Pos.Valid() {
@@ -118,7 +119,7 @@ func (w wording) stalled(f *record.Finding, i *evidence.Incident) {
 	}
 	f.Summary = fmt.Sprintf("stalled: this loop waits for %s to change, and no running thread will change it: %s%s. A card would hang.",
 		what, w.who(i.First), more(i.Count, "thread"))
-	f.Fix = "Check that the loop moves on, and that the thread it waits for is not held at a barrier. Within a block, wait with t.SyncThreads()."
+	f.Fix = "Check that the loop moves on, and that the thread it waits for is not held at a barrier. Within a block, wait with " + w.say.Barrier + "."
 	if w.Grid.Count() > 1 {
 		f.Fix += " A block cannot wait for another, which may not have started: end the kernel and launch a second one."
 	}
@@ -148,16 +149,16 @@ func (w wording) unwritten(f *record.Finding, i *evidence.Incident) {
 	f.Summary = fmt.Sprintf("no thread wrote %d of the %d elements of %s: %s.", i.Count, length, name, which)
 	threads := w.Grid.Count() * w.Block.Count()
 	if last == length-1 && threads < length && length-i.Count == threads {
-		f.Fix = fmt.Sprintf("The launch has only %s. If each should write one element, round the number of blocks up with gpu.Blocks, and guard the extra threads with an if.",
-			count(threads, "thread"))
+		f.Fix = fmt.Sprintf("The launch has only %s. If each should write one element, round the number of blocks up with %s, and guard the extra threads with an if.",
+			plural.Count(threads, "thread"), w.say.RoundUp)
 	} else {
-		f.Fix = fmt.Sprintf("If they should have been written, check the index and the guard. display.Owners(run, %s) shows the gaps.", name)
+		f.Fix = fmt.Sprintf("If they should have been written, check the index and the guard. %s shows the gaps.", fmt.Sprintf(w.say.ShowOwners, name))
 	}
 }
 
 func (w wording) idleBlocks(f *record.Finding, i *evidence.Incident) {
 	f.Kind = record.IdleBlocks
 	f.Summary = fmt.Sprintf("%d of the %s had no work: no thread of block %s read, wrote or printed anything.",
-		i.Count, count(w.Grid.Count(), "block"), w.blockOf(i.First))
-	f.Fix = "A smaller grid may do: gpu.Blocks(n, threadsPerBlock) gives just enough blocks for n elements."
+		i.Count, plural.Count(w.Grid.Count(), "block"), w.blockOf(i.First))
+	f.Fix = "A smaller grid may do: " + w.say.BlocksFor + " gives just enough blocks for n elements."
 }

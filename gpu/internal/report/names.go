@@ -7,11 +7,21 @@ import (
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
+	"warpbook/internal/plural"
+	"warpbook/internal/run/language"
 	"warpbook/internal/run/record"
 )
 
 // wording names the things of one job as the user does.
-type wording struct{ *job.Job }
+type wording struct {
+	*job.Job
+	say *language.Words
+}
+
+func (w wording) length(array string) string { return fmt.Sprintf(w.say.Length, array) }
+
+// bound stands for an array's length in a piece of code.
+func (w wording) bound(array string) string { return strings.ReplaceAll(w.say.Bound, "%s", array) }
 
 func (w wording) who(p evidence.Party) string { return w.Name(w.Thread(p.Thread)) }
 
@@ -56,18 +66,10 @@ func path(t *ir.Type, offset int) string {
 	return ""
 }
 
-// count writes "1 thread" or "3 threads".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 // more writes ", and 3 more threads", for a count that includes one already named.
 func more(n int, noun string) string {
 	if n <= 1 {
 		return ""
 	}
-	return ", and " + count(n-1, "more "+noun)
+	return ", and " + plural.Count(n-1, "more "+noun)
 }

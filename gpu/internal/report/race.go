@@ -7,6 +7,7 @@ import (
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/internal/cell/source"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/record"
 )
 
@@ -105,7 +106,7 @@ func (w wording) race(m mistake) record.Finding {
 	}
 	f.Summary = fmt.Sprintf("race on %s: %s %s and %s %s, with nothing to order the two.", name, w.who(a), doesIt(a), w.who(b), doesIt(b))
 	if f.Count > 1 {
-		f.Summary += fmt.Sprintf(" The same happens to %s of %s", count(f.Count-1, "more element"), strings.Join(arrays, " and "))
+		f.Summary += fmt.Sprintf(" The same happens to %s of %s", plural.Count(f.Count-1, "more element"), strings.Join(arrays, " and "))
 		if cited.Where.Shared && w.Grid.Count() > 1 {
 			f.Summary += ", counting each block's own"
 		}
@@ -121,5 +122,5 @@ func (w wording) sameValue(f *record.Finding, i *evidence.Incident) {
 	f.Kind, f.Pos, f.Sides = record.SameValueWrite, a.Pos, []record.Side{w.side(a, "writes"), w.side(b, "writes")}
 	f.Summary = fmt.Sprintf("%s and %s both write the same value to %s%s, with nothing to order them. Their order cannot change what is stored, but it is still a race.",
 		w.who(a), w.who(b), f.Element, more(f.Count, "element"))
-	f.Fix = "If each thread should have its own element, check the index; if not, let one thread write it, or use gpu.AtomicStore." + w.indexNote(i, f.Count)
+	f.Fix = "If each thread should have its own element, check the index; if not, let one thread write it, or use " + w.say.AtomicStore + "." + w.indexNote(i, f.Count)
 }

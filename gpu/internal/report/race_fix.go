@@ -62,33 +62,33 @@ func (w wording) raceFix(m mistake, element, array string, locations int) string
 		if locations > 1 {
 			element = array + "[…]"
 		}
-		fix = fmt.Sprintf("Threads read the same old value and overwrite each other's updates. Use gpu.AtomicAdd(&%s, …), or gpu.AtomicMin or gpu.AtomicMax, "+
-			"or give each thread its own element and combine them afterwards.", element)
+		fix = fmt.Sprintf("Threads read the same old value and overwrite each other's updates. Use %s(&%s, …), or %s or %s, "+
+			"or give each thread its own element and combine them afterwards.", w.say.AtomicAdd, element, w.say.AtomicMin, w.say.AtomicMax)
 		return fix + w.indexNote(cited, locations) + w.lockNote()
 	case cure == ownElement:
-		fix = fmt.Sprintf("Give each element of %s one writer. Check the index (a thread's place in the grid is t.BlockIdx.X*t.BlockDim.X + t.ThreadIdx.X), "+
-			"or guard the write so that one thread makes it.", array)
+		fix = fmt.Sprintf("Give each element of %s one writer. Check the index (a thread's place in the grid is %s), "+
+			"or guard the write so that one thread makes it.", array, w.say.PlaceInGrid)
 		return fix + w.indexNote(cited, locations) + w.lockNote()
 	case cure == secondLaunch && (a.Atomic || b.Atomic):
-		return fmt.Sprintf("An atomic is safe only against other atomics, and t.SyncThreads() cannot order different blocks. "+
+		return fmt.Sprintf("An atomic is safe only against other atomics, and %s cannot order different blocks. "+
 			"Set %s before the launch, and read it after the launch or in a second one. "+
-			"During the launch, use the old value that an atomic returns, or gpu.AtomicLoad.", array)
+			"During the launch, use the old value that an atomic returns, or %s.", w.say.Barrier, array, w.say.AtomicLoad)
 	case cure == secondLaunch:
-		return fmt.Sprintf("Threads of different blocks race here, and t.SyncThreads() orders only the threads of one block. "+
-			"Read from %s and write to a second array, or split the work into two launches.", array) + w.waitNote(b) + w.lockNote()
+		return fmt.Sprintf("Threads of different blocks race here, and %s orders only the threads of one block. "+
+			"Read from %s and write to a second array, or split the work into two launches.", w.say.Barrier, array) + w.waitNote(b) + w.lockNote()
 	case oneLine && loop != nil:
-		fix = "If threads read here what others write in the same round, read into a variable first, call t.SyncThreads(), and then write."
+		fix = "If threads read here what others write in the same round, read into a variable first, call " + w.say.Barrier + ", and then write."
 		if !hasBarrier(loop) {
-			fix = endOfRound(loop) + " " + fix
+			fix = w.endOfRound(loop) + " " + fix
 		}
 	case oneLine:
 		fix = fmt.Sprintf("This line reads elements of %s that other threads are changing. Write to a second array, "+
-			"or read into a variable first, call t.SyncThreads(), and then write.", array)
+			"or read into a variable first, call %s, and then write.", array, w.say.Barrier)
 	default:
 		fix = w.barrierFix(cited)
 	}
 	if !slices.ContainsFunc(m, func(race evidence.Incident) bool { return !w.inOneWarp(&race) }) {
-		fix += " Being in one warp can make the result look right, but CUDA does not promise that lanes stay in step: they need t.SyncWarp at least."
+		fix += " Being in one warp can make the result look right, but CUDA does not promise that lanes stay in step: they need " + w.say.SyncWarp + " at least."
 	}
 	return fix + w.waitNote(b) + w.lockNote()
 }
@@ -99,41 +99,44 @@ func (w wording) barrierFix(race *evidence.Incident) string {
 		above, below = below, above
 	}
 	if above.File != below.File {
-		return "Call t.SyncThreads() between the two, where every thread of the block reaches it."
+		return "Call " + w.say.Barrier + " between the two, where every thread of the block reaches it."
 	}
 	if since := race.Since; since.File == above.File && since.Line > above.Line && since.Line < below.Line {
-		return fmt.Sprintf("The t.SyncThreads() on line %d is not enough: the next round reaches line %d while other threads are still on line %d. "+
-			"Call t.SyncThreads() after line %[3]d too.", since.Line, above.Line, below.Line)
+		return fmt.Sprintf("The %s on line %d is not enough: the next round reaches line %d while other threads are still on line %d. "+
+			"Call %[1]s after line %[4]d too.", w.say.Barrier, since.Line, above.Line, below.Line)
 	}
 	if loop := w.loopAround(above, below); loop != nil && !hasBarrier(loop) {
-		return endOfRound(loop) + fmt.Sprintf(" If line %d uses what other threads did on line %d in the same round, it needs one between those lines too.",
+		return w.endOfRound(loop) + fmt.Sprintf(" If line %d uses what other threads did on line %d in the same round, it needs one between those lines too.",
 			below.Line, above.Line)
 	}
-	return fmt.Sprintf("Call t.SyncThreads() between line %d and line %d, where every thread of the block reaches it.", above.Line, below.Line)
+	return fmt.Sprintf("Call %s between line %d and line %d, where every thread of the block reaches it.", w.say.Barrier, above.Line, below.Line)
 }
 
-func endOfRound(loop *ir.Loop) string {
-	return fmt.Sprintf("Call t.SyncThreads() at the end of each round of the loop on line %d, outside any if.", loop.Pos.Line)
+func (w wording) endOfRound(loop *ir.Loop) string {
+	return fmt.Sprintf("Call %s at the end of each round of the loop on line %d, outside any if.", w.say.Barrier, loop.Pos.Line)
 }
 
 // indexNote guesses why two threads have one index. If all meet at one location, they are meant to.
 func (w wording) indexNote(race *evidence.Incident, locations int) string {
 	a, b := w.Thread(race.First.Thread), w.Thread(race.Second.Thread)
 	threadA, threadB := w.Block.Index(a.Thread), w.Block.Index(b.Thread)
-	const ignored = " These two threads have the same t.ThreadIdx.X and differ in %s: if each should have its own element, the index must use that too, as t.Global() does."
+	ignored := func(index string) string {
+		return fmt.Sprintf(" These two threads have the same %s and differ in %s: if each should have its own element, the index must use that too%s.",
+			w.say.ThreadX, index, w.say.AsGlobalDoes)
+	}
 	switch {
 	case locations <= 1:
 	case threadA.X != threadB.X && (w.Block.Y > 1 || w.Grid.Y > 1):
 		return " In two dimensions the index is y*width + x, and each axis needs its own guard: an x past the width runs into the next row."
 	case threadA.X != threadB.X:
 	case threadA.Y != threadB.Y:
-		return fmt.Sprintf(ignored, "t.ThreadIdx.Y")
+		return ignored(w.say.ThreadY)
 	case threadA.Z != threadB.Z:
-		return fmt.Sprintf(ignored, "t.ThreadIdx.Z")
+		return ignored(w.say.ThreadZ)
 	case w.loopAround(race.First.Pos, race.Second.Pos) != nil:
-		return fmt.Sprintf(ignored, "t.BlockIdx") + " A loop that strides over the grid steps by t.BlockDim.X*t.GridDim.X."
+		return ignored(w.say.BlockIdx) + " A loop that strides over the grid steps by " + w.say.GridStride + "."
 	default:
-		return fmt.Sprintf(ignored, "t.BlockIdx")
+		return ignored(w.say.BlockIdx)
 	}
 	return ""
 }
@@ -148,7 +151,7 @@ func (w wording) waitNote(read evidence.Party) (note string) {
 			}
 			ir.WalkExpr(loop.Cond, func(e ir.Expr) {
 				if index, ok := e.(*ir.Index); ok && index.Pos == read.Pos {
-					note = " If the loop is meant to wait for that write, both sides must be atomic: gpu.AtomicStore and gpu.AtomicLoad."
+					note = " If the loop is meant to wait for that write, both sides must be atomic: " + w.say.AtomicStore + " and " + w.say.AtomicLoad + "."
 				}
 			})
 		})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"warpbook/internal/run/device"
+	"warpbook/internal/run/language"
 	"warpbook/internal/run/record"
 )
 
@@ -24,13 +25,14 @@ func badShape(fix, format string, args ...any) *record.Finding {
 }
 
 // Shape returns why every device refuses a shape, or nil.
-func Shape(s record.Shape) *record.Finding {
+func Shape(in language.Language, s record.Shape) *record.Finding {
+	say := in.Words()
 	grid, block := s.Grid.Axes(), s.Block.Axes()
 	if slices.Min(grid[:]) < 1 {
-		return empty("grid", s.Grid, "A grid needs at least 1 block. n/threadsPerBlock is 0 when n is small: gpu.Blocks(n, threadsPerBlock) rounds up. If n is 0, skip the launch.")
+		return empty(say, "grid", s.Grid, "A grid needs at least 1 block. n/threadsPerBlock is 0 when n is small: "+say.BlocksFor+" rounds up. If n is 0, skip the launch.")
 	}
 	if slices.Min(block[:]) < 1 {
-		return empty("block", s.Block, "A block needs at least 1 thread; 256 is a good start.")
+		return empty(say, "block", s.Block, "A block needs at least 1 thread; 256 is a good start.")
 	}
 	if threads := float64(block[0]) * float64(block[1]) * float64(block[2]); threads > device.MaxBlockThreads {
 		size := fmt.Sprintf("%.0f", threads)
@@ -40,7 +42,7 @@ func Shape(s record.Shape) *record.Finding {
 		return badShape(smallerBlock(s), "a block of %s threads is over the limit of %d threads a block", size, device.MaxBlockThreads)
 	}
 	if limit := device.MaxBlock[2]; block[2] > limit {
-		return badShape(fmt.Sprintf("Put the long side along x: gpu.Dim(%d, %d, %d) would work.", block[2], block[1], block[0]),
+		return badShape(fmt.Sprintf("Put the long side along x: %s(%d, %d, %d) would work.", say.Dim, block[2], block[1], block[0]),
 			"the block %s has %d threads along z, and the limit is %d", s.Block.Size(), block[2], limit)
 	}
 	for axis, limit := range device.MaxGrid {
@@ -55,9 +57,9 @@ func Shape(s record.Shape) *record.Finding {
 	return nil
 }
 
-func empty(what string, d record.Dim, fix string) *record.Finding {
+func empty(say *language.Words, what string, d record.Dim, fix string) *record.Finding {
 	if d.X > 0 {
-		fix = "Every axis needs a size of at least 1. gpu.Dim(x, y) sets those that you leave out to 1, which a gpu.Dim3 literal does not."
+		fix = "Every axis needs a size of at least 1. " + say.UnsetAxes
 	}
 	return badShape(fix, "the %s has size %s", what, d.Size())
 }
@@ -80,21 +82,21 @@ func smallerBlock(s record.Shape) string {
 }
 
 // Shared returns why a device refuses so much shared memory a block, or nil.
-func Shared(spec *device.Spec, bytes int, optIn bool) *record.Finding {
+func Shared(in language.Language, spec *device.Spec, bytes int, optIn bool) *record.Finding {
 	const refused = "launch refused (CUDA: invalid argument): a block needs %d bytes of shared memory, and the limit %s is %d."
 	switch {
 	case bytes > spec.SharedOptIn:
-		return Refusal(fmt.Sprintf(refused, bytes, "on the "+spec.Label()+", even with SharedOptIn,", spec.SharedOptIn),
+		return Refusal(fmt.Sprintf(refused, bytes, "on the "+spec.Label()+", even with "+in.Words().OptIn+",", spec.SharedOptIn),
 			"Use smaller shared arrays, or smaller blocks if the arrays grow with the block.")
 	case bytes > device.SharedWithoutOpt && !optIn:
 		return Refusal(fmt.Sprintf(refused, bytes, "by default", device.SharedWithoutOpt),
-			fmt.Sprintf("Use smaller shared arrays, or ask for up to %d bytes with gpu.Config{Grid: …, Block: …, SharedOptIn: true}.Launch(…).", spec.SharedOptIn))
+			fmt.Sprintf("Use smaller shared arrays, or ask for up to %d bytes with %s.", spec.SharedOptIn, in.Words().AskForShared))
 	}
 	return nil
 }
 
 // Registers returns why a block does not fit in an SM's registers, or nil.
-func Registers(blockThreads, registers int) *record.Finding {
+func Registers(in language.Language, blockThreads, registers int) *record.Finding {
 	most := device.WarpsWithRegisters(registers) * device.WarpSize
 	if blockThreads <= most {
 		return nil
@@ -105,5 +107,5 @@ func Registers(blockThreads, registers int) *record.Finding {
 	}
 	return Refusal(fmt.Sprintf("launch refused (CUDA: too many resources requested for launch): %d threads with %d registers each do not fit in the %d registers of an SM.",
 		blockThreads, registers, device.RegistersPerSM),
-		fmt.Sprintf("Use blocks of at most %d threads, or cap the registers with gpu.Config{MaxRegisters: %d}.", most, limit))
+		fmt.Sprintf("Use blocks of at most %d threads, or cap the registers with %s.", most, fmt.Sprintf(in.Words().CapRegisters, limit)))
 }

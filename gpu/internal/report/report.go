@@ -23,7 +23,7 @@ func Findings(j *job.Job, incidents []evidence.Incident) []record.Finding {
 	if len(incidents) == 0 {
 		return nil
 	}
-	w := wording{j}
+	w := wording{j, j.Kernel.Language.Words()}
 	var findings []record.Finding
 	var races, faults []mistake
 	for _, incident := range w.withoutKnockOns(merged(incidents)) {
@@ -143,7 +143,7 @@ func (w wording) explains(cause, effect *evidence.Incident) bool {
 	split := cause.Cause == evidence.SplitBarrier
 	switch effect.Cause {
 	case evidence.NeverWritten, evidence.NeverRead, evidence.HadNoWork:
-		return cause.Cause < evidence.NeverRead && cause.Cause != evidence.RacedSameValue && cause.Cause != evidence.LeftEarly
+		return cause.Cause.SpoilsResults()
 	case evidence.ReadUndefined:
 		return split || cause.Cause == evidence.Faulted && effect.Where.Shared || cause.Cause == evidence.Raced && sameArray(cause, effect)
 	case evidence.RacedSameValue:

@@ -24,7 +24,7 @@ func (g *group) atomic(in *code.Instr, data []byte) {
 		g.m.version++
 		return
 	}
-	inTurns := g.n > warpSize && g.m.launch.program.oneAtomic && (in.Dst != 0 || in.Atomic > ir.AtomicOr)
+	inTurns := g.n > warpSize && g.m.launch.program.oneAtomic && (in.Dst != 0 || !in.Atomic.Combines())
 	for turn := range device.Warps(g.n) {
 		warp := turn
 		if inTurns {
@@ -67,7 +67,7 @@ func update(op ir.AtomicOp, kind ir.Kind, old, operand int64) int64 {
 		return old & operand
 	case op == ir.AtomicOr:
 		return old | operand
-	case op > ir.AtomicOr:
+	case !op.Combines():
 		return operand
 	case kind == ir.F32:
 		return int64(math.Float32bits(arithmetic(op, math.Float32frombits(uint32(old)), math.Float32frombits(uint32(operand)))))

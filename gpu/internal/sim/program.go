@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/internal/run/record"
@@ -31,16 +33,16 @@ const (
 	maxFrame    = 512 << 10
 )
 
-var programs struct {
-	sync.Mutex
-	known map[programKey]*program
-}
+var (
+	programs, _ = lru.New[programKey, *program](maxPrograms)
+	lowering    sync.Mutex // so that two launches of a new kernel get the same program
+)
 
 func programFor(k *ir.Kernel, observed bool) (*program, error) {
-	programs.Lock()
-	defer programs.Unlock()
+	lowering.Lock()
+	defer lowering.Unlock()
 	key := programKey{k, observed}
-	if p := programs.known[key]; p != nil {
+	if p, ok := programs.Get(key); ok {
 		return p, nil
 	}
 	p := &program{Program: code.Lower(k, observed)}
@@ -51,10 +53,7 @@ func programFor(k *ir.Kernel, observed bool) (*program, error) {
 	if p.Frame > maxFrame {
 		return nil, fmt.Errorf("%s needs %d bytes of local memory a thread, and CUDA allows %d; keep large arrays in a slice", k.Name, p.Frame, maxFrame)
 	}
-	if programs.known == nil || len(programs.known) >= maxPrograms {
-		programs.known = map[programKey]*program{}
-	}
-	programs.known[key] = p
+	programs.Add(key, p)
 	return p, nil
 }
 

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"warpbook/gpu/internal/evidence"
-	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/watch"
 )
@@ -50,7 +49,7 @@ func (g *group) spreadTaint(in *code.Instr) {
 	if in.Op == code.Repeat {
 		return
 	}
-	shuffles := in.Op == code.Warp && in.Warp >= ir.Shuffle
+	shuffles := in.Op == code.Warp && in.Warp.Shuffles()
 	// A load's address and every operand of an instruction without a result is used.
 	uses := in.Dst == 0 || in.Op == code.Load || in.Op == code.Atomic || in.Op == code.Warp
 	for lane := range g.mask.All() {

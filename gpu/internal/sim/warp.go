@@ -107,7 +107,7 @@ func sourceLane(op ir.WarpOp, lane int, operand, width int64) int {
 // permutation returns the source of each lane, if in is the commonest kind of shuffle: the same in every warp, and in all its lanes.
 func (g *group) permutation(in *code.Instr) (from [warpSize]uint32, ok bool) {
 	operand, width := &g.regs[in.C], &g.regs[in.D]
-	if in.Warp < ir.Shuffle || operand.form|width.form != uniform || g.taint.active || g.mask.Count != warpSize*g.mask.WarpCount() {
+	if !in.Warp.Shuffles() || operand.form|width.form != uniform || g.taint.active || g.mask.Count != warpSize*g.mask.WarpCount() {
 		return from, false
 	}
 	for lane := range from {
@@ -138,7 +138,7 @@ func (g *group) exchange(m *rendezvous) {
 	first := m.warp * warpSize
 	op := m.at[bits.TrailingZeros32(m.lanes)].Warp
 	switch {
-	case op >= ir.Shuffle:
+	case op.Shuffles():
 		g.shuffle(m)
 		return
 	case op == ir.SyncWarp:

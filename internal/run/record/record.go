@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"warpbook/internal/run/device"
+	"warpbook/internal/run/language"
 )
 
 // Dim is a size or an index along three axes.
@@ -83,8 +84,9 @@ func (s Shape) FullName(t Thread) string {
 // Launch is the record of one launch.
 type Launch struct {
 	Shape
-	Kernel string // its name, or "kernel"
-	Device *device.Spec
+	Kernel   string // its name, or "kernel"
+	Language language.Language
+	Device   *device.Spec
 
 	Refused bool // nothing ran; a BadLaunch finding says why, and Shape may be invalid
 	OnCard  bool // a card ran it; false also where findings kept it from the card

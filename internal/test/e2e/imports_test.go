@@ -12,23 +12,45 @@ import (
 // mayImport lists, for each folder, the others that its packages may import. The longest
 // match counts, and a folder may import itself.
 var mayImport = map[string][]string{
-	"internal":                 {"github.com/google/uuid", "golang.org/x/text"},
-	"protocol":                 {"github.com/go-zeromq/zmq4", "github.com/google/uuid"},
-	"install":                  {"internal/atomicfile"},
-	"notebooks":                {},
-	"gpu":                      {"internal", "golang.org/x/sys"},
-	"display":                  {"internal", "gpu"},
-	"kernel":                   {"internal", "gpu", "display", "protocol", "github.com/traefik/yaegi", "golang.org/x"},
-	"internal/notebook/runner": {"internal", "kernel", "protocol", "github.com/yuin/goldmark"},
-	"internal/test/labtest":    {"internal", "github.com/chromedp"},
-	"cmd":                      {"internal", "gpu", "kernel", "protocol", "install", "notebooks", "golang.org/x/sync"},
+	"cmd":       {"internal", "gpu", "kernel", "protocol", "install", "notebooks", "golang.org/x/sync"},
+	"install":   {"internal/atomicfile"},
+	"notebooks": {},
+	"protocol":  {"github.com/go-zeromq/zmq4", "github.com/google/uuid"},
+
+	"kernel":          {"internal/cell", "internal/version", "protocol"},
+	"kernel/internal": {"internal/cell", "internal/run", "internal/plural", "internal/scalar", "gpu", "display", "github.com/traefik/yaegi", "golang.org/x"},
+
+	"display":          {"internal/cell", "internal/run", "gpu"},
+	"display/internal": {"internal/cell/output", "internal/cell/source", "internal/run", "internal/plural"},
+
+	"gpu":                   {"internal/cell/buffers", "internal/cell/host", "internal/cell/source", "internal/cell/typed", "internal/run", "internal/plural"},
+	"gpu/internal/ir":       {"internal/cell/source", "internal/run/language"},
+	"gpu/internal/job":      common(),
+	"gpu/internal/evidence": common(),
+	"gpu/internal/recent":   {"internal/run"},
+	"gpu/internal/gofront":  {"gpu/internal/ir", "internal/cell/source", "internal/cell/typed"},
+	"gpu/internal/bind":     common("gpu/internal/gofront", "internal/cell/typed"),
+	"gpu/internal/cfront":   common("internal/scalar"),
+	"gpu/internal/sim":      common("gpu/internal/evidence", "golang.org/x/sys"),
+	"gpu/internal/cuda":     common(),
+	"gpu/internal/report":   common("gpu/internal/evidence"),
+	"gpu/internal/launch":   common("gpu/internal/evidence", "gpu/internal/sim", "gpu/internal/cuda", "gpu/internal/report"),
+	"gpu/internal/cprogram": common("gpu/internal/cfront", "gpu/internal/launch", "gpu/internal/report", "internal/scalar"),
+
+	"internal/atomicfile":      {},
+	"internal/plural":          {},
+	"internal/version":         {},
+	"internal/scalar":          {"internal/cell/source", "internal/plural"},
+	"internal/run":             {"internal/cell/source"},
+	"internal/cell":            {"internal/run"},
+	"internal/notebook":        {"github.com/google/uuid", "golang.org/x/text"},
+	"internal/notebook/runner": {"internal/notebook", "kernel", "protocol", "github.com/yuin/goldmark"},
+	"internal/test":            {"internal/notebook/ipynb", "github.com/chromedp"},
 }
 
-// mayNotImport keeps Jupyter and HTML out of the packages that have nothing to do with them.
-var mayNotImport = map[string][]string{
-	"gpu":             {"display/internal/picture", "internal/cell/output", "internal/notebook/runner"},
-	"display":         {"internal/notebook/runner"},
-	"kernel/internal": {"protocol"},
+// common adds what every package that handles a job may import.
+func common(more ...string) []string {
+	return append(more, "gpu/internal/ir", "gpu/internal/job", "internal/cell/source", "internal/run", "internal/plural", "github.com/hashicorp/golang-lru")
 }
 
 func within(pkg string) func(folder string) bool {
@@ -61,7 +83,7 @@ func TestImportsPointOneWay(t *testing.T) {
 				continue // the standard library
 			}
 			allowed := within(imported)(folder) || slices.ContainsFunc(mayImport[folder], within(imported))
-			if !allowed || slices.ContainsFunc(mayNotImport[ruleFor(mayNotImport, pkg)], within(imported)) {
+			if !allowed {
 				t.Errorf("%s must not import %s", pkg, imported)
 			}
 		}

@@ -122,7 +122,7 @@ func (g *generator) target(e *ir.Atomic) code {
 
 // discardedAtomic is an atomic whose result is not used.
 func (g *generator) discardedAtomic(e *ir.Atomic) code {
-	if g.plain() || e.Op > ir.AtomicOr || e.Op != ir.AtomicAdd && e.Type().Kind.Float() {
+	if g.plain() || !e.Op.Combines() || e.Op != ir.AtomicAdd && e.Type().Kind.Float() {
 		return g.atomic(e)
 	}
 	g.helper("go_reduce")

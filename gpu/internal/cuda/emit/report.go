@@ -66,7 +66,7 @@ func (p *Program) widthSite(e *ir.Warp) code {
 
 // layOut returns where each value of a print is among its bytes, and how many there are.
 func layOut(s *ir.Print) (offsets []int, size int) {
-	for _, value := range ir.Exprs(s) {
+	for _, value := range s.Exprs() {
 		offsets = append(offsets, size)
 		size += ir.AlignUp(value.Type().Size, 8)
 	}
@@ -75,7 +75,7 @@ func layOut(s *ir.Print) (offsets []int, size int) {
 
 // collect writes a print or a panic, which only saves its values.
 func (g *generator) collect(s *ir.Print) {
-	p, values := g.program, ir.Exprs(s)
+	p, values := g.program, s.Exprs()
 	offsets, size := layOut(s)
 	each := func(write func(i int, typeName string)) {
 		for i, value := range values {
@@ -104,7 +104,7 @@ func (g *generator) collect(s *ir.Print) {
 func format(s *ir.Print, saved []byte) string {
 	var words []uint64
 	offsets, _ := layOut(s)
-	for i, value := range ir.Exprs(s) {
+	for i, value := range s.Exprs() {
 		words = appendScalars(words, value.Type(), saved[offsets[i]:])
 	}
 	return job.Format(s, words)

@@ -64,7 +64,7 @@ func (a *analysis) evalAggregate(e ir.Expr) []span {
 // operands evaluates the parts of an operation whose result is not followed.
 func (a *analysis) operands(e ir.Expr) {
 	a.steps++
-	for _, operand := range ir.Operands(e) {
+	for _, operand := range e.Operands() {
 		a.evalLeaves(operand)
 	}
 	switch e.(type) {

@@ -49,7 +49,7 @@ func (f *flows) traceExpr(e ir.Expr) {
 	case *ir.Index:
 		f.roots = append(f.roots, e.I)
 	case *ir.Reslice:
-		f.roots = append(f.roots, ir.Operands(e)[1:]...)
+		f.roots = append(f.roots, e.Operands()[1:]...)
 	case *ir.Call:
 		for i, v := range e.Func.Params {
 			f.sources[v] = append(f.sources[v], node{expr: e.Args[i]})
@@ -109,7 +109,7 @@ func (s search) guards(e ir.Expr) bool {
 	case *ir.Index, *ir.Deref:
 		return false
 	}
-	for _, operand := range ir.Operands(e) {
+	for _, operand := range e.Operands() {
 		if s.guards(operand) {
 			return true
 		}
@@ -151,10 +151,10 @@ func (s search) expr(e ir.Expr) {
 			s.expr(e.X)
 		}
 		s.expr(e.Y)
-	case *ir.Index, *ir.Deref, *ir.Atomic, *ir.Warp:
+	case nil, *ir.Index, *ir.Deref, *ir.Atomic, *ir.Warp:
 		// What memory or another lane holds is not known.
 	default:
-		for _, operand := range ir.Operands(e) {
+		for _, operand := range e.Operands() {
 			s.expr(operand)
 		}
 	}

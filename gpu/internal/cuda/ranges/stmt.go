@@ -75,7 +75,7 @@ func (a *analysis) stmt(s ir.Stmt) {
 		a.leave(s)
 	default:
 		a.tally.cost += slowCost
-		for _, e := range ir.Exprs(s) {
+		for _, e := range s.Exprs() {
 			a.evalLeaves(e)
 		}
 		if p, ok := s.(*ir.Print); ok && p.Style == ir.Panic {

@@ -11,7 +11,7 @@ import (
 func apply(t *testing.T, e ir.Expr, want *ir.Const) {
 	t.Helper()
 	var operands []*ir.Const
-	for _, operand := range ir.Operands(e) {
+	for _, operand := range e.Operands() {
 		operands = append(operands, operand.(*ir.Const))
 	}
 	if got, err := fold.Apply(e, operands); err != nil || *got != *want {

@@ -1,5 +1,7 @@
 package kernels
 
+import "warpbook/gpu"
+
 func saxpy(t gpu.Thread, a float32, x, y []float32) {
 	if i := t.Global().X; i < len(y) {
 		y[i] = a*x[i] + y[i]

@@ -1,4 +1,10 @@
-package gofront
+// Package flow finds what a kernel does to each of its arrays.
+//
+// It is an inclusion-based points-to analysis (Andersen's). It ignores the order of
+// statements, but tells the fields of a struct apart, and each call of a function from the
+// others. It can afford to walk a function again at each call, since the front ends limit
+// the size of a kernel by that measure.
+package flow
 
 import (
 	"fmt"
@@ -9,9 +15,15 @@ import (
 	"warpbook/internal/cell/source"
 )
 
-// The points-to analysis ignores the order of statements, but tells the fields of a
-// struct apart, and each call of a function from the others. It can afford to walk a
-// function again at each call, since the size of a kernel is limited by that measure.
+// Observer hears what happens to threads' variables, some of which a language forbids.
+// It may hear one thing several times.
+type Observer interface {
+	// Changed is a store to, or an atomic on, a variable or a part of it.
+	Changed(pos source.Pos, v *ir.Var, use ir.Use)
+	// Outlived is holder coming to refer to target, whose scope ends first. A nil holder
+	// is a function's result.
+	Outlived(pos source.Pos, target, holder *ir.Var)
+}
 
 // object is a piece of memory: a variable in one call, or the elements of an array.
 type object struct {
@@ -82,28 +94,28 @@ func (s *scope) encloses(inner *scope) bool {
 }
 
 type analysis struct {
-	*compiler
-	root    *scope
-	live    map[*ir.Var]*object // there is no recursion, so a variable has one object at a time
-	shared  map[*ir.Shared]*object
-	changed bool
+	observer Observer
+	root     *scope
+	live     map[*ir.Var]*object // there is no recursion, so a variable has one object at a time
+	shared   map[*ir.Shared]*object
+	changed  bool
 }
 
-// analyze sets the Use of each array, and refuses what no back end could do.
-func (c *compiler) analyze() {
-	a := &analysis{compiler: c, root: &scope{}, live: map[*ir.Var]*object{}, shared: map[*ir.Shared]*object{}}
+// Analyze sets the Use of each of a kernel's arrays.
+func Analyze(k *ir.Kernel, observer Observer) {
+	a := &analysis{observer: observer, root: &scope{}, live: map[*ir.Var]*object{}, shared: map[*ir.Shared]*object{}}
 	a.root.result = &object{scope: a.root}
-	for _, p := range c.kernel.Params {
+	for _, p := range k.Params {
 		if p.Var.Of.Kind == ir.Slice {
 			a.objectOf(p.Var).holds = []edge{{to: location{object: &object{use: &p.Use}}}}
 		}
 	}
-	for _, s := range c.kernel.Shared {
+	for _, s := range k.Shared {
 		a.shared[s] = &object{use: &s.Use}
 	}
 	for a.changed = true; a.changed; {
 		a.changed = false
-		a.statements(c.kernel.Body, a.root)
+		a.statements(k.Body, a.root)
 	}
 }
 
@@ -143,7 +155,7 @@ func (a *analysis) statements(list []ir.Stmt, in *scope) {
 		case *ir.Block:
 			a.statements(s.Body, in.enter(scopeKey{stmt: s}))
 		default:
-			for _, e := range ir.Exprs(s) {
+			for _, e := range s.Exprs() {
 				a.value(e, in)
 			}
 		}
@@ -163,15 +175,10 @@ func (a *analysis) assign(s *ir.Assign, in *scope) {
 }
 
 func (a *analysis) access(o *object, use ir.Use, pos source.Pos) {
-	switch {
-	case o.use != nil:
+	if o.use != nil {
 		*o.use |= use
-	case use == ir.Reads:
-	case a.variables[o.variable].host:
-		a.report(pos, readOnly(o.variable.Name, o.variable.Of))
-	case use.Atomics() != 0:
-		a.report(pos, fmt.Sprintf("atomics work on the elements of slices and shared arrays, but %s belongs to one thread, and no other can see it; "+
-			"use an element such as &sum[0], or a plain assignment", nameOr(o.variable.Name, "this value")))
+	} else if use != ir.Reads {
+		a.observer.Changed(pos, o.variable, use)
 	}
 }
 
@@ -182,19 +189,11 @@ func (a *analysis) store(at location, edges []edge, pos source.Pos) {
 			continue
 		}
 		if target := e.to.object; target.scope != nil && !target.scope.encloses(at.object.scope) {
-			a.report(pos, outlives(target.variable, at.object.variable))
+			a.observer.Outlived(pos, target.variable, at.object.variable)
 			continue
 		}
 		at.object.holds, a.changed = append(at.object.holds, e), true
 	}
-}
-
-func outlives(target, holder *ir.Var) string {
-	name := nameOr(target.Name, "a literal")
-	if holder == nil {
-		return fmt.Sprintf("GPU code has no heap, so a function cannot return a pointer to or slice of its own data (%s); return the value itself, or an array", name)
-	}
-	return fmt.Sprintf("GPU code has no heap, so %s cannot refer to %s, whose block ends first; declare the data beside %[1]s", nameOr(holder.Name, "this"), name)
 }
 
 // locations returns where a place may be.
@@ -265,12 +264,14 @@ func (a *analysis) value(e ir.Expr, in *scope) []edge {
 		return edges
 	}
 	switch e := e.(type) {
+	case nil:
+		return nil
 	case *ir.Shared:
 		return []edge{{to: location{object: a.shared[e]}}}
 	case *ir.Addr:
 		return pointersTo(a.locations(e.X, in))
 	case *ir.Reslice:
-		for _, bound := range ir.Operands(e)[1:] {
+		for _, bound := range e.Operands()[1:] {
 			a.value(bound, in)
 		}
 		return pointersTo(a.elements(e.X, in))
@@ -287,7 +288,7 @@ func (a *analysis) value(e ir.Expr, in *scope) []edge {
 		a.atomic(e, ir.Fetches, in)
 		return nil
 	}
-	for _, operand := range ir.Operands(e) {
+	for _, operand := range e.Operands() {
 		a.value(operand, in)
 	}
 	return nil

@@ -1,11 +1,8 @@
-package gpu
+package launch
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"sync"
 
 	"warpbook/gpu/internal/cuda"
 	"warpbook/gpu/internal/evidence"
@@ -13,7 +10,6 @@ import (
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/report"
 	"warpbook/gpu/internal/sim"
-	"warpbook/internal/cell/host"
 	"warpbook/internal/run/record"
 )
 
@@ -27,75 +23,6 @@ const (
 // sweepRepeats is how many timed runs a card makes of each shape of a sweep.
 const sweepRepeats = 15
 
-// execute runs a job that the device has accepted, and completes its record.
-func (a *attempt) execute() error {
-	if a.Unchecked {
-		a.launch.WhyUnchecked = "It was launched with Unchecked; launch it without."
-	}
-	backEnd := a.onSimulator
-	if a.Device.card != nil {
-		backEnd = a.onCard
-	}
-	if !a.inSweep {
-		return backEnd()
-	}
-	saved, err := saveOutputs(a.job)
-	if err != nil {
-		return err
-	}
-	if err = backEnd(); err == nil {
-		a.launch.Digest, err = saved.digestNow()
-	}
-	return errors.Join(err, saved.restore())
-}
-
-func (a *attempt) simulate(o sim.Options) (*sim.Result, error) {
-	o.Progress = func(done, total int) { a.notebook.Progress("Simulating blocks of "+a.launch.Kernel, done, total) }
-	return sim.Run(a.notebook.Context(), a.job, o)
-}
-
-func (a *attempt) onSimulator() error {
-	result, err := a.simulate(sim.Options{Checked: !a.Unchecked})
-	if err != nil {
-		return err
-	}
-	a.launch.Findings = report.Findings(a.job, result.Incidents)
-	if !a.Unchecked {
-		a.keepChecks(result)
-	}
-	return a.print(result.Printed)
-}
-
-func (a *attempt) keepChecks(result *sim.Result) {
-	l := a.launch
-	l.Checked, l.Idle, l.Timelines = true, result.Idle, result.Timelines
-	l.Counters, l.Sites, l.Branches = result.Counters, result.Sites, result.Branches
-	a.eachMemory(func(i int, m *record.Memory) { m.Owners, m.Readers = result.Owners[i], result.Readers[i] })
-}
-
-// eachMemory visits the record of each allocation that a slice parameter is in.
-func (a *attempt) eachMemory(visit func(allocation int, m *record.Memory)) {
-	arrays := a.launch.Arrays
-	for i, param := range a.job.Kernel.Params {
-		if param.Var.Of.Kind == ir.Slice {
-			visit(a.job.Args[i].Memory, arrays[0].Memory)
-			arrays = arrays[1:]
-		}
-	}
-}
-
-func (a *attempt) print(printed job.Printed) error {
-	text := printed.Text
-	if printed.Dropped > 0 {
-		text = fmt.Appendf(text, "… %d more prints were left out: a launch keeps %d. Print from one thread or one block.\n", printed.Dropped, job.MaxPrints)
-	}
-	if len(text) == 0 {
-		return nil
-	}
-	_, err := a.notebook.Stdout().Write(text)
-	return err
-}
-
 func (a *attempt) onCard() error {
 	l, options := a.launch, cuda.Options{}
 	if !a.Unchecked {
@@ -107,10 +34,10 @@ func (a *attempt) onCard() error {
 		}
 		options.Owners = bytesOf(a.job, ir.Use.Changes) <= checkBytes
 	}
-	if a.inSweep {
+	if a.InSweep {
 		options.Repeats = sweepRepeats
 	}
-	outcome, err := a.Device.card.Run(a.notebook.Context(), a.job, options)
+	outcome, err := a.Device.Card.Run(a.caller.Context(), a.job, options)
 	if err != nil {
 		return err
 	}
@@ -182,26 +109,4 @@ func (a *attempt) addCardFaults(faults []job.Fault) {
 		incidents[i] = evidence.OfFault(fault)
 	}
 	l.Findings = append(report.Findings(a.job, incidents), l.Findings...)
-}
-
-// told is the last kernel that a cell was told is unchecked, so that a loop says it once.
-var told struct {
-	sync.Mutex
-	cell   context.Context
-	kernel *ir.Kernel
-}
-
-// tellIfUnchecked says so if a launch went unchecked although it did not ask to.
-func tellIfUnchecked(run *Run, c Config) {
-	if run.Checked || c.Unchecked {
-		return
-	}
-	notebook := host.Current()
-	told.Lock()
-	defer told.Unlock()
-	if told.cell != notebook.Context() || told.kernel != run.job.Kernel {
-		told.cell, told.kernel = notebook.Context(), run.job.Kernel
-		launch := record.Of(run)
-		notebook.Notice(fmt.Sprintf("%s was not checked for races, and has no counters. %s", launch.Kernel, launch.WhyUnchecked))
-	}
 }

@@ -1,0 +1,160 @@
+// Package launch takes a kernel of any language from a shape to a record: it refuses what
+// the device would, chooses the back end, and has the simulator check a launch before a
+// card gets it.
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"warpbook/gpu/internal/cuda"
+	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/report"
+	"warpbook/internal/run/device"
+	"warpbook/internal/run/language"
+	"warpbook/internal/run/record"
+)
+
+// assumedRegisters is what the simulator assumes that a thread uses.
+const assumedRegisters = 32
+
+// Device is where a launch runs.
+type Device struct {
+	Spec *device.Spec
+	Card *cuda.Card // nil for the simulator
+}
+
+// Options are as in gpu.Config.
+type Options struct {
+	Device                           Device
+	Seed                             int
+	Unchecked, FastMath, SharedOptIn bool
+	Registers, MaxRegisters          int
+	// InSweep leaves the arrays as they were, and has a card time the launch several times.
+	InSweep bool
+}
+
+// Kernel is a kernel with its arguments.
+type Kernel interface {
+	// Name is "" for a kernel without one.
+	Name() string
+	Language() language.Language
+	// Job lays the arguments out, for a shape that every device accepts.
+	Job(shape record.Shape) (*job.Job, error)
+}
+
+// Caller is the cell or program that launches.
+type Caller interface {
+	Context() context.Context
+	Stdout() io.Writer
+	Progress(label string, done, total int)
+}
+
+// Result is what a launch leaves. Its record is never nil.
+type Result struct {
+	Record *record.Launch
+	Job    *job.Job // nil if the kernel or its arguments were refused
+	// Misuse is why no shape could have been launched: a mistake in the call, a device that
+	// failed, or an interrupt.
+	Misuse error
+}
+
+// attempt is one launch on its way.
+type attempt struct {
+	Options
+	caller Caller
+	launch *record.Launch
+	job    *job.Job
+}
+
+// Run launches a kernel, and returns when it is done.
+func Run(caller Caller, kernel Kernel, shape record.Shape, o Options) Result {
+	l := &record.Launch{Shape: shape, Kernel: cmp.Or(kernel.Name(), unnamed), Language: kernel.Language(), Device: o.Device.Spec}
+	a := &attempt{Options: o, caller: caller, launch: l}
+	refusal, err := a.prepare(kernel)
+	if refusal == nil && err == nil {
+		err = a.execute()
+	}
+	if err != nil {
+		refusal = report.Refusal(err.Error(), "")
+	}
+	if refusal != nil {
+		refuse(l, refusal)
+	}
+	return Result{l, a.job, err}
+}
+
+const unnamed = "kernel"
+
+// Misused is the result of a call that went wrong before there was a kernel to run.
+func Misused(spec *device.Spec, shape record.Shape, err error) Result {
+	l := &record.Launch{Shape: shape, Kernel: unnamed, Device: spec}
+	refuse(l, report.Refusal(err.Error(), ""))
+	return Result{Record: l, Misuse: err}
+}
+
+func refuse(l *record.Launch, why *record.Finding) {
+	l.Refused, l.Checked, l.Threads, l.Findings = true, false, 0, []record.Finding{*why}
+	l.WhyUnchecked = "The launch was refused, so nothing ran."
+}
+
+// prepare makes the job, unless the device refuses it or the call is wrong.
+func (a *attempt) prepare(kernel Kernel) (refusal *record.Finding, err error) {
+	l := a.launch
+	if refusal := report.Shape(l.Language, l.Shape); refusal != nil {
+		return refusal, nil
+	}
+	if a.job, err = kernel.Job(l.Shape); err != nil {
+		return nil, err
+	}
+	a.job.Seed, a.job.FastMath, a.job.MaxRegisters = a.Seed, a.FastMath, a.MaxRegisters
+	l.Threads, l.SharedBytes, l.Arrays = l.Grid.Count()*l.Block.Count(), a.job.SharedBytes, arraysOf(a.job)
+	if refusal := report.Shared(l.Language, l.Device, l.SharedBytes, a.SharedOptIn); refusal != nil {
+		return refusal, nil
+	}
+	if err := a.findResources(); err != nil {
+		return nil, err
+	}
+	l.Occupancy = l.Device.Occupancy(l.Block.Count(), l.Registers, l.SharedBytes)
+	return report.Registers(l.Language, l.Block.Count(), l.Registers), nil
+}
+
+func (a *attempt) findResources() error {
+	l := a.launch
+	if card := a.Device.Card; card != nil {
+		used, err := card.Resources(a.job)
+		l.Registers, l.LocalBytes = used.Registers, used.LocalBytes
+		return err
+	}
+	if l.Registers, l.RegistersAssumed = a.Registers, true; l.Registers == 0 {
+		l.Registers = assumedRegisters
+	}
+	if a.MaxRegisters > 0 {
+		l.Registers = min(l.Registers, a.MaxRegisters)
+	}
+	return nil
+}
+
+// execute runs a job that the device has accepted, and completes its record.
+func (a *attempt) execute() error {
+	if a.Unchecked {
+		a.launch.WhyUnchecked = "It was launched with Unchecked; launch it without."
+	}
+	backEnd := a.onSimulator
+	if a.Device.Card != nil {
+		backEnd = a.onCard
+	}
+	if !a.InSweep {
+		return backEnd()
+	}
+	saved, err := saveOutputs(a.job)
+	if err != nil {
+		return err
+	}
+	if err = backEnd(); err == nil {
+		a.launch.Digest, err = saved.digestNow()
+	}
+	return errors.Join(err, saved.restore())
+}

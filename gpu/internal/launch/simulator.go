@@ -1,0 +1,46 @@
+package launch
+
+import (
+	"fmt"
+
+	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/report"
+	"warpbook/gpu/internal/sim"
+	"warpbook/internal/run/record"
+)
+
+func (a *attempt) simulate(o sim.Options) (*sim.Result, error) {
+	o.Progress = func(done, total int) { a.caller.Progress("Simulating blocks of "+a.launch.Kernel, done, total) }
+	return sim.Run(a.caller.Context(), a.job, o)
+}
+
+func (a *attempt) onSimulator() error {
+	result, err := a.simulate(sim.Options{Checked: !a.Unchecked})
+	if err != nil {
+		return err
+	}
+	a.launch.Findings = report.Findings(a.job, result.Incidents)
+	if !a.Unchecked {
+		a.keepChecks(result)
+	}
+	return a.print(result.Printed)
+}
+
+func (a *attempt) keepChecks(result *sim.Result) {
+	l := a.launch
+	l.Checked, l.Idle, l.Timelines = true, result.Idle, result.Timelines
+	l.Counters, l.Sites, l.Branches = result.Counters, result.Sites, result.Branches
+	a.eachMemory(func(i int, m *record.Memory) { m.Owners, m.Readers = result.Owners[i], result.Readers[i] })
+}
+
+func (a *attempt) print(printed job.Printed) error {
+	text := printed.Text
+	if printed.Dropped > 0 {
+		text = fmt.Appendf(text, "… %d more prints were left out: a launch keeps %d. Print from one thread or one block.\n", printed.Dropped, job.MaxPrints)
+	}
+	if len(text) == 0 {
+		return nil
+	}
+	_, err := a.caller.Stdout().Write(text)
+	return err
+}

@@ -1,0 +1,123 @@
+// Package language holds what differs when one finding is said in Go or in CUDA C.
+package language
+
+// Language is the language that a kernel was written in.
+type Language uint8
+
+// The languages.
+const (
+	Go Language = iota
+	C
+)
+
+// Words returns the language's spellings.
+func (l Language) Words() *Words { return &words[l] }
+
+// Words is pieces of code and of sentences. A comment explains each that is a format.
+type Words struct {
+	Barrier       string
+	SyncWarp      string
+	FullMask      string
+	BallotMask    string
+	ThreadIdx     string
+	ThreadX       string
+	ThreadY       string
+	ThreadZ       string
+	BlockIdx      string
+	PlaceInGrid   string
+	GridStride    string
+	AsGlobalDoes  string // ends a sentence about an index that needs the block
+	AtomicAdd     string
+	AtomicMin     string
+	AtomicMax     string
+	AtomicLoad    string
+	AtomicStore   string
+	RoundUp       string
+	BlocksFor     string
+	Dim           string
+	NullPointer   string
+	Length        string // of the array %s
+	Bound         string // of the array %s, inside code
+	Guard         string // around the condition %s
+	Condition     string // %s, with nothing after it
+	ShowOwners    string // of the array %s
+	GiveLength    string
+	SharedNotZero string
+	FillGlobal    string // the array %s
+	UnsetAxes     string
+	OptIn         string
+	AskForShared  string
+	CapRegisters  string // to %d
+}
+
+var words = [...]Words{
+	Go: {
+		Barrier:       "t.SyncThreads()",
+		SyncWarp:      "t.SyncWarp",
+		FullMask:      "gpu.FullMask",
+		BallotMask:    "mask := t.Ballot(gpu.FullMask, condition)",
+		ThreadIdx:     "t.ThreadIdx",
+		ThreadX:       "t.ThreadIdx.X",
+		ThreadY:       "t.ThreadIdx.Y",
+		ThreadZ:       "t.ThreadIdx.Z",
+		BlockIdx:      "t.BlockIdx",
+		PlaceInGrid:   "t.BlockIdx.X*t.BlockDim.X + t.ThreadIdx.X",
+		GridStride:    "t.BlockDim.X*t.GridDim.X",
+		AsGlobalDoes:  ", as t.Global() does",
+		AtomicAdd:     "gpu.AtomicAdd",
+		AtomicMin:     "gpu.AtomicMin",
+		AtomicMax:     "gpu.AtomicMax",
+		AtomicLoad:    "gpu.AtomicLoad",
+		AtomicStore:   "gpu.AtomicStore",
+		RoundUp:       "gpu.Blocks",
+		BlocksFor:     "gpu.Blocks(n, threadsPerBlock)",
+		Dim:           "gpu.Dim",
+		NullPointer:   "nil pointer",
+		Length:        "len(%s)",
+		Bound:         "len(%s)",
+		Guard:         "if %s { … }",
+		Condition:     "if %s",
+		ShowOwners:    "display.Owners(run, %s)",
+		GiveLength:    "Give it its length before the launch, with make: a kernel cannot grow a slice.",
+		SharedNotZero: "Unlike Go's memory, shared memory does not start at zero.",
+		FillGlobal:    "Unlike a new slice, memory from gpu.Alloc does not start at zero. Fill %s in an earlier launch, or make it with gpu.ToDevice.",
+		UnsetAxes:     "gpu.Dim(x, y) sets those that you leave out to 1, which a gpu.Dim3 literal does not.",
+		OptIn:         "SharedOptIn",
+		AskForShared:  "gpu.Config{Grid: …, Block: …, SharedOptIn: true}.Launch(…)",
+		CapRegisters:  "gpu.Config{MaxRegisters: %d}",
+	},
+	C: {
+		Barrier:       "__syncthreads()",
+		SyncWarp:      "__syncwarp()",
+		FullMask:      "0xffffffff",
+		BallotMask:    "unsigned mask = __ballot_sync(0xffffffff, condition)",
+		ThreadIdx:     "threadIdx",
+		ThreadX:       "threadIdx.x",
+		ThreadY:       "threadIdx.y",
+		ThreadZ:       "threadIdx.z",
+		BlockIdx:      "blockIdx",
+		PlaceInGrid:   "blockIdx.x*blockDim.x + threadIdx.x",
+		GridStride:    "blockDim.x*gridDim.x",
+		AtomicAdd:     "atomicAdd",
+		AtomicMin:     "atomicMin",
+		AtomicMax:     "atomicMax",
+		AtomicLoad:    "atomicAdd(…, 0)",
+		AtomicStore:   "atomicExch",
+		RoundUp:       "(n + threadsPerBlock - 1) / threadsPerBlock",
+		BlocksFor:     "(n + threadsPerBlock - 1) / threadsPerBlock",
+		Dim:           "dim3",
+		NullPointer:   "null pointer",
+		Length:        "the length of %s",
+		Bound:         "n",
+		Guard:         "if (%s) { … }",
+		Condition:     "if (%s)",
+		ShowOwners:    "display.Owners(gpu.Runs()[0], \"%s\") in a Go cell",
+		GiveLength:    "Check the size that it was allocated with.",
+		SharedNotZero: "Shared memory does not start at zero.",
+		FillGlobal:    "Memory from cudaMalloc does not start at zero. Fill %s first, with cudaMemcpy, cudaMemset or an earlier launch, and check that the size given there is in bytes.",
+		UnsetAxes:     "dim3(x, y) sets those that you leave out to 1.",
+		OptIn:         "cudaFuncSetAttribute",
+		AskForShared:  "cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes)",
+		CapRegisters:  "__maxnreg__(%d)",
+	},
+}
