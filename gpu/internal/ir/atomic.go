@@ -5,8 +5,9 @@ import "warpbook/internal/cell/source"
 // AtomicOp is an atomic operation.
 type AtomicOp uint8
 
-// The atomic operations. And and Or take integers; the others also take floats. On
-// floats, Min and Max are those of [Math], and CAS compares bits.
+// The atomic operations. And, Or and Xor take integers, and Inc and Dec a uint32; the others
+// also take floats. On floats, Min and Max are those of [Math], and CAS compares bits. To
+// subtract is to add the negation.
 const (
 	AtomicAdd AtomicOp = iota
 	AtomicMin
@@ -17,6 +18,9 @@ const (
 	AtomicCAS
 	AtomicLoad
 	AtomicStore
+	AtomicXor
+	AtomicInc // adds 1, or gives 0 from the operand on
+	AtomicDec // subtracts 1, or gives the operand from 0 and from above it
 )
 
 var atomicOps = [...]struct {
@@ -32,6 +36,9 @@ var atomicOps = [...]struct {
 	AtomicCAS:   {"cas", false},
 	AtomicLoad:  {"load", false},
 	AtomicStore: {"store", false},
+	AtomicXor:   {"xor", true},
+	AtomicInc:   {"inc", false},
+	AtomicDec:   {"dec", false},
 }
 
 func (op AtomicOp) String() string { return atomicOps[op].name }

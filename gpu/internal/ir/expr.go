@@ -7,7 +7,7 @@ import (
 )
 
 // Expr is an expression. A place is one that can be assigned to or have its address
-// taken: a [Var], a [Deref], an [Index] of a slice, or an [Index] or [Member] of a place.
+// taken: a [Var], a [Deref], a [Pointee], an [Index] of a slice, or an [Index] or [Member] of a place.
 // Only the part of a place that is finally named is read: a[i].x loads x alone.
 type Expr interface {
 	// Type is nil for an operation without a result.
@@ -146,6 +146,7 @@ func (e *Binary) Operands() []Expr { return present(e.X, e.Y) }
 
 // Convert changes a number's type. A float that a 32- or 64-bit integer cannot hold
 // gives the nearest value that it can, and NaN gives 0; narrower integers go by way of int32.
+// A Raw converts to and from a uint64.
 type Convert struct {
 	To Kind
 	X  Expr

@@ -5,8 +5,8 @@
 // A front end guarantees that
 //   - operands have the types that their operation states, with no implicit conversion;
 //   - calls do not recurse, and function values, generics and gpu.Thread are gone;
-//   - an expression with effects (an [Atomic], a [Warp] operation, or a [Call] of a
-//     function that is not Pure) is the whole value of a [Declare], [Eval] or [Return],
+//   - an expression with effects (an [Atomic], a [Warp] operation, a [BarrierVote], or a
+//     [Call] of a function that is not Pure) is the whole value of a [Declare], [Eval] or [Return],
 //     and its own operands have none. The order of evaluation within a statement
 //     therefore shows only in which of two faults is reported.
 //
@@ -35,6 +35,13 @@ type Kernel struct {
 type Param struct {
 	Var *Var
 	Use Use // of a slice's elements
+	// Unit is the size of the smallest access to a slice's elements, where casts make that
+	// differ from their own, and otherwise 0. Whoever makes the job gives the allocation no more.
+	Unit int
+	// Single marks a slice that stands for one variable, which has no index in its name.
+	Single bool
+	// Constant marks __constant__ memory, which is read-only and is no global traffic.
+	Constant bool
 }
 
 // Shared is an array in each block's shared memory. As an expression it is a slice.
@@ -47,6 +54,12 @@ type Shared struct {
 	// Convert and Math.
 	Len Expr
 	Use Use
+	// Unit and Single are as in [Param].
+	Unit   int
+	Single bool
+	// Dynamic marks extern __shared__. All such arrays are the same bytes, from the offset
+	// that the job gives them to the end of shared memory. Len is nil: the job has it.
+	Dynamic bool
 }
 
 // Type implements [Expr].
@@ -56,7 +69,7 @@ func (e *Shared) Type() *Type { return SliceOf(e.Elem) }
 func (*Shared) Operands() []Expr { return nil }
 
 // Use is what a kernel may do to the elements of an array, on any path.
-type Use uint16
+type Use uint32
 
 // The parts of a Use. Each atomic operation has one too: see [AtomicOp.Use].
 const (

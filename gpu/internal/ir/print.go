@@ -1,13 +1,14 @@
 package ir
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
 )
 
-var printNames = [...]string{PrintPlain: "print", Println: "println", Printf: "printf", Panic: "panic"}
+var printNames = [...]string{PrintPlain: "print", Println: "println", Printf: "printf", Panic: "panic", CPrintf: "cprintf"}
 
 func (u Use) String() string {
 	var parts []string
@@ -33,12 +34,12 @@ func (k *Kernel) String() string {
 	for _, param := range k.Params {
 		use := ""
 		if param.Var.Of.Kind == Slice {
-			use = " " + param.Use.String()
+			use = " " + param.Use.String() + marks(param.Unit, param.Single, param.Constant, false)
 		}
 		p.line("param %s%s", p.declared(param.Var), use)
 	}
 	for _, s := range k.Shared {
-		p.line("shared %s [%s]%s %s", p.expr(s), p.expr(s.Len), shortType(s.Elem), s.Use)
+		p.line("shared %s [%s]%s %s%s", p.expr(s), p.expr(s.Len), shortType(s.Elem), s.Use, marks(s.Unit, s.Single, false, s.Dynamic))
 	}
 	for _, f := range k.Funcs {
 		head := fmt.Sprintf("func %s(%s)", p.name(f, f.Name), joined(f.Params, p.declared))
@@ -55,6 +56,15 @@ func (k *Kernel) String() string {
 	}
 	p.block("kernel "+k.Name, k.Body)
 	return p.out.String()
+}
+
+func marks(unit int, single, constant, dynamic bool) (text string) {
+	for i, set := range []bool{unit != 0, single, constant, dynamic} {
+		if set {
+			text += []string{fmt.Sprint(" unit ", unit), " single", " constant", " dynamic"}[i]
+		}
+	}
+	return text
 }
 
 // ExprString prints an expression as [Kernel.String] does.
@@ -162,6 +172,10 @@ func (p *printer) stmt(s Stmt) {
 		p.line("%s", strings.TrimSpace("return "+p.expr(s.Value)))
 	case *Barrier:
 		p.line("barrier")
+	case *Fence:
+		p.line("fence %s", [...]string{BlockScope: "block", DeviceScope: "device"}[s.Scope])
+	case *Stop:
+		p.line("stop %s %q", s.Why, s.Text)
 	case *Print:
 		p.print(s)
 	}
@@ -223,10 +237,22 @@ func (p *printer) expr(e Expr) string {
 		return "*" + p.operand(e.X)
 	case *Addr:
 		return "&" + p.operand(e.X)
+	case *Pointee:
+		return p.pointee(e)
+	case *Advance:
+		return fmt.Sprintf("advance(%s, %s, %d)", p.expr(e.X), p.expr(e.I), e.Size)
 	case *Reslice:
 		return p.operand(e.X) + "[" + strings.TrimSuffix(p.expr(e.Lo)+":"+p.expr(e.Hi)+":"+p.expr(e.Max), ":") + "]"
 	}
 	return p.callee(e) + "(" + joined(e.Operands(), p.expr) + ")"
+}
+
+func (p *printer) pointee(e *Pointee) string {
+	of := shortType(e.Of)
+	if e.Volatile {
+		of = "volatile " + of
+	}
+	return "(*" + of + ")(" + p.expr(e.X) + ")[" + cmp.Or(p.expr(e.I), "0") + "]"
 }
 
 // callee names an operation that is printed as a call.
@@ -243,6 +269,10 @@ func (p *printer) callee(e Expr) string {
 		return p.name(e.Func, e.Func.Name)
 	case *Atomic:
 		return "atomic." + e.Op.String()
+	case *AddressOf:
+		return "addressOf"
+	case *BarrierVote:
+		return "barrier." + string(e.Op)
 	case *Warp:
 		return e.Op.String()
 	}

@@ -109,11 +109,25 @@ type Return struct {
 // Exprs implements [Stmt].
 func (s *Return) Exprs() []Expr { return present(s.Value) }
 
-// Barrier holds each thread until all of its block that have not ended have arrived.
-type Barrier struct{ At }
+// StopReason is why a [Stop] is reached.
+type StopReason string
+
+// The reasons, with what Stop.Text has for each.
+const (
+	Assertion     StopReason = "assertion"   // the expression that is false
+	UnsetVariable StopReason = "unset"       // the name of the variable that is read
+	Unsupported   StopReason = "unsupported" // a sentence that says what cannot be simulated
+)
+
+// Stop is a fault.
+type Stop struct {
+	At
+	Why  StopReason
+	Text string
+}
 
 // Exprs implements [Stmt].
-func (*Barrier) Exprs() []Expr { return nil }
+func (*Stop) Exprs() []Expr { return nil }
 
 // PrintStyle says which function of fmt a [Print] imitates.
 type PrintStyle uint8
@@ -124,13 +138,14 @@ const (
 	Println
 	Printf
 	Panic
+	CPrintf // C's printf, whose values are all scalars; see job.Job.Printf
 )
 
 // Print writes text. A back end only collects the values; the host formats them.
 type Print struct {
 	At
 	Style  PrintStyle
-	Format string // for Printf, and for a Panic whose message is formatted
+	Format string // for Printf and CPrintf, and for a Panic whose message is formatted
 	Args   []PrintArg
 }
 

@@ -22,6 +22,7 @@ const (
 	U64
 	F32
 	F64
+	Raw // a C pointer: see [RawShift]
 	Array
 	Struct
 	Slice
@@ -44,13 +45,14 @@ var kinds = [...]struct {
 	U64:     {name: "uint64", size: 8, integer: true},
 	F32:     {name: "float32", size: 4, float: true},
 	F64:     {name: "float64", size: 8, float: true},
+	Raw:     {name: "raw", size: 8},
 	Array:   {},
 	Struct:  {},
 	Slice:   {},
 	Pointer: {},
 }
 
-// Scalar reports whether k is a number or bool.
+// Scalar reports whether k is a number, a bool or a Raw.
 func (k Kind) Scalar() bool { return kinds[k].size > 0 }
 
 // Integer reports whether k is an integer.
@@ -64,6 +66,9 @@ func (k Kind) Float() bool { return kinds[k].float }
 
 // Type is the type of a value. Sizes and offsets are Go's on a 64-bit machine, which
 // are also C's. A slice is a pointer, a length and a capacity. No type contains itself.
+//
+// The fields of a struct may overlap, as those of a union do. Align may be more than any
+// field needs: a whole load or store then takes one request for each Align bytes, up to 16.
 type Type struct {
 	Kind        Kind
 	Name        string  // a struct's name in the source, if it has one

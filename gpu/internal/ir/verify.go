@@ -18,7 +18,7 @@ func (t *Type) Equal(u *Type) bool {
 // IsPlace reports whether e can be assigned to or have its address taken.
 func IsPlace(e Expr) bool {
 	switch e := e.(type) {
-	case *Var, *Deref:
+	case *Var, *Deref, *Pointee:
 		return true
 	case *Member:
 		return IsPlace(e.X)
@@ -31,7 +31,7 @@ func IsPlace(e Expr) bool {
 // HasEffect reports whether e's own operation has an effect.
 func HasEffect(e Expr) bool {
 	switch e := e.(type) {
-	case *Atomic, *Warp:
+	case *Atomic, *Warp, *BarrierVote:
 		return true
 	case *Call:
 		return !e.Func.Pure
@@ -53,7 +53,9 @@ func Verify(k *Kernel) error {
 	}
 	v.function(&Func{Params: params, Body: k.Body}, len(k.Funcs))
 	for _, s := range k.Shared {
-		v.typed(s.Len, I64.Type())
+		if !s.Dynamic {
+			v.typed(s.Len, I64.Type())
+		}
 	}
 	for i, f := range k.Funcs {
 		v.where = "func " + f.Name
@@ -197,7 +199,16 @@ func (v *verifier) expr(e Expr) {
 	case *Binary:
 		v.binary(e)
 	case *Convert:
-		v.require(isNumber(e.To) && isNumber(e.X.Type().Kind), e, "not between numbers")
+		from := e.X.Type().Kind
+		v.require(isNumber(e.To) && isNumber(from) || e.To == Raw && from == U64 || e.To == U64 && from == Raw, e, "not between numbers")
+	case *AddressOf:
+		v.require(v.hasRawAddress(e.X), e, "it has no raw address")
+	case *Advance:
+		v.require(e.X.Type().Kind == Raw && e.I.Type().Kind.Integer(), e, "wrong operand")
+	case *Pointee:
+		v.require(e.X.Type().Kind == Raw && (e.I == nil || e.I.Type().Kind.Integer()) && !e.Of.Contains(Slice, Pointer), e, "wrong operand")
+	case *BarrierVote:
+		v.is(e.Value, Bool.Type())
 	case *Index:
 		v.require(e.I.Type().Kind.Integer() && (e.X.Type().Kind == Array || e.X.Type().Kind == Slice), e, "wrong operand")
 	case *Deref:
@@ -219,7 +230,22 @@ func (v *verifier) expr(e Expr) {
 	case *Warp:
 		v.all(present(e.Mask), U32.Type())
 		v.all(present(e.Lane, e.Width), I64.Type())
+		v.require(!e.Op.Reduces() || e.Type().Kind.Integer() && e.Type().Size == 4, e, "wrong operand")
 	}
+}
+
+func (v *verifier) hasRawAddress(e Expr) bool {
+	switch e := e.(type) {
+	case *Var:
+		return e.Of.Kind != Slice || slices.ContainsFunc(v.kernel.Params, func(p *Param) bool { return p.Var == e })
+	case *Shared, *Pointee:
+		return true
+	case *Member:
+		return v.hasRawAddress(e.X)
+	case *Index:
+		return v.hasRawAddress(e.X)
+	}
+	return false
 }
 
 func (v *verifier) all(list []Expr, want *Type) {
@@ -264,6 +290,8 @@ func accepts(op Op, k Kind) bool {
 	switch op {
 	case Eq, Ne:
 		return k.Scalar() || k == Pointer
+	case Lt, Le, Gt, Ge:
+		return isNumber(k) || k == Raw
 	case AndAnd, OrOr, Not:
 		return k == Bool
 	case Rem, And, Or, Xor, AndNot, Shl, Shr:

@@ -16,11 +16,21 @@ const (
 	ShuffleUp
 	ShuffleDown
 	ShuffleXor
+	MatchAny // the lanes whose Value has the same bits
+	MatchAll // the lanes that take part if all their Values have the same bits, or else 0
+	// The reductions take 32-bit integers.
+	ReduceAdd
+	ReduceMin
+	ReduceMax
+	ReduceAnd
+	ReduceOr
+	ReduceXor
 )
 
 var warpOps = [...]struct {
 	name     string
 	shuffles bool
+	reduces  bool
 	result   *Type // unless it is the operand's
 }{
 	SyncWarp:    {name: "syncWarp"},
@@ -32,6 +42,14 @@ var warpOps = [...]struct {
 	ShuffleUp:   {name: "shuffleUp", shuffles: true},
 	ShuffleDown: {name: "shuffleDown", shuffles: true},
 	ShuffleXor:  {name: "shuffleXor", shuffles: true},
+	MatchAny:    {name: "matchAny", result: U32.Type()},
+	MatchAll:    {name: "matchAll", result: U32.Type()},
+	ReduceAdd:   {name: "reduceAdd", reduces: true},
+	ReduceMin:   {name: "reduceMin", reduces: true},
+	ReduceMax:   {name: "reduceMax", reduces: true},
+	ReduceAnd:   {name: "reduceAnd", reduces: true},
+	ReduceOr:    {name: "reduceOr", reduces: true},
+	ReduceXor:   {name: "reduceXor", reduces: true},
 }
 
 func (op WarpOp) String() string { return warpOps[op].name }
@@ -39,8 +57,11 @@ func (op WarpOp) String() string { return warpOps[op].name }
 // Shuffles reports whether op gives each lane the value of another.
 func (op WarpOp) Shuffles() bool { return warpOps[op].shuffles }
 
+// Reduces reports whether op gives each lane a combination of all their values.
+func (op WarpOp) Reduces() bool { return warpOps[op].reduces }
+
 // Warp is a warp operation. Mask is a uint32, and nil for ActiveMask. Value is a vote's
-// bool or a shuffle's number. A shuffle also has the int64s Lane (the source, delta or
+// bool or another operation's number. A shuffle also has the int64s Lane (the source, delta or
 // xor mask, of which the low five bits count) and Width (a fault unless it is a power
 // of two up to 32).
 type Warp struct {
@@ -51,7 +72,7 @@ type Warp struct {
 
 // Type implements [Expr].
 func (e *Warp) Type() *Type {
-	if e.Op.Shuffles() {
+	if e.Op.Shuffles() || e.Op.Reduces() {
 		return e.Value.Type()
 	}
 	return warpOps[e.Op].result

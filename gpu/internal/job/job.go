@@ -6,6 +6,7 @@ import (
 	"warpbook/gpu/internal/ir"
 	"warpbook/internal/cell/source"
 	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
 
@@ -24,6 +25,17 @@ type Job struct {
 	Seed         int
 	FastMath     bool
 	MaxRegisters int // 0 for no cap
+
+	// Device is where it runs, and Occupancy how many blocks are resident there at once.
+	// Without a Device all are.
+	Device    *device.Spec
+	Occupancy device.Occupancy
+
+	// Printf formats an ir.CPrintf. Its args are encoded as in ir.Const.
+	Printf func(format string, args []uint64) []byte
+	// Explain, if set, returns what a Raw points into, as a noun phrase such as "host memory
+	// from malloc at In[1]:4" or "device memory from cudaMalloc at In[1]:5", or "" if it does not know.
+	Explain func(address uint64) string
 }
 
 // Arg is the value of a parameter.
@@ -32,6 +44,9 @@ type Arg struct {
 	Value []byte
 	// A slice has Len elements, from byte Offset of Job.Memory[Memory].
 	Memory, Offset, Len int
+	// Address is the Raw of a pointer into no allocation of the job: null, host memory or
+	// freed memory. Memory is then an empty allocation, as for a nil slice.
+	Address uint64
 }
 
 // Allocation is one piece of global memory: a buffer, or host slices that overlap.
@@ -40,6 +55,10 @@ type Allocation struct {
 	Host   []byte // if Buffer is nil; may be empty
 	Unit   int    // see buffer.Unit
 	Use    ir.Use // of all the parameters in it
+	// ID is the id in a Raw that points into it: at least ir.FirstID, or 0 if any will do.
+	ID int
+	// Name is for an allocation that no parameter is in.
+	Name string
 }
 
 // Size is in bytes.
@@ -73,18 +92,37 @@ const (
 	NilPointer                         //
 	BadWidth                           // a shuffle's width
 	Panicked                           //
+	// These three are of an ir.Pointee. They have its index, the byte offset of its pointer
+	// in the allocation, the size of its type and the size of the allocation.
+	OutOfBounds
+	Misaligned  // its type's alignment in place of the size
+	ReadOnly    // a write to constant memory
+	WildPointer // the id is of no allocation in the job
+	// These are of an ir.Stop.
+	Assertion
+	UnsetVariable
+	Unsupported
 )
 
 // Fault stands for all the threads that stopped at one operation.
 type Fault struct {
 	Kind   FaultKind
 	Pos    source.Pos
-	Text   string // the array's name, or the message of a panic
+	Text   string // the array's name, the message of a panic, or the text of an ir.Stop
 	Thread int    // the lowest one's number in the launch
 	Values [4]int64
 	// Unsigned says that a bad index has an unsigned type.
 	Unsigned bool
-	Count    int
+	// Address is the pointer of an ir.Pointee, and Within what that points into if it is no global memory.
+	Address uint64
+	Within  Within
+	Count   int
+}
+
+// Within is a shared array or a thread's variable.
+type Within struct {
+	Name            string
+	Shared, Dynamic bool
 }
 
 // Printed is what the threads of a launch printed.

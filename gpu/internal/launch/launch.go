@@ -118,6 +118,7 @@ func (a *attempt) prepare(kernel Kernel) (refusal *record.Finding, err error) {
 		return nil, err
 	}
 	l.Occupancy = l.Device.Occupancy(l.Block.Count(), l.Registers, l.SharedBytes)
+	a.job.Device, a.job.Occupancy = l.Device, l.Occupancy
 	return report.Registers(l.Language, l.Block.Count(), l.Registers), nil
 }
 
