@@ -1,0 +1,327 @@
+package scalar
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"warpbook/internal/run/buffer"
+)
+
+// The limits of recursion.
+const (
+	MaxDepth     = 250_000  // of calls
+	maxRegisters = 16 << 20 // of all frames
+	maxReentries = 1000     // of natives that call back
+)
+
+// pollSteps is how many steps pass between looks for an interrupt: well under a millisecond.
+const pollSteps = 1 << 16
+
+// Monitor hears of the mistakes that a program can survive. A method may panic to end the run.
+type Monitor interface {
+	// BadAccess is an access outside the bytes that the program can reach. A load then gives zero.
+	BadAccess(Access)
+	// ReadUnwritten is a load of memory that nothing has written, or, with no Allocation, a
+	// use of a variable that has no value. Either gives zero.
+	ReadUnwritten(Access)
+	// Poll is called often while the program computes.
+	Poll()
+}
+
+// Cause is why a program cannot go on.
+type Cause uint8
+
+// The causes.
+const (
+	DivideByZero   Cause = iota + 1
+	DivideOverflow       // the most negative number by -1
+	StackOverflow        // Size is that of the local variable that did not fit, or 0 for a call
+	BadCall              // through a pointer to no function, or to one with other parameters
+	Trapped              // Name is the Trap's
+)
+
+// Fault is the error of a program that cannot go on.
+type Fault struct {
+	Site
+	Cause Cause
+	Size  uint64
+}
+
+func (f *Fault) Error() string { return fmt.Sprintf("fault %d at %d: %s", f.Cause, f.Pos, f.Name) }
+
+// frame is a call that has not returned.
+type frame struct {
+	function *Function
+	pc       int
+	base     int // the index of its register 0
+	locals   int // how many Stack allocations there were before it
+}
+
+// Machine runs one program. It must not be used by two goroutines at once.
+type Machine struct {
+	ctx     context.Context
+	program *Program
+	monitor Monitor
+
+	registers []uint64
+	frames    []frame // frames[depth] runs; frames[0] is no call
+	depth     int
+	floor     int // the depth at which the innermost Call started
+	reentries int
+	arguments []uint64
+	fuel      int // steps until the next poll
+	steps     int // before the last poll
+
+	slots                  []slot // by id
+	stack                  []byte
+	stackUsed, heapLeft    int
+	locals                 []*Allocation
+	freedLocals, freedHeap quarantine
+	trusting               bool
+}
+
+// New returns a machine with p's globals in place. It fails if they are past HeapBytes.
+func New(ctx context.Context, p *Program, monitor Monitor) (*Machine, error) {
+	m := &Machine{
+		ctx: ctx, program: p, monitor: monitor, fuel: pollSteps, heapLeft: HeapBytes(),
+		registers: make([]uint64, 1<<10), frames: make([]frame, 64),
+		slots: make([]slot, FirstID, FirstID+len(p.Globals)+64), stack: buffer.Aligned(StackBytes),
+	}
+	m.frames[0].function = &Function{sites: []Site{{}}}
+	for _, g := range p.Globals {
+		if m.heapLeft -= g.Size; m.heapLeft < 0 {
+			return nil, fmt.Errorf("with %s, the program's variables are over the limit of %d MiB", g.Name, HeapBytes()>>20)
+		}
+	}
+	for _, g := range p.Globals {
+		a := &Allocation{Site: g.Site, Kind: g.Kind, ID: len(m.slots), Size: g.Size, function: g.Function}
+		if g.Kind != Foreign && g.Kind != Code {
+			a.Data = buffer.Aligned(g.Size)
+			copy(a.Data, g.Data)
+		}
+		m.slots = append(m.slots, slot{Allocation: a})
+		m.refresh(a)
+	}
+	return m, nil
+}
+
+// stopped is the panic that carries an error up to Run.
+type stopped struct{ err error }
+
+// Stop ends the innermost Run with err. It is for natives and the Monitor.
+func (m *Machine) Stop(err error) { panic(stopped{err}) }
+
+func (m *Machine) fault(cause Cause, name string, size uint64) {
+	m.Stop(&Fault{Site{m.Where().Pos, name}, cause, size})
+}
+
+// Run calls do, which may use m in any way. The error is a *Fault, the context's, or one given to Stop.
+// The calls that it cut short are dropped, but their local variables stay.
+func (m *Machine) Run(do func()) (err error) {
+	depth, floor, reentries := m.depth, m.floor, m.reentries
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case stopped:
+			err, m.depth, m.floor, m.reentries = r.err, depth, floor, reentries
+		default:
+			panic(r)
+		}
+	}()
+	do()
+	return nil
+}
+
+// Steps is about how many instructions have run. The same run gives the same count.
+func (m *Machine) Steps() int { return m.steps + pollSteps - m.fuel }
+
+// Spend counts a native's work as so many steps.
+func (m *Machine) Spend(steps int) {
+	if m.fuel -= steps; m.fuel >= 0 {
+		return
+	}
+	m.steps, m.fuel = m.Steps(), pollSteps
+	if err := m.ctx.Err(); err != nil {
+		m.Stop(err)
+	}
+	m.monitor.Poll()
+}
+
+// Where returns the site of the running instruction or, if that is in a library, of the call that led there.
+func (m *Machine) Where() Site {
+	for depth := m.depth; depth > 0; depth-- {
+		if f := &m.frames[depth]; f.function.sites[f.pc].Pos != 0 {
+			return f.function.sites[f.pc]
+		}
+	}
+	return Site{}
+}
+
+// Function returns the function that p points to, or nil.
+func (m *Machine) Function(p Pointer) *Function {
+	if a := m.Allocation(p); a != nil && p.Offset() == 0 {
+		return a.function
+	}
+	return nil
+}
+
+// CallPointer is Call of the function that p points to.
+func (m *Machine) CallPointer(p Pointer, args ...uint64) uint64 {
+	return m.Call(m.callee(p, len(args)), args...)
+}
+
+func (m *Machine) callee(p Pointer, args int) *Function {
+	f := m.Function(p)
+	if f == nil || f.Params > args {
+		m.fault(BadCall, "", uint64(p))
+	}
+	return f
+}
+
+// Call runs f to its end, within a Run.
+func (m *Machine) Call(f *Function, args ...uint64) uint64 {
+	if f.Native != nil {
+		return f.Native(m, args)
+	}
+	if m.reentries++; m.reentries > maxReentries {
+		m.fault(StackOverflow, f.Name, 0)
+	}
+	m.enter(f, args)
+	outer := m.floor
+	m.floor = m.depth
+	for {
+		m.compute()
+		if m.fuel < 0 {
+			m.Spend(0)
+		} else if result, done := m.step(); done {
+			m.floor = outer
+			m.reentries--
+			return result
+		}
+	}
+}
+
+// callSteps is what a call counts for.
+const callSteps = 8
+
+func (m *Machine) enter(f *Function, args []uint64) {
+	caller := m.frames[m.depth]
+	base := caller.base + caller.function.registers + len(f.constants)
+	if m.depth >= MaxDepth || base+f.registers >= maxRegisters {
+		m.fault(StackOverflow, f.Name, 0)
+	}
+	if need := base + f.registers + 1; need > len(m.registers) {
+		m.registers = append(m.registers, make([]uint64, need)...)
+	}
+	if m.depth++; m.depth == len(m.frames) {
+		m.frames = append(m.frames, make([]frame, min(m.depth, MaxDepth+1-m.depth))...)
+	}
+	m.frames[m.depth] = frame{f, 0, base, len(m.locals)}
+	copy(m.registers[base-len(f.constants):], f.constants)
+	copy(m.registers[base:], args[:f.Params])
+	m.fuel -= callSteps
+}
+
+// step runs the instruction that compute stopped at. It is done if that returned to Call.
+func (m *Machine) step() (result uint64, done bool) {
+	top := m.frames[m.depth]
+	f, in := top.function, top.function.code[top.pc]
+	reg := func(r Reg) *uint64 { return &m.registers[top.base+int(r)] }
+	switch in.Op {
+	case Call, CallPointer:
+		var callee *Function
+		if in.Op == Call {
+			callee = m.program.Functions[in.B]
+		} else {
+			callee = m.callee(Pointer(*reg(in.B)), int(in.K))
+		}
+		// The arguments of the calls under way make a stack, so that none needs an allocation.
+		start := len(m.arguments)
+		for _, r := range f.args[in.C:][:in.K] {
+			m.arguments = append(m.arguments, *reg(r))
+		}
+		if callee.Native == nil {
+			m.enter(callee, m.arguments[start:])
+			m.arguments = m.arguments[:start]
+			return 0, false
+		}
+		result := callee.Native(m, m.arguments[start:])
+		*reg(in.A), m.arguments = result, m.arguments[:start]
+		m.fuel -= 4 * callSteps
+	case Return:
+		result = *reg(in.A)
+		m.popLocals(top.locals)
+		if m.depth--; m.depth < m.floor {
+			return result, true
+		}
+		top = m.frames[m.depth]
+		*reg(top.function.code[top.pc].A) = result
+	case Trap:
+		m.fault(Trapped, f.sites[top.pc].Name, 0)
+	case CheckSet:
+		if *reg(in.A) == unwritten64 {
+			m.monitor.ReadUnwritten(Access{Site: m.Where()})
+			*reg(in.A) = 0
+		}
+	case Div, DivI32, DivU32, DivU64, Rem, RemI32, RemU32, RemU64:
+		*reg(in.A) = m.divideByMinusOne(in.Op, *reg(in.B), *reg(in.C))
+	case Relocal:
+		previous := Pointer(*reg(in.A)).ID()
+		if i := slices.IndexFunc(m.locals[top.locals:], func(a *Allocation) bool { return a.ID == previous }); i >= 0 {
+			m.popLocals(top.locals + i)
+		}
+		fallthrough
+	case Local:
+		*reg(in.A) = uint64(m.pushLocal(*reg(in.B), f.sites[top.pc]))
+	case Copy:
+		size := *reg(in.C)
+		from := m.Read(Pointer(*reg(in.B)), size)
+		m.fuel -= copy(m.Write(Pointer(*reg(in.A)), size), from) / 8
+	case Zero, Forget:
+		data := m.Write(Pointer(*reg(in.A)), *reg(in.B))
+		if m.fuel -= len(data) / 8; in.Op == Zero {
+			clear(data)
+		} else {
+			buffer.FillPoison(data)
+		}
+	default:
+		m.access(in.Op, reg(in.A), Pointer(*reg(in.B)+*reg(in.C)*uint64(in.K)))
+	}
+	m.frames[m.depth].pc++
+	return 0, false
+}
+
+// divideByMinusOne does the divisions that can fault: by -1, and by zero.
+func (m *Machine) divideByMinusOne(op Op, x, y uint64) uint64 {
+	switch {
+	case y+1 != 0:
+		m.fault(DivideByZero, "", 0)
+	case int64(x) == math.MinInt64, int64(x) == math.MinInt32 && (op == DivI32 || op == RemI32):
+		m.fault(DivideOverflow, "", 0)
+	case op == Div || op == DivI32:
+		return -x
+	}
+	return 0
+}
+
+// access does a load or store that needs more than a comparison with its slot's limit.
+func (m *Machine) access(op Op, value *uint64, p Pointer) {
+	width := operations[op].width
+	looksUnwritten := func(v uint64) bool { return width == 4 && uint32(v) == Unwritten || v == unwritten64 }
+	if !operations[op].sets {
+		m.trusting = m.trusting || looksUnwritten(*value)
+		m.Store(p, width, *value)
+		return
+	}
+	loaded := m.Load(p, width)
+	if looksUnwritten(loaded) && !m.trusting {
+		m.monitor.ReadUnwritten(Access{m.Where(), m.Allocation(p), p, uint64(width), false})
+		loaded = 0
+	}
+	if unused := 64 - 8*width; op == LoadI8 || op == LoadI16 || op == LoadI32 {
+		loaded = uint64(int64(loaded) << unused >> unused)
+	}
+	*value = loaded
+}
