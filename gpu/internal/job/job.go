@@ -95,7 +95,7 @@ const (
 	// These three are of an ir.Pointee. They have its index, the byte offset of its pointer
 	// in the allocation, the size of its type and the size of the allocation.
 	OutOfBounds
-	Misaligned  // its type's alignment in place of the size
+	Misaligned  // but the offset is of the access, and the size of its type is its alignment
 	ReadOnly    // a write to constant memory
 	WildPointer // the id is of no allocation in the job
 	// These are of an ir.Stop.

@@ -8,12 +8,16 @@ import (
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/internal/plural"
+	"warpbook/internal/run/language"
 	"warpbook/internal/run/record"
 )
 
 // sameEdge reports whether two faults are indexes past the same end of one array, which one change would cure.
 func sameEdge(x, y mistake) bool {
 	a, b := &x[0].Fault, &y[0].Fault
+	if a.Kind == job.OutOfBounds && b.Kind == job.OutOfBounds {
+		return a.Address>>ir.RawShift == b.Address>>ir.RawShift && (byteOf(a) < 0) == (byteOf(b) < 0)
+	}
 	return a.Kind == job.BadIndex && b.Kind == job.BadIndex && a.Text == b.Text && a.Values[1] == b.Values[1] && (a.Values[0] < 0) == (b.Values[0] < 0)
 }
 
@@ -66,7 +70,29 @@ func (w wording) describeFault(f *record.Finding, fault *job.Fault) (what string
 	case job.NegativeShift:
 		what, f.Fix = fmt.Sprintf("negative shift amount %d", v[0]), "Make sure that the amount is at least 0, or shift the other way."
 	case job.NilPointer:
-		what, f.Fix = w.say.NullPointer+" dereference", "Point it at an element or a variable before using it."
+		what, f.Fix = w.say.NullPointer+" dereference", w.say.SetPointer
+		if w.Kernel.Language == language.C && fault.Text != "" {
+			what += " (" + fault.Text + " is null)"
+		}
+	case job.OutOfBounds:
+		what = w.outOfBounds(f, fault)
+	case job.Misaligned:
+		what = w.misaligned(f, fault)
+	case job.WildPointer:
+		what = w.wildPointer(f, fault)
+	case job.ReadOnly:
+		what = badElement(fault) + " is __constant__ memory, which a kernel cannot write, but is written"
+		f.Fix = "Set it from the host with cudaMemcpyToSymbol, or declare it __device__ instead."
+	case job.Assertion:
+		what = "assert(" + fault.Text + ") fails"
+		f.Fix = "On a card a failed assertion ends the launch, and every later CUDA call returns cudaErrorAssert."
+	case job.UnsetVariable:
+		f.Kind, f.Element = record.Uninitialized, fault.Text
+		what = fault.Text + " is uninitialized: it is read before anything is assigned to it,"
+		f.Fix = fmt.Sprintf("A local variable does not start at zero. Give %s a value where it is declared.", fault.Text)
+	case job.Unsupported:
+		what = strings.TrimSuffix(fault.Text, ".") + ": reached"
+		f.Fix = "This is a limit of the simulator, which cannot tell whether the kernel is right."
 	case job.BadWidth:
 		what, f.Fix = fmt.Sprintf("a shuffle with width %d", v[0]), "The width must be 1, 2, 4, 8, 16 or 32."
 	case job.Panicked:

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -32,11 +33,16 @@ func (w wording) side(p evidence.Party, action string) record.Side {
 // element names a location, such as "tile[3][4]", and its array. Of slices that overlap
 // there it prefers the one that the party wrote.
 func (w wording) element(at evidence.Location, by evidence.Party) (element, array string) {
+	written, _, _ := strings.Cut(by.Name, "[")
 	if at.Shared {
 		s := w.Kernel.Shared[at.Index]
-		return s.Name + path(ir.SliceOf(s.Elem), at.Offset), s.Name
+		for _, alias := range w.Kernel.Shared {
+			if s.Dynamic && alias.Dynamic && alias.Name == written {
+				s = alias
+			}
+		}
+		return s.Name + pathIn(s.Elem, s.Single, at.Offset), s.Name
 	}
-	written, _, _ := strings.Cut(by.Name, "[")
 	for i, param := range w.Kernel.Params {
 		t, arg := param.Var.Of, w.Args[i]
 		offset := at.Offset - arg.Offset
@@ -44,10 +50,27 @@ func (w wording) element(at evidence.Location, by evidence.Party) (element, arra
 			continue
 		}
 		if array == "" || param.Var.Name == written {
-			element, array = param.Var.Name+path(t, offset), param.Var.Name
+			element, array = param.Var.Name+pathIn(t.Elem, param.Single, offset), param.Var.Name
 		}
 	}
-	return element, array
+	if array != "" {
+		return element, array
+	}
+	// It was reached by a negative index, or through a stored pointer.
+	for i, param := range w.Kernel.Params {
+		if t, arg := param.Var.Of, w.Args[i]; t.Kind == ir.Slice && arg.Memory == at.Index && at.Offset < arg.Offset {
+			return fmt.Sprintf("%s[%d]", param.Var.Name, (at.Offset-arg.Offset-t.Elem.Size+1)/t.Elem.Size), param.Var.Name
+		}
+	}
+	array = cmp.Or(w.Memory[at.Index].Name, written)
+	return fmt.Sprintf("byte %d of %s", at.Offset, array), array
+}
+
+func pathIn(elem *ir.Type, single bool, offset int) string {
+	if single {
+		return path(elem, offset)
+	}
+	return path(ir.SliceOf(elem), offset)
 }
 
 // path spells out the indexes and fields that lead to a byte of a value.

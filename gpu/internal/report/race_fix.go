@@ -150,7 +150,8 @@ func (w wording) waitNote(read evidence.Party) (note string) {
 				return
 			}
 			ir.WalkExpr(loop.Cond, func(e ir.Expr) {
-				if index, ok := e.(*ir.Index); ok && index.Pos == read.Pos {
+				index, isIndex := e.(*ir.Index)
+				if pointee, isPointee := e.(*ir.Pointee); isIndex && index.Pos == read.Pos || isPointee && pointee.Pos == read.Pos {
 					note = " If the loop is meant to wait for that write, both sides must be atomic: " + w.say.AtomicStore + " and " + w.say.AtomicLoad + "."
 				}
 			})

@@ -11,7 +11,6 @@ import (
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/job"
 	"warpbook/internal/cell/source"
-	"warpbook/internal/run/buffer"
 	"warpbook/internal/run/record"
 )
 
@@ -128,9 +127,7 @@ func sameArray(a, b *evidence.Incident) bool {
 func (w wording) withoutKnockOns(all []evidence.Incident) []evidence.Incident {
 	// An index made of poison is the doing of the read that fetched it, whichever thread made that.
 	if slices.ContainsFunc(all, func(i evidence.Incident) bool { return i.Cause == evidence.ReadUndefined }) {
-		all = slices.DeleteFunc(all, func(i evidence.Incident) bool {
-			return i.Fault.Kind == job.BadIndex && uint32(i.Fault.Values[0])>>16 == buffer.Poison>>16
-		})
+		all = slices.DeleteFunc(all, func(i evidence.Incident) bool { return madeOfPoison(&i.Fault) })
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(effect evidence.Incident) bool {
 		return slices.ContainsFunc(all, func(cause evidence.Incident) bool { return w.explains(&cause, &effect) })

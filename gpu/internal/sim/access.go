@@ -12,7 +12,7 @@ import (
 
 // memory runs an instruction that has an address.
 func (g *group) memory(in *code.Instr, base, index *value) {
-	if in.Scale != 0 {
+	if in.Bounded() {
 		length := &g.regs[in.C]
 		lo, hi, ok := g.span(index)
 		if !ok && in.Most != 0 {
@@ -23,6 +23,10 @@ func (g *group) memory(in *code.Instr, base, index *value) {
 				return
 			}
 		}
+	}
+	if in.Op == code.Resolve {
+		g.resolve(in, base, index)
+		return
 	}
 	pattern := g.locate(in, base, index)
 	a := &g.access
@@ -169,23 +173,30 @@ func (g *group) observe(in *code.Instr, pattern *lanes.Pattern, region int) {
 			pattern = nil
 		}
 	}
-	a.Site, a.Region, a.Width, a.Block, a.Pattern, a.Set = in.Site, region-observedSpaces, in.Cell.Width, m.block, pattern, g.set
+	a.Site, a.Region, a.Block, a.Pattern, a.Set = in.Site, region-observedSpaces, m.block, pattern, g.set
+	a.Width, a.Request = in.Cell.Width, int(in.Request)
 	g.work()
-	m.notify(&m.spaces[region], a, in.Op != code.Atomic)
+	m.notify(&m.spaces[region], a, true)
 }
 
-// notify tells the observers of a space of an access.
+// notify tells the observers of a space of an access. All but the counters hear of one
+// that is wider than the region's unit a unit at a time, so races are found by bytes.
 func (m *machine) notify(s *space, a *watch.Access, count bool) {
-	if count {
+	if count && a.Request != 0 {
 		m.counters.Access(a)
 	}
-	if s.checker != nil {
-		s.checker.Access(a)
+	base := a.Base
+	for a.Part = 0; a.Part < a.Width; a.Part += s.unit {
+		a.Base = base + int64(a.Part)
+		if s.checker != nil {
+			s.checker.Access(a)
+		}
+		if s.writers != nil && a.Site.Class.Changes() {
+			s.writers.Access(a, m.first)
+		}
+		if s.readers != nil && !a.Site.Class.Changes() {
+			s.readers.Access(a, m.first)
+		}
 	}
-	if s.writers != nil && a.Site.Class.Changes() {
-		s.writers.Access(a, m.first)
-	}
-	if s.readers != nil && !a.Site.Class.Changes() {
-		s.readers.Access(a, m.first)
-	}
+	a.Base = base
 }

@@ -91,8 +91,10 @@ func (g *group) fromBool(in *code.Instr, a *value) {
 
 func (g *group) fma(in *code.Instr, a, b *value) {
 	size := int(in.Size)
-	x, y, z := g.expanded(a, size, 0), g.expanded(b, size, 1), g.expanded(&g.regs[in.C], size, 2)
-	at := g.mask.Lo * size
-	vec.FMA[size](unsafe.Add(g.result, at), unsafe.Add(x, at), unsafe.Add(y, at), unsafe.Add(z, at), g.mask.Hi-g.mask.Lo)
+	lo, n := g.chunks()
+	x, maskX := g.operand(a, size, lo, 0)
+	y, maskY := g.operand(b, size, lo, 1)
+	z, maskZ := g.operand(&g.regs[in.C], size, lo, 2)
+	in.Fused(unsafe.Add(g.result, lo*size), x, y, z, maskX, maskY, maskZ, n)
 	g.put(in)
 }

@@ -67,6 +67,12 @@ func update(op ir.AtomicOp, kind ir.Kind, old, operand int64) int64 {
 		return old & operand
 	case op == ir.AtomicOr:
 		return old | operand
+	case op == ir.AtomicXor:
+		return old ^ operand
+	case op == ir.AtomicInc:
+		return (old + 1) * truth(old < operand)
+	case op == ir.AtomicDec && old > 0 && old <= operand:
+		return old - 1
 	case !op.Combines():
 		return operand
 	case kind == ir.F32:
@@ -94,7 +100,7 @@ func arithmetic[T int64 | uint64 | float32 | float64](op ir.AtomicOp, old, opera
 func privateCopy(data []byte, param *ir.Param) []byte {
 	// The slack keeps two workers' copies out of one cache line.
 	own := buffer.Aligned(len(data) + cacheLine)[:len(data)]
-	if op, _ := soleAtomic(param.Use); op != ir.AtomicAdd {
+	if op, _ := soleAtomic(param.Use); op != ir.AtomicAdd && op != ir.AtomicXor {
 		copy(own, data)
 	}
 	return own

@@ -52,6 +52,7 @@ func (m *machine) warpAt(turn int) int {
 
 func (m *machine) beginBlock(block int) {
 	m.block, m.first, m.explained, m.split, m.comparesStores = block, block*m.threads, false, false, false
+	m.votes = 0
 	if len(m.shared) > 0 {
 		buffer.FillPoison(m.shared)
 	}
@@ -130,6 +131,35 @@ func lowestFirst(list []arrival) {
 	}
 }
 
+// barrier brings the running path to a barrier, with its votes.
+func (g *group) barrier(in *code.Instr, vote *value) {
+	m := g.m
+	g.record(watch.Waited, g.pc, in.Site, &g.mask)
+	if in.Dst != 0 {
+		m.votes += g.mask.Count - g.failing(vote).Count
+	}
+	if g.mask.Count < m.threads {
+		g.hold(atBarrier)
+		return
+	}
+	if in.Dst != 0 {
+		g.putUniform(in, int64(m.votes))
+	}
+	m.passBarrier(in.Site)
+	g.record(watch.Released, g.pc, nil, &g.mask)
+}
+
+// countVotes gives the paths at a barrier with a result the number of votes.
+func (g *group) countVotes() {
+	for i := range g.held {
+		if h := &g.held[i]; h.why == atBarrier && g.m.program.Code[h.pc].Dst != 0 {
+			g.shaped.setUniform(int64(g.m.votes))
+			spread(g.result, &g.shaped, 8, 0, lanes.Padded(g.n))
+			g.blend(&g.regs[g.m.program.Code[h.pc].Dst], g.result, 8, &h.mask)
+		}
+	}
+}
+
 // releaseBarrier lets the threads at barriers go on, once no other can run, and reports
 // whether there were any. As on a card, threads that have ended are not waited for.
 func (m *machine) releaseBarrier() bool {
@@ -148,14 +178,16 @@ func (m *machine) releaseBarrier() bool {
 		m.split = split
 		m.reportBarrier(barriers)
 	}
-	m.passBarrier(barriers[0].site)
 	for _, g := range m.groups {
+		g.countVotes()
 		g.release(atBarrier)
 	}
+	m.passBarrier(barriers[0].site)
 	return true
 }
 
 func (m *machine) passBarrier(site *code.Site) {
+	m.votes = 0
 	for _, c := range m.checkers {
 		c.Barrier()
 	}

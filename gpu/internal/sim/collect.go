@@ -32,7 +32,7 @@ func (l *launch) collect(machines []*machine) *Result {
 			continue // launches that only read a buffer may run at once
 		}
 		if region.Defined != nil {
-			define(a.Buffer, region)
+			a.Buffer.DefineUnits(1<<region.Shift, region.Written)
 		} else {
 			a.Buffer.Defined = nil
 		}
@@ -75,14 +75,14 @@ func (l *launch) collectObservers(machines []*machine, result *Result) {
 func (l *launch) findUnwritten(log *watch.Log, sites []record.Site) {
 	for i, param := range l.Kernel.Params {
 		arg := l.Args[i]
-		if param.Use&ir.Writes == 0 || param.Use.Atomics() != 0 || arg.Len == 0 {
+		if param.Use&ir.Writes == 0 || param.Use.Atomics() != 0 || arg.Len == 0 || param.Single {
 			continue
 		}
 		region := l.regions[len(l.Shared)+arg.Memory]
-		start, per := arg.Offset>>region.Shift, param.Var.Of.Elem.Size>>region.Shift
+		start, per := arg.Offset>>region.Shift, max(1, param.Var.Of.Elem.Size>>region.Shift)
 		incident := evidence.Incident{Values: [3]int64{int64(i)}}
 		untouched := false // an update in place may read an element and rightly leave it alone
-		for e := 0; e < arg.Len; e++ {
+		for e := 0; e < arg.Len && start+(e+1)*per <= region.Units; e++ {
 			unit := start + e*per
 			if run := runOfOnes(region.Written, unit); run > 0 {
 				e += (run - 1) / per

@@ -1,9 +1,11 @@
 package sim
 
 import (
+	"cmp"
 	"unsafe"
 
 	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
@@ -73,7 +75,7 @@ func (g *group) run() {
 			g.extend(in, a, b)
 		case code.Min, code.Max:
 			g.extreme(in, a, b)
-		case code.Address, code.Load, code.Store, code.Atomic:
+		case code.Resolve, code.Address, code.Load, code.Store, code.Atomic:
 			g.memory(in, a, b)
 		case code.Branch:
 			g.branch(in, a)
@@ -93,13 +95,7 @@ func (g *group) run() {
 		case code.Enter:
 			g.loops[in.Loop.ID].rounds = 0
 		case code.Barrier:
-			g.record(watch.Waited, g.pc, in.Site, &g.mask)
-			if g.mask.Count == g.m.threads { // the whole block, in one path
-				g.m.passBarrier(in.Site)
-				g.record(watch.Released, g.pc, nil, &g.mask)
-			} else {
-				g.hold(atBarrier)
-			}
+			g.barrier(in, a)
 		case code.Exit:
 			g.exits = append(g.exits, arrival{g.pc, in.Site, g.first + g.mask.Lo, g.mask.Count})
 			g.retire(&g.mask)
@@ -197,13 +193,13 @@ func (g *group) argsIn(in *code.Instr, lane int) []int64 {
 
 // fault stops some of the running lanes. The details are those of the lowest.
 func (g *group) fault(site *code.Site, failed *lanes.Mask, f job.Fault) {
-	f.Kind, f.Pos, f.Unsigned, f.Thread, f.Count = site.Fault, site.Pos, site.Unsigned, g.thread(failed.Lo), failed.Count
+	f.Kind, f.Pos, f.Unsigned, f.Thread, f.Count = cmp.Or(f.Kind, site.Fault), site.Pos, site.Unsigned, g.thread(failed.Lo), failed.Count
 	if site.Print == nil {
 		f.Text = site.Name
 	}
 	// The fault of a thread that has read poison is most likely the poison's doing.
 	if poisoned := g.poisoned(); poisoned == 0 || failed.Warp(0)&^poisoned != 0 {
-		g.m.log.Add(watch.Key{Cause: evidence.Faulted, A: site}, evidence.OfFault(f))
+		g.m.log.Add(watch.Key{Cause: evidence.Faulted, Fault: f.Kind, A: site}, evidence.OfFault(f))
 	}
 	g.m.explained = true
 	g.busy.Or(&failed.Bits) // it tried to do something
@@ -213,7 +209,11 @@ func (g *group) fault(site *code.Site, failed *lanes.Mask, f job.Fault) {
 func (g *group) print(in *code.Instr) {
 	text := func(lane int) string {
 		values := g.argsIn(in, lane)
-		return job.Format(in.Site.Print, unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(values))), len(values)))
+		words := unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
+		if p := in.Site.Print; p.Style == ir.CPrintf {
+			return string(g.m.launch.Printf(p.Format, words))
+		}
+		return job.Format(in.Site.Print, words)
 	}
 	m := g.m
 	if in.Site.Fault == job.Panicked {

@@ -37,11 +37,12 @@ type group struct {
 	interleaved bool
 	exits       []arrival
 
-	blockIdx []code.Reg
-	frame    []byte
-	loops    []loopState
-	stuckAt  uint64    // the version of memory at which all its lanes repeated a round with a barrier
-	memos    [][2]memo // by instruction
+	blockIdx     []code.Reg
+	frame        []byte
+	frameAddress *value
+	loops        []loopState
+	stuckAt      uint64    // the version of memory at which all its lanes repeated a round with a barrier
+	memos        [][2]memo // by instruction
 
 	// result is where an operation puts its lanes, before they become a register's.
 	result   unsafe.Pointer
@@ -101,6 +102,7 @@ func newGroup(m *machine, first, n int) *group {
 		case in.From == code.Constant:
 			g.regs[r].scalar = in.Value
 		case in.From == code.FrameAddress:
+			g.frameAddress = &g.regs[r]
 			g.fill(&g.regs[r], func(thread int) int64 { return address(frameSpace, (thread-first)*p.Frame) })
 		case in.From == code.Builtin && in.Named == ir.BlockIdx:
 			g.blockIdx = append(g.blockIdx, code.Reg(r))

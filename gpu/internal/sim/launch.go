@@ -23,7 +23,9 @@ type launch struct {
 	memory  *memory
 
 	regions []*watch.Region
-	claims  []*watch.Claims // by region
+	claims  []*watch.Claims   // by region
+	ids     []int             // of the allocations, in raw pointers
+	targets map[int64]*target // by id
 	params  []byte
 	paramAt []int
 
@@ -37,6 +39,9 @@ type launch struct {
 func newLaunch(ctx context.Context, j *job.Job, o Options, p *program, m *memory, plan plan) *launch {
 	l := &launch{Job: j, plan: plan, ctx: ctx, options: o, program: p, memory: m, regions: regions(j, o.Checked)}
 	l.params, l.paramAt = parameters(j)
+	if p.hasRaw {
+		l.findTargets()
+	}
 	if o.Checked {
 		for _, r := range l.regions {
 			l.claims = append(l.claims, watch.NewClaims(r))

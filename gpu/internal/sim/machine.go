@@ -44,15 +44,17 @@ type running struct {
 	blockWork        int64 // of the last block that was run
 	blockIdle        int
 
-	spaces []space // by the region number in an address
-	block  int
-	first  int // the number in the launch of the block's first thread
+	targets []*target // by instruction: what its last raw pointer pointed into
+	spaces  []space   // by the region number in an address
+	block   int
+	first   int // the number in the launch of the block's first thread
 	// version changes whenever polled memory may have. Once a loop of the block is seen to
 	// spin, stores are compared with what was there, and it changes only when memory does.
 	version        uint64
 	comparesStores bool
 	// explained says that the block already has a finding that explains a missed barrier.
 	explained bool
+	votes     int  // at the barrier that it is coming to
 	split     bool // its threads have waited at different barriers
 
 	log     watch.Log
@@ -70,6 +72,7 @@ type running struct {
 // space is a region of memory as one machine sees it.
 type space struct {
 	data    []byte
+	unit    int
 	polled  bool // a loop may be waiting for it to change
 	undo    *undo
 	checker checker
@@ -116,14 +119,17 @@ func newMachine(p *code.Program, shape record.Dim, narrow bool) *machine {
 func (m *machine) begin(l *launch) {
 	m.running = running{launch: l, checked: l.options.Checked, spaces: make([]space, observedSpaces+len(l.regions))}
 	clear(m.misses)
+	if l.program.hasRaw {
+		m.targets = make([]*target, len(m.program.Code))
+	}
 	if len(m.shared) != l.SharedBytes {
 		m.shared = buffer.Aligned(l.SharedBytes)
 	}
 	m.spaces[paramSpace].data = l.params
 	for i, region := range l.regions {
 		s := &m.spaces[observedSpaces+i]
-		if region.Shared {
-			s.data = m.shared[region.Origin:][:region.Units<<region.Shift]
+		if s.unit = 1 << region.Shift; region.Shared {
+			s.data = m.shared[region.Origin:][:region.Bytes]
 		} else if param := l.private[region.Index]; param != nil {
 			s.data = privateCopy(l.memory.data[region.Index], param)
 		} else if s.data = l.memory.data[region.Index]; !l.narrow {
@@ -149,8 +155,10 @@ func (m *machine) markPolled(l *launch) {
 	}
 	for _, in := range m.program.Polled {
 		space := int64(frameSpace)
-		if at, ok := l.input(in); ok {
+		if at, ok := l.input(in); ok && in.From != code.ParamRaw && in.From != code.SharedRaw {
 			space = at >> code.RegionShift
+		} else if t := l.targets[int64(uint64(at)>>ir.RawShift)]; ok && t != nil {
+			space = t.address >> code.RegionShift
 		}
 		m.spaces[space].polled = true
 	}
@@ -196,7 +204,11 @@ func (l *launch) input(in code.Input) (int64, bool) {
 	case code.ParamLen:
 		return int64(l.Args[in.Index].Len), true
 	case code.SharedAddress:
-		return address(observedSpaces+in.Index, 0), true
+		return address(observedSpaces+sharedRegion(l.Kernel, in.Index), 0), true
+	case code.ParamRaw:
+		return l.rawOfParam(in.Index), true
+	case code.SharedRaw:
+		return int64(ir.RawAddress(code.FirstSharedID+sharedRegion(l.Kernel, in.Index), 0)), true
 	case code.SharedLen:
 		return int64(l.Shared[in.Index].Len), true
 	default:

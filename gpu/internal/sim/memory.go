@@ -1,10 +1,12 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/bits"
 	"runtime/debug"
+	"slices"
 
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
@@ -57,7 +59,7 @@ func affordable(j *job.Job, o Options, narrow bool) error {
 	for i := range j.Memory {
 		if a := &j.Memory[i]; a.Use.Changes() && a.Size() > 0 {
 			changing += a.Size()
-			charged += a.Size() / a.Unit * max(a.Unit, 4*int(truth(narrow)))
+			charged += a.Size() / max(1, a.Unit) * max(a.Unit, 4*int(truth(narrow)))
 		}
 	}
 	limit := int64(maxCheckedBytes)
@@ -101,23 +103,34 @@ func regions(j *job.Job, checked bool) []*watch.Region {
 	all := make([]*watch.Region, 0, len(j.Shared)+len(j.Memory))
 	add := func(r watch.Region, size, unit int) *watch.Region {
 		r.Shift = uint(bits.TrailingZeros(uint(max(1, unit))))
-		r.Units = size >> r.Shift
+		r.Bytes, r.Units = size, size>>r.Shift
 		all = append(all, &r)
 		return &r
 	}
 	for i, s := range j.Kernel.Shared {
-		add(watch.Region{Shared: true, Index: i, Origin: j.Shared[i].Offset, Use: s.Use}, j.Shared[i].Len*s.Elem.Size, s.Elem.Unit())
+		size, use, unit := 0, ir.Use(0), 8
+		for other, alias := range j.Kernel.Shared {
+			if other == i && !s.Dynamic || alias.Dynamic && sharedRegion(j.Kernel, other) == i {
+				size, use, unit = j.Shared[i].Len*s.Elem.Size, use|alias.Use, min(unit, alias.Elem.Unit(), cmp.Or(alias.Unit, unit))
+				if s.Dynamic {
+					size = j.SharedBytes - j.Shared[i].Offset
+				}
+			}
+		}
+		add(watch.Region{Shared: true, Index: i, Origin: j.Shared[i].Offset, Use: use}, size, unit)
 	}
 	for i := range j.Memory {
 		a := &j.Memory[i]
 		r := add(watch.Region{Index: i, Use: a.Use}, a.Size(), a.Unit)
+		for p, param := range j.Kernel.Params {
+			r.Constant = r.Constant || param.Constant && j.Args[p].Memory == i
+		}
 		if !checked {
 			continue
 		}
 		words := lanes.Words(r.Units)
 		if a.Buffer != nil && a.Buffer.Defined != nil {
-			r.Defined = make([]uint64, words)
-			copy(r.Defined, a.Buffer.Defined)
+			r.Defined = a.Buffer.DefinedUnits(1 << r.Shift)
 		}
 		if r.NeedsChecks() {
 			r.Written, r.Read = make([]uint64, words), make([]uint64, words)
@@ -126,16 +139,12 @@ func regions(j *job.Job, checked bool) []*watch.Region {
 	return all
 }
 
-// define notes in a buffer what a checked launch wrote.
-func define(b *buffer.Buffer, r *watch.Region) {
-	count := 0
-	for i, word := range r.Written {
-		r.Defined[i] |= word
-		count += bits.OnesCount64(r.Defined[i])
+// sharedRegion returns the region of a shared array. All dynamic ones have that of the first.
+func sharedRegion(k *ir.Kernel, index int) int {
+	if !k.Shared[index].Dynamic {
+		return index
 	}
-	if b.Defined = r.Defined; count == r.Units {
-		b.Defined = nil
-	}
+	return slices.IndexFunc(k.Shared, func(s *ir.Shared) bool { return s.Dynamic })
 }
 
 // parameters lays out the parameters that are not slices, for kernels that index them

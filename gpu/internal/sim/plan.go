@@ -4,9 +4,11 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/sim/code"
 )
 
 // plan is how much of a launch may run at once without that showing.
@@ -22,7 +24,7 @@ type plan struct {
 // maxPrivateBytes bounds the workers' copies of one allocation.
 const maxPrivateBytes = 16 << 20
 
-var commuting = []ir.AtomicOp{ir.AtomicAdd, ir.AtomicMin, ir.AtomicMax, ir.AtomicAnd, ir.AtomicOr}
+var commuting = []ir.AtomicOp{ir.AtomicAdd, ir.AtomicMin, ir.AtomicMax, ir.AtomicAnd, ir.AtomicOr, ir.AtomicXor}
 
 // soleAtomic returns the operation if use is one commuting atomic and nothing else.
 func soleAtomic(use ir.Use) (ir.AtomicOp, bool) {
@@ -32,6 +34,23 @@ func soleAtomic(use ir.Use) (ir.AtomicOp, bool) {
 		}
 	}
 	return 0, false
+}
+
+// atomicsHaveOneType reports whether an allocation is that of parameters whose elements are
+// what the kernel's atomics work on. A cast, a struct or a stored pointer can make it otherwise.
+func atomicsHaveOneType(j *job.Job, p *program, allocation int) bool {
+	found := false
+	for i, param := range j.Kernel.Params {
+		if param.Use.Atomics() == 0 || j.Args[i].Memory != allocation || j.Args[i].Len == 0 {
+			continue
+		}
+		elem := param.Var.Of.Elem
+		if found = true; !elem.Kind.Scalar() || j.Memory[allocation].Size()%elem.Size != 0 ||
+			slices.ContainsFunc(p.Code, func(in code.Instr) bool { return in.Op == code.Atomic && in.Kind != elem.Kind && in.Site.MayReach(i) }) {
+			return false
+		}
+	}
+	return found
 }
 
 func planFor(j *job.Job, p *program, o Options) plan {
@@ -45,6 +64,11 @@ func planFor(j *job.Job, p *program, o Options) plan {
 		}
 	}
 	wide := plan{workers: workersFor(j, p, o)}
+	for i := range j.Memory {
+		if j.Memory[i].Use.Atomics() != 0 && p.hasRaw && !atomicsHaveOneType(j, p, i) {
+			return serial
+		}
+	}
 	for i, param := range j.Kernel.Params {
 		if param.Use.Atomics() == 0 || j.Args[i].Len == 0 {
 			continue

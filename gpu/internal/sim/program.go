@@ -20,6 +20,7 @@ type program struct {
 	// oneAtomic says that a thread runs at most one atomic. A whole block can then run it
 	// at once, warp by warp in their turns, just as if each warp had run alone.
 	oneAtomic bool
+	hasRaw    bool // it makes or follows raw pointers
 }
 
 type programKey struct {
@@ -47,6 +48,12 @@ func programFor(k *ir.Kernel, observed bool) (*program, error) {
 	}
 	p := &program{Program: code.Lower(k, observed)}
 	p.oneAtomic = runsOneAtomic(p.Program)
+	p.hasRaw = slices.ContainsFunc(p.Code, func(in code.Instr) bool { return in.Op == code.Resolve }) ||
+		slices.ContainsFunc(p.Inputs, func(in code.Input) bool { return in.From == code.ParamRaw })
+	if len(k.Shared) >= code.FirstLocalID || len(p.Locals) > ir.FirstID-code.FirstLocalID {
+		return nil, fmt.Errorf("%s is too large: it has over %d shared arrays, or takes the addresses of over %d variables",
+			k.Name, code.FirstLocalID-1, ir.FirstID-code.FirstLocalID)
+	}
 	if len(p.Sites) > maxSites {
 		return nil, fmt.Errorf("%s is too large: with its calls written out it has over %d operations", k.Name, maxSites)
 	}

@@ -95,6 +95,8 @@ func (r *recorder) see(in *code.Instr) {
 		r.address(in)
 	case in.Op == code.Warp:
 		r.warpOp(in)
+	case in.Op == code.Barrier && in.Dst != 0 && r.g.mask.Count < r.g.n:
+		r.giveUp()
 	case in.Dst == 0: // control, whose conditions are all static
 	case !data && !sloped:
 		r.putStatic(in, 0)
@@ -228,9 +230,11 @@ func (r *recorder) compute(in *code.Instr) {
 	lo, n := r.g.chunks()
 	f, room, size := in.Func, r.room(), int(in.Size)
 	if in.Op == code.FMA {
-		at := func(reg code.Reg) unsafe.Pointer { return unsafe.Add(r.expanded(reg, size), lo*size) }
-		dst, x, y, z, fma := unsafe.Add(room, lo*size), at(in.A), at(in.B), at(in.C), vec.FMA[size]
-		r.emit(func(int64) { fma(dst, x, y, z, n) })
+		x, maskX := r.operand(in.A, size, lo, n)
+		y, maskY := r.operand(in.B, size, lo, n)
+		z, maskZ := r.operand(in.C, size, lo, n)
+		dst, fused := unsafe.Add(room, lo*size), in.Fused
+		r.emit(func(int64) { fused(dst, x, y, z, maskX, maskY, maskZ, n) })
 		r.putData(in, room, false)
 		return
 	}
@@ -260,6 +264,8 @@ func (r *recorder) warpOp(in *code.Instr) {
 	case in.Warp != ir.ActiveMask && !g.converged(in):
 		r.giveUp()
 	case in.Dst == 0:
+	case !in.Warp.Shuffles() && value != (recorded{}):
+		r.giveUp()
 	case value.data == nil:
 		r.putStatic(in, value.slope)
 	default:

@@ -18,11 +18,36 @@ func (r *recorder) address(in *code.Instr) {
 		r.giveUp()
 		return
 	}
-	if in.Scale != 0 && (r.regs[in.B].slope != 0 || r.regs[in.C].slope != 0) && (!r.keepLess(in.B, 0) || !r.keepLess(in.B, in.C)) {
+	if in.Bounded() && (r.regs[in.B].slope != 0 || r.regs[in.C].slope != 0) && (!r.keepLess(in.B, 0) || !r.keepLess(in.B, in.C)) {
 		r.giveUp()
 	} else if in.Op == code.Address {
 		r.putStatic(in, r.addressSlope(in))
+	} else if in.Op == code.Resolve {
+		r.resolve(in)
 	}
+}
+
+// resolve narrows the tape to the blocks in which a raw pointer stays in its allocation.
+func (r *recorder) resolve(in *code.Instr) {
+	g := r.g
+	pointer, slope := &g.regs[in.A], r.addressSlope(in)
+	t, first, last := g.soleTarget(pointer)
+	if t == nil || !within(r.regs[in.A].slope, maxSlope) || !within(slope, maxSlope) || slope%in.Extent.Align != 0 {
+		r.giveUp()
+		return
+	}
+	if slope != 0 || r.regs[in.A].slope != 0 {
+		lo, hi := int64(math.MaxInt64), int64(math.MinInt64)
+		for lane := range g.mask.All() {
+			at := pointer.in(lane, 8) - t.origin + in.Offset + in.Scale*g.regs[in.B].in(lane, 8)
+			lo, hi = min(lo, at), max(hi, at)
+		}
+		r.keepSign(lo, slope)
+		r.keepSign(t.size-in.Extent.Bytes-hi, -slope)
+		r.keepSign(first+ir.RawBias, r.regs[in.A].slope)
+		r.keepSign(ir.RawBias-1-last, -r.regs[in.A].slope)
+	}
+	r.putStatic(in, r.regs[in.A].slope)
 }
 
 func (r *recorder) addressSlope(in *code.Instr) int64 {
@@ -105,7 +130,7 @@ func (r *recorder) observed(in *code.Instr, a tapedAccess, shared bool) {
 		a.Mask = a.Set.Sparse
 	}
 	// An access costs the same in every block if it moves by whole sectors.
-	if in.Op != code.Atomic && a.slope%device.SectorBytes != 0 {
+	if a.slope%device.SectorBytes != 0 {
 		r.uneven[in.Site] = true
 	}
 	if a.Site.Class.Changes() {

@@ -146,6 +146,12 @@ func (g *group) exchange(m *rendezvous) {
 			g.m.order.SyncWarp(g.first/warpSize, m.lanes)
 		}
 		return
+	case op.Reduces():
+		g.reduce(m, op)
+		return
+	case op == ir.MatchAny || op == ir.MatchAll:
+		g.match(m, op)
+		return
 	}
 	var votes uint32
 	for lane := range lanes.In(m.lanes) {
@@ -158,6 +164,39 @@ func (g *group) exchange(m *rendezvous) {
 		return
 	}
 	(*lanes.Bits)(g.result).SetWarp(m.warp, -uint32(truth(votes == m.lanes || op == ir.Any && votes != 0)))
+}
+
+// operandOf returns the integer that a lane brings to a rendezvous.
+func (g *group) operandOf(m *rendezvous, lane int) int64 {
+	return g.regs[m.at[lane].B].in(m.warp*warpSize+lane, 8)
+}
+
+var reductions = map[ir.WarpOp]ir.AtomicOp{
+	ir.ReduceAdd: ir.AtomicAdd, ir.ReduceMin: ir.AtomicMin, ir.ReduceMax: ir.AtomicMax,
+	ir.ReduceAnd: ir.AtomicAnd, ir.ReduceOr: ir.AtomicOr, ir.ReduceXor: ir.AtomicXor,
+}
+
+func (g *group) reduce(m *rendezvous, op ir.WarpOp) {
+	total, combine := g.operandOf(m, bits.TrailingZeros32(m.lanes)), reductions[op]
+	for lane := range lanes.In(m.lanes & (m.lanes - 1)) {
+		total = update(combine, ir.I64, total, g.operandOf(m, lane))
+	}
+	for lane := range lanes.In(m.lanes) {
+		setLane(g.result, m.warp*warpSize+lane, 8, total)
+	}
+}
+
+func (g *group) match(m *rendezvous, op ir.WarpOp) {
+	for rest := m.lanes; rest != 0; {
+		value, peers := g.operandOf(m, bits.TrailingZeros32(rest)), uint32(0)
+		for lane := range lanes.In(rest) {
+			peers |= uint32(truth(g.operandOf(m, lane) == value)) << lane
+		}
+		for lane := range lanes.In(peers) {
+			setLane(g.result, m.warp*warpSize+lane, 8, int64(peers)*truth(op == ir.MatchAny || peers == m.lanes))
+		}
+		rest &^= peers
+	}
 }
 
 func (g *group) shuffle(m *rendezvous) {

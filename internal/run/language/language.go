@@ -36,6 +36,8 @@ type Words struct {
 	BlocksFor     string
 	Dim           string
 	NullPointer   string
+	SetPointer    string
+	StayAligned   string
 	Length        string // of the array %s
 	Bound         string // of the array %s, inside code
 	Guard         string // around the condition %s
@@ -73,6 +75,8 @@ var words = [...]Words{
 		BlocksFor:     "gpu.Blocks(n, threadsPerBlock)",
 		Dim:           "gpu.Dim",
 		NullPointer:   "nil pointer",
+		SetPointer:    "Point it at an element or a variable before using it.",
+		StayAligned:   "Start at an index that is a multiple of the number of elements moved, and move any that are left over one at a time.",
 		Length:        "len(%s)",
 		Bound:         "len(%s)",
 		Guard:         "if %s { … }",
@@ -107,6 +111,8 @@ var words = [...]Words{
 		BlocksFor:     "(n + threadsPerBlock - 1) / threadsPerBlock",
 		Dim:           "dim3",
 		NullPointer:   "null pointer",
+		SetPointer:    "Allocate it with cudaMalloc(&pointer, bytes) before the launch, and check the error code which that returns.",
+		StayAligned:   "Cast only a pointer whose index is such a multiple (4 floats for a float4), and move any elements that are left over one at a time.",
 		Length:        "the length of %s",
 		Bound:         "n",
 		Guard:         "if (%s) { … }",

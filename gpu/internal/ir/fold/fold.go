@@ -10,6 +10,7 @@ import (
 	"math/bits"
 
 	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/ir/libm"
 )
 
 // Int returns n wrapped to an integer kind.
@@ -168,7 +169,7 @@ func convert(to ir.Kind, x *ir.Const) *ir.Const {
 		return Float(to, float(x))
 	case x.Kind.Float():
 		return Int(to, saturate(to, float(x)))
-	case to.Integer():
+	case to.Integer() || to == ir.Raw:
 		return Int(to, x.Bits)
 	case x.Kind.Signed():
 		return toFloat(to, int64(x.Bits))
@@ -214,9 +215,9 @@ var functions = map[ir.MathFunc]function{
 	ir.Ceil:     ofOne(math.Ceil),
 	ir.Trunc:    ofOne(math.Trunc),
 	ir.Round:    ofOne(math.Round),
-	ir.Log2:     ofOne(math.Log2),
-	ir.Exp2:     ofOne(math.Exp2),
-	ir.Pow:      ofTwo(math.Pow),
+	ir.Log2:     ofOne(libm.Log2),
+	ir.Exp2:     ofOne(libm.Exp2),
+	ir.Pow:      ofTwo(libm.Pow),
 	ir.Copysign: ofTwo(math.Copysign),
 	ir.Bitcast:  func(x, _ *ir.Const, k ir.Kind) *ir.Const { return &ir.Const{Kind: k, Bits: x.Bits} },
 

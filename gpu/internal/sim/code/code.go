@@ -19,14 +19,19 @@ type Reg int32
 
 // Instr is one instruction.
 type Instr struct {
-	Op     Op
-	Not    bool
-	First  bool  // nothing before it writes Dst
-	Size   uint8 // bytes per lane of Dst, or 0 for a bool
-	Kind   ir.Kind
-	Logic  Op // And, Add (or) or Equal
-	Atomic ir.AtomicOp
-	Warp   ir.WarpOp
+	Op    Op
+	Not   bool
+	First bool  // nothing before it writes Dst
+	Size  uint8 // bytes per lane of Dst, or 0 for a bool
+	// Unbounded says that the index of an address has no length to be below.
+	Unbounded bool
+	// Request is the bytes that a load or store asks of the memory system: its own, or in a
+	// vector access all of them for the first element and none for the others.
+	Request uint8
+	Kind    ir.Kind
+	Logic   Op // And, Add (or) or Equal
+	Atomic  ir.AtomicOp
+	Warp    ir.WarpOp
 
 	Dst, A, B, C, D Reg
 	// Until is the last instruction that may need Dst. Lanes that wait at or before
@@ -37,10 +42,23 @@ type Instr struct {
 	Scale, Offset int64
 	Most          int64 // if not 0, B is known to be from 0 to this
 	Func          *vec.Func
+	Fused         vec.Loop3
+	Extent        *Extent
 	Cell          *vec.Cell
 	Site          *Site
 	Loop          *Loop
 	Args          []Reg
+}
+
+// Bounded reports whether the index B of an address must be below C.
+func (in *Instr) Bounded() bool { return in.Scale != 0 && !in.Unbounded }
+
+// Extent is what a Resolve checks.
+type Extent struct {
+	Bytes  int64 // from the address on
+	Align  int64 // of the address without its Offset
+	Size   int64 // of the type that the user's pointer points to
+	Writes bool
 }
 
 // Sources calls visit for each register that the instruction reads.
@@ -64,7 +82,15 @@ type Site struct {
 	Fault      job.FaultKind
 	Unsigned   bool // an index has an unsigned type
 	Counted    bool // a branch is one that the user wrote
+	Volatile   bool
+	array      *Input   // as in register
+	Scope      ir.Scope // of a fence
 	Print      *ir.Print
+}
+
+// MayReach reports whether an access may be through the parameter with the given index.
+func (s *Site) MayReach(param int) bool {
+	return s.array == nil || s.array.Index == param && (s.array.From == ParamAddress || s.array.From == ParamRaw)
 }
 
 // Loop is the instructions from Head to End, which is the Repeat.
@@ -86,6 +112,7 @@ type Program struct {
 	Code      []Instr
 	Sites     []*Site
 	Loops     []*Loop
+	Locals    []Local
 	Inputs    []Input // the first registers, which no instruction writes
 	Registers int
 	Frame     int  // bytes of local memory per thread
@@ -95,6 +122,19 @@ type Program struct {
 	Polled        []Input
 	PollsAnywhere bool
 }
+
+// Local is a variable that has a raw address.
+type Local struct {
+	Name         string
+	Base         Input // the frame, or a parameter
+	Offset, Size int
+}
+
+// The ids in the raw addresses of the kernel's first shared array and first [Local].
+const (
+	FirstSharedID = 1
+	FirstLocalID  = 1024
+)
 
 // Input says what fills a register before a thread starts.
 type Input struct {
@@ -118,6 +158,8 @@ const (
 	SharedAddress
 	SharedLen
 	FrameAddress
+	ParamRaw // the ir.Raw of a slice's first element
+	SharedRaw
 )
 
 // An address is a region's number in the high bits and a byte offset in the low ones.

@@ -39,14 +39,26 @@ func (l *lowering) computedScalar(e ir.Expr) Reg {
 		return l.constant(int64(e.Bits))
 	case *ir.Builtin:
 		return l.input(Input{From: Builtin, Named: e.Name, Index: e.Axis})
+	case *ir.AddressOf:
+		return l.rawAddress(e.X)
+	case *ir.Advance:
+		return l.advance(l.scalar(e.X), l.scalar(e.I), int64(e.Size))
+	case *ir.BarrierVote:
+		return l.vote(e)
 	case *ir.Unary:
 		return l.unary(e.Op, e.Type().Kind, l.scalar(e.X))
 	case *ir.Binary:
 		if e.Op == ir.AndAnd || e.Op == ir.OrOr {
 			return l.shortCircuit(e)
 		}
+		if kind := e.Type().Kind; kind.Integer() && modular(e.Op) {
+			return l.wrap(kind, l.lowBits(e, kind.Type().Size))
+		}
 		return l.binary(e.Op, e.X.Type().Kind, l.scalar(e.X), l.scalar(e.Y), e.Y.Type().Kind, e.Pos)
 	case *ir.Convert:
+		if from := e.X.Type(); e.To.Integer() && from.Kind.Integer() && from.Kind != e.To && e.Type().Size <= from.Size {
+			return l.wrap(e.To, l.lowBits(e.X, e.Type().Size))
+		}
 		return l.convert(l.scalar(e.X), e.X.Type().Kind, e.To)
 	case *ir.Addr:
 		return l.address(l.place(e.X))
@@ -63,6 +75,40 @@ func (l *lowering) computedScalar(e ir.Expr) Reg {
 		return l.warp(e)
 	}
 	panic(unknown(e))
+}
+
+// modular reports whether the low bits of op's result depend only on those of its operands.
+func modular(op ir.Op) bool { return op == ir.Add || op == ir.Sub || op == ir.Mul }
+
+// lowBits returns an integer of which only so many low bytes need be right. C's indexes
+// are mostly 32 bits wide, and are so wrapped once rather than after each operation.
+func (l *lowering) lowBits(e ir.Expr, bytes int) Reg {
+	switch e := e.(type) {
+	case *ir.Binary:
+		if modular(e.Op) {
+			return l.binary(e.Op, ir.I64, l.lowBits(e.X, bytes), l.lowBits(e.Y, bytes), ir.I64, e.Pos)
+		}
+	case *ir.Convert:
+		if from := e.X.Type(); from.Kind.Integer() && from.Size >= bytes {
+			return l.lowBits(e.X, bytes)
+		}
+	}
+	return l.scalar(e)
+}
+
+func (l *lowering) vote(e *ir.BarrierVote) Reg {
+	value := l.scalar(e.Value)
+	if e.Op == ir.VoteAnd {
+		value = l.unary(ir.Not, ir.Bool, value)
+	}
+	count := l.compute(ir.I64, Instr{Op: Barrier, A: value, Site: l.site(Site{Pos: e.Pos})})
+	switch e.Op {
+	case ir.VoteAnd:
+		return l.compare(ir.Eq, ir.I64, count, 0)
+	case ir.VoteOr:
+		return l.compare(ir.Ne, ir.I64, count, 0)
+	}
+	return count
 }
 
 func (l *lowering) shared(e *ir.Shared) []Reg {
@@ -126,7 +172,7 @@ func speculable(e ir.Expr) bool {
 	ok := true
 	ir.WalkExpr(e, func(e ir.Expr) {
 		switch e := e.(type) {
-		case *ir.Index, *ir.Deref, *ir.Reslice, *ir.Call:
+		case *ir.Index, *ir.Pointee, *ir.Deref, *ir.Reslice, *ir.Call:
 			ok = false
 		case *ir.Binary:
 			c, constant := e.Y.(*ir.Const)
@@ -157,7 +203,7 @@ func (l *lowering) float(kind ir.Kind, x float64) Reg {
 }
 
 func (l *lowering) atomic(e *ir.Atomic, used bool) Reg {
-	p := l.deref(e.Ptr, e.Pos)
+	p := l.resolve(l.deref(e.Ptr, e.Pos), e.Op != ir.AtomicLoad)
 	class := AtomicWrite
 	if e.Op == ir.AtomicLoad {
 		class = AtomicRead
@@ -190,9 +236,14 @@ func (l *lowering) warp(e *ir.Warp) Reg {
 		power := l.compare(ir.Eq, ir.I64, l.integer(And, vec.And, in.D, below), 0)
 		l.guard(l.logic(And, power, l.compare(ir.Lt, ir.U64, below, l.constant(32))), Site{Pos: e.Pos, Fault: job.BadWidth}, in.D)
 	}
-	if e.Op == ir.SyncWarp {
+	switch {
+	case e.Op == ir.SyncWarp:
 		l.emit(in)
 		return 0
+	case e.Op == ir.MatchAny || e.Op == ir.MatchAll:
+		in.B = l.asWord(in.B, e.Value.Type().Kind)
+	case e.Op == ir.ReduceAdd:
+		return l.wrap(e.Type().Kind, l.compute(ir.I64, in))
 	}
 	return l.compute(e.Type().Kind, in)
 }

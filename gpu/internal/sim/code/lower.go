@@ -49,8 +49,9 @@ type lowering struct {
 
 type register struct {
 	input    *Input
-	most     int64 // if not 0, its value is from 0 to this
-	variable bool  // it is assigned to after its first value
+	array    *Input // the address of the array that it points into, if that is known
+	most     int64  // if not 0, its value is from 0 to this
+	variable bool   // it is assigned to after its first value
 }
 
 type call struct {
@@ -70,6 +71,10 @@ func (l *lowering) survey() {
 			switch e := e.(type) {
 			case *ir.Addr:
 				l.addressed[ir.Root(e.X)] = true
+			case *ir.AddressOf:
+				if e.X.Type().Kind != ir.Slice {
+					l.addressed[ir.Root(e.X)] = true
+				}
 			case *ir.Reslice:
 				if e.X.Type().Kind == ir.Array {
 					l.addressed[ir.Root(e.X)] = true
@@ -104,6 +109,9 @@ func (l *lowering) input(in Input) Reg {
 	if !ok {
 		r = l.temp()
 		l.regs[r].input, l.inputs[in] = &in, r
+		if in.From != ParamScalar && in.From != Constant {
+			l.regs[r].array = &in
+		}
 	}
 	return r
 }

@@ -27,7 +27,8 @@ const (
 	FromBool // Dst = 1 where A, else 0
 	FMA      // Dst = A·B + C
 
-	// An address is A + Offset + Scale·B. If Scale is not 0, B must be below C.
+	// An address is A + Offset + Scale·B. If it is Bounded, B must be below C.
+	Resolve // A is an ir.Raw: check the Extent, and Dst = the address that A stands for
 	Address // Dst = the address
 	Load    // Dst = what is at the address
 	Store   // what is at the address = D
@@ -40,7 +41,8 @@ const (
 	Enter   // Loop is about to start
 	Repeat  // go back to the head of Loop
 	Exit    // the lanes end
-	Barrier //
+	Barrier // Dst, if there is one, = how many threads arrive with A true
+	Fence   // of the site's Scope
 	Warp    // Dst = Warp(mask A, value B, lane C, width D)
 
 	// These are only in observed programs.
@@ -78,6 +80,8 @@ var ops = [...]struct {
 	Logic:    {name: "logic", operands: 2},
 	FromBool: {name: "fromBool", operands: 1},
 	FMA:      {name: "fma", operands: 3, vector: true},
+	Resolve:  {name: "resolve", addresses: true},
+	Fence:    {name: "fence"},
 	Address:  {name: "address", addresses: true},
 	Load:     {name: "load", addresses: true},
 	Store:    {name: "store", addresses: true},
@@ -89,7 +93,7 @@ var ops = [...]struct {
 	Enter:    {name: "enter"},
 	Repeat:   {name: "repeat"},
 	Exit:     {name: "exit", steers: true},
-	Barrier:  {name: "barrier", steers: true},
+	Barrier:  {name: "barrier", operands: 1, steers: true},
 	Warp:     {name: "warp", operands: 4},
 	Line:     {name: "line"},
 	Round:    {name: "round"},

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/ir/fold"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/vec"
 	"warpbook/internal/cell/source"
@@ -28,8 +29,11 @@ func (l *lowering) logic(op Op, a, b Reg) Reg {
 // wrap brings a 64-bit result back into the range of a narrower integer.
 func (l *lowering) wrap(kind ir.Kind, r Reg) Reg {
 	size := kind.Type().Size
-	if size == 8 {
+	if in := l.regs[r].input; size == 8 || size == 4 && in != nil && in.From == Builtin {
 		return r
+	}
+	if n, constant := l.known(r); constant {
+		return l.constant(int64(fold.Int(kind, uint64(n)).Bits))
 	}
 	kept := l.constant(1<<(8*size) - 1)
 	if kind.Signed() {

@@ -18,6 +18,9 @@ type place struct {
 	memory              bool
 	base, index, length Reg
 	offset, scale       int64
+	raw                 *ir.Type // what base points to, if it is an ir.Raw that is yet to be resolved
+	unbounded           bool     // there is no length
+	volatile            bool
 	unsigned            bool
 	name                string
 	pos                 source.Pos
@@ -25,34 +28,71 @@ type place struct {
 
 // leaf is a scalar within a value. Pointers and the parts of a slice are int64s.
 type leaf struct {
-	kind   ir.Kind
-	offset int64
+	kind    ir.Kind
+	offset  int64
+	request int // see Instr.Request
 }
 
 func leaves(t *ir.Type) []leaf { return appendLeaves(nil, t, 0) }
 
+// maxRequest is the widest load or store, in bytes.
+const maxRequest = 16
+
 func appendLeaves(list []leaf, t *ir.Type, offset int64) []leaf {
-	switch t.Kind {
-	case ir.Array:
+	first, natural := len(list), t.Align
+	switch {
+	case t.Kind == ir.Array:
+		natural = t.Elem.Align
 		for i := range t.Len {
 			list = appendLeaves(list, t.Elem, offset+int64(i*t.Elem.Size))
 		}
-	case ir.Struct:
+	case isUnion(t):
+		word := map[int]ir.Kind{1: ir.U8, 2: ir.U16, 4: ir.U32, 8: ir.U64}[t.Unit()].Type()
+		return appendLeaves(list, &ir.Type{Kind: ir.Array, Elem: word, Len: t.Size / word.Size, Size: t.Size, Align: t.Align}, offset)
+	case t.Kind == ir.Struct:
+		natural = 1
 		for _, f := range t.Fields {
-			list = appendLeaves(list, f.Type, offset+int64(f.Offset))
+			list, natural = appendLeaves(list, f.Type, offset+int64(f.Offset)), max(natural, f.Type.Align)
 		}
-	case ir.Slice:
-		list = append(list, leaf{ir.I64, offset}, leaf{ir.I64, offset + 8}, leaf{ir.I64, offset + 16})
-	case ir.Pointer:
-		list = append(list, leaf{ir.I64, offset})
+	case t.Kind == ir.Slice:
+		list = append(list, leaf{ir.I64, offset, 8}, leaf{ir.I64, offset + 8, 8}, leaf{ir.I64, offset + 16, 8})
+	case t.Kind == ir.Pointer:
+		list = append(list, leaf{ir.I64, offset, 8})
 	default:
-		list = append(list, leaf{t.Kind, offset})
+		list = append(list, leaf{t.Kind, offset, t.Size})
+	}
+	if t.Align > natural {
+		vectorize(list[first:], offset, int64(min(t.Align, maxRequest)))
 	}
 	return list
 }
 
-// inMemory reports whether variables of a type live in memory, as they must to be indexed.
-func inMemory(t *ir.Type) bool { return t.Contains(ir.Array) }
+// vectorize makes one request of the leaves in each piece of so many bytes from start.
+func vectorize(list []leaf, start, bytes int64) {
+	end := start
+	for i := range list {
+		if part := &list[i]; (part.offset-start)%bytes == 0 {
+			part.request, end = int(bytes), part.offset+bytes
+		} else if part.offset < end {
+			part.request = 0
+		}
+	}
+}
+
+// isUnion reports whether fields of t overlap. Such a value is moved as plain words.
+func isUnion(t *ir.Type) bool {
+	for i := 1; i < len(t.Fields); i++ {
+		if before := t.Fields[i-1]; t.Fields[i].Offset < before.Offset+before.Type.Size {
+			return true
+		}
+	}
+	return false
+}
+
+// inMemory reports whether variables of a type live in memory, as they must to be indexed or to overlap.
+func inMemory(t *ir.Type) bool {
+	return t.Kind == ir.Array || isUnion(t) || slices.ContainsFunc(t.Fields, func(f ir.Field) bool { return inMemory(f.Type) })
+}
 
 func (l *lowering) registers(t *ir.Type) place {
 	p := place{typ: t}
@@ -85,6 +125,8 @@ func (l *lowering) place(e ir.Expr) place {
 		return l.element(e)
 	case *ir.Deref:
 		return l.deref(e.X, e.Pos)
+	case *ir.Pointee:
+		return l.pointee(e)
 	case *ir.Call:
 		return l.inline(e)
 	case *ir.Composite:
@@ -117,13 +159,16 @@ func (l *lowering) element(e *ir.Index) place {
 		slice := l.value(e.X)
 		p = place{memory: true, base: slice[0], length: slice[1]}
 	} else {
-		p = l.materialize(l.place(e.X))
-		p.length = l.constant(int64(t.Len))
+		if p = l.place(e.X); p.raw != nil {
+			p = l.rawElements(p)
+		}
+		p = l.foldIndex(p)
+		p.length, p.unbounded = l.constant(int64(t.Len)), false
 	}
 	p.typ, p.name, p.pos = e.Type(), e.Name, e.Pos
 	index := l.scalar(e.I)
 	i, constant := l.known(index)
-	if n, fixed := l.known(p.length); constant && fixed && i >= 0 && i < n {
+	if n, fixed := l.known(p.length); constant && fixed && i >= 0 && i < n && p.raw == nil {
 		p.offset += i * int64(p.typ.Size)
 		return p
 	}
@@ -145,11 +190,11 @@ func (l *lowering) deref(pointer ir.Expr, pos source.Pos) place {
 
 // access returns an instruction that addresses the given byte of p.
 func (l *lowering) access(op Op, class Class, p place, offset int64) Instr {
-	in := Instr{Op: op, A: p.base, Offset: p.offset + offset, Scale: p.scale}
+	in := Instr{Op: op, A: p.base, Offset: p.offset + offset, Scale: p.scale, Unbounded: p.unbounded}
 	if p.scale != 0 {
 		in.B, in.C, in.Most = p.index, p.length, l.regs[p.index].most
 	}
-	site := Site{Pos: p.pos, Name: p.name, Class: class, Overwrites: class == Write, Fault: job.BadIndex, Unsigned: p.unsigned}
+	site := Site{Pos: p.pos, Name: p.name, Class: class, Overwrites: class == Write, Fault: job.BadIndex, Unsigned: p.unsigned, Volatile: p.volatile, array: l.regs[p.base].array}
 	if !site.Pos.Valid() {
 		site.Pos = l.pos
 	}
@@ -157,11 +202,14 @@ func (l *lowering) access(op Op, class Class, p place, offset int64) Instr {
 	return in
 }
 
-// materialize checks a place's index now, and folds it into the base.
-func (l *lowering) materialize(p place) place {
+// materialize checks a place's pointer and index now, and folds them into the base.
+func (l *lowering) materialize(p place) place { return l.foldIndex(l.resolve(p, false)) }
+
+func (l *lowering) foldIndex(p place) place {
 	if p.scale != 0 {
+		array := l.regs[p.base].array
 		p.base = l.compute(ir.I64, l.access(Address, Read, p, 0))
-		p.offset, p.scale = 0, 0
+		l.regs[p.base].array, p.offset, p.scale = array, 0, 0
 	}
 	return p
 }
@@ -176,6 +224,7 @@ func (l *lowering) address(p place) Reg {
 var cells = [...]*vec.Cell{
 	ir.Bool: vec.Uint8, ir.I8: vec.Int8, ir.I16: vec.Int16, ir.I32: vec.Int32, ir.I64: vec.Bits64,
 	ir.U8: vec.Uint8, ir.U16: vec.Uint16, ir.U32: vec.Uint32, ir.U64: vec.Bits64, ir.F32: vec.Bits32, ir.F64: vec.Bits64,
+	ir.Raw: vec.Bits64,
 }
 
 // read returns the registers that hold the value in p.
@@ -184,9 +233,10 @@ func (l *lowering) read(p place) []Reg {
 		return p.regs
 	}
 	var regs []Reg
+	p = l.resolve(p, false)
 	for _, part := range leaves(p.typ) {
 		load := l.access(Load, Read, p, part.offset)
-		load.Cell = cells[part.kind]
+		load.Cell, load.Request = cells[part.kind], uint8(part.request)
 		if part.kind == ir.Bool {
 			regs = append(regs, l.compare(ir.Ne, ir.U8, l.compute(ir.U8, load), 0))
 		} else {
@@ -205,9 +255,10 @@ func (l *lowering) write(p place, value []Reg, start int) {
 	last := len(l.Code) - 1
 	switch {
 	case p.memory:
+		p = l.resolve(p, true)
 		for i, part := range parts {
 			store := l.access(Store, Write, p, part.offset)
-			store.Cell, store.D = cells[part.kind], value[i]
+			store.Cell, store.Request, store.D = cells[part.kind], uint8(part.request), value[i]
 			if part.kind == ir.Bool {
 				store.D = l.asWord(value[i], ir.Bool)
 			}
@@ -293,13 +344,13 @@ func (l *lowering) copyArray(to place, from *place) {
 	element := func(p place) place {
 		p = l.materialize(p)
 		p.typ = p.typ.Elem
-		p.index, p.length, p.scale = i, n, int64(p.typ.Size)
+		p.index, p.length, p.scale, p.unbounded = i, n, int64(p.typ.Size), false
 		return p
 	}
 	if from != nil {
 		from = new(element(*from))
 	}
-	to = element(to)
+	to = element(l.resolve(to, true))
 	l.emit(Instr{Op: Move, Dst: i, Size: 8})
 	line := l.line
 	var end label

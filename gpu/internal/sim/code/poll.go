@@ -38,7 +38,7 @@ func (l *lowering) findPolls(lives []life) {
 
 // poll notes that a loop looks at the memory that a register points into, and reports whether that is new.
 func (l *lowering) poll(base Reg) bool {
-	in := l.regs[base].input
+	in := l.regs[base].array
 	switch {
 	case l.PollsAnywhere || in != nil && slices.Contains(l.Polled, *in):
 		return false
@@ -81,6 +81,6 @@ func (l *lowering) changesPolled(in *Instr) bool {
 	if in.Op != Store && in.Op != Atomic {
 		return false
 	}
-	base := l.regs[in.A].input
+	base := l.regs[in.A].array
 	return l.PollsAnywhere || base == nil || slices.Contains(l.Polled, *base)
 }

@@ -30,7 +30,9 @@ func mnemonic(in *Instr) string {
 	case Logic:
 		name += "." + in.Logic.String()
 	case Load, Store:
-		name += fmt.Sprint(8 * in.Cell.Width)
+		if name += fmt.Sprint(8 * in.Cell.Width); int(in.Request) != in.Cell.Width {
+			name += fmt.Sprint(".request", 8*int(in.Request))
+		}
 	case Atomic:
 		name += "." + in.Atomic.String()
 	case Warp:
@@ -72,7 +74,9 @@ func (p *Program) addressOf(in *Instr) string {
 	if in.Offset != 0 {
 		text += fmt.Sprint(" + ", in.Offset)
 	}
-	if in.Scale != 0 {
+	if in.Unbounded && in.Scale != 0 {
+		text += fmt.Sprintf(" + %d·%s", in.Scale, p.register(in.B))
+	} else if in.Scale != 0 {
 		text += fmt.Sprintf(" + %d·(%s < %s)", in.Scale, p.register(in.B), p.register(in.C))
 	}
 	return text + "]"
@@ -95,6 +99,10 @@ func (p *Program) register(r Reg) string {
 		return "len(" + p.Kernel.Params[in.Index].Var.Name + ")"
 	case SharedAddress:
 		return "&" + p.Kernel.Shared[in.Index].Name
+	case ParamRaw:
+		return "raw(" + p.Kernel.Params[in.Index].Var.Name + ")"
+	case SharedRaw:
+		return "raw(" + p.Kernel.Shared[in.Index].Name + ")"
 	case SharedLen:
 		return "len(" + p.Kernel.Shared[in.Index].Name + ")"
 	default:

@@ -50,6 +50,10 @@ func (l *lowering) stmt(s ir.Stmt) {
 	case *ir.Barrier:
 		l.emit(Instr{Op: Barrier, Site: l.site(Site{Pos: s.Pos})})
 		l.line = source.Pos{}
+	case *ir.Fence:
+		l.emit(Instr{Op: Fence, Site: l.site(Site{Pos: s.Pos, Scope: s.Scope})})
+	case *ir.Stop:
+		l.guard(0, Site{Pos: s.Pos, Name: s.Text, Fault: stops[s.Why]})
 	case *ir.Print:
 		l.print(s)
 	default:
@@ -57,6 +61,8 @@ func (l *lowering) stmt(s ir.Stmt) {
 	}
 	l.frameTop = top
 }
+
+var stops = map[ir.StopReason]job.FaultKind{ir.Assertion: job.Assertion, ir.UnsetVariable: job.UnsetVariable, ir.Unsupported: job.Unsupported}
 
 func (l *lowering) discard(e ir.Expr) {
 	switch e := e.(type) {
@@ -117,7 +123,7 @@ func (l *lowering) assign(s *ir.Assign) {
 	start := len(l.Code)
 	switch {
 	case s.Op != "":
-		p := l.place(s.Place)
+		p := l.resolve(l.place(s.Place), true)
 		old := l.read(p)[0]
 		result := l.binary(s.Op, p.typ.Kind, old, l.scalar(s.Value), s.Value.Type().Kind, s.Pos)
 		l.write(p, []Reg{result}, start)

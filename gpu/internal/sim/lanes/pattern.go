@@ -14,7 +14,8 @@ type Pattern struct {
 	// Values starts at 0, and is padded to a multiple of [Chunk] lanes with its last value.
 	Values   []int64
 	Min, Max int64
-	Rising   bool // no value is below the one before
+	Bits     int64 // those that are set in any value
+	Rising   bool  // no value is below the one before
 	// Step is the difference between neighbours within every whole chunk, if Chunked.
 	Step    int64
 	Chunked bool
@@ -71,6 +72,7 @@ func newPattern(values []int64) *Pattern {
 	p.Values = make([]int64, Padded(n))
 	for i := range p.Values {
 		p.Values[i] = values[min(i, n-1)]
+		p.Bits |= p.Values[i]
 	}
 	return p
 }

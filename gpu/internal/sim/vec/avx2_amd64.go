@@ -36,6 +36,9 @@ func init() {
 			}
 		}
 	}
+	if cpu.X86.HasFMA {
+		FMA[4], FMA[8] = fma32AVX2, fma64AVX2
+	}
 	Permutes[4] = permute32AVX2
 	Blends[4], Blends[8] = blend32AVX2, blend64AVX2
 	Bits32.LoadRow, Bits32.LoadSame, Bits32.StoreRow = loadRow32AVX2, loadSame32AVX2, storeRow32AVX2
@@ -203,3 +206,9 @@ func storeRowLow8AVX2(register, memory unsafe.Pointer, index *int64, offset, sca
 
 //go:noescape
 func permute32AVX2(dst, src unsafe.Pointer, from *[32]uint32, warps int)
+
+//go:noescape
+func fma32AVX2(dst, a, b, c unsafe.Pointer, ma, mb, mc, n int)
+
+//go:noescape
+func fma64AVX2(dst, a, b, c unsafe.Pointer, ma, mb, mc, n int)

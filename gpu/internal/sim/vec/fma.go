@@ -5,13 +5,17 @@ import (
 	"unsafe"
 )
 
-// FMA has the loops that compute x·y + z with one rounding, for floats of 4 and of 8 bytes.
-var FMA = [9]func(dst, x, y, z unsafe.Pointer, n int){4: fused(FMA32), 8: fused(math.FMA)}
+// Loop3 is a [Loop] of three operands. It takes a positive multiple of 8 lanes.
+type Loop3 func(dst, a, b, c unsafe.Pointer, maskA, maskB, maskC, n int)
 
-func fused[T float](f func(x, y, z T) T) func(dst, x, y, z unsafe.Pointer, n int) {
-	return func(dst, x, y, z unsafe.Pointer, n int) {
+// FMA has the loops that compute a·b + c with one rounding, for floats of 4 and of 8 bytes.
+var FMA = [9]Loop3{4: Map3(FMA32), 8: Map3(math.FMA)}
+
+// Map3 returns the loop that calls f for each lane.
+func Map3[T number](f func(a, b, c T) T) Loop3 {
+	return func(dst, a, b, c unsafe.Pointer, ma, mb, mc, n int) {
 		for i := range n {
-			*At[T](dst, i) = f(*At[T](x, i), *At[T](y, i), *At[T](z, i))
+			*At[T](dst, i) = f(*At[T](a, i&ma), *At[T](b, i&mb), *At[T](c, i&mc))
 		}
 	}
 }

@@ -68,6 +68,22 @@ func TestFastLoopsGiveTheBitsOfTheirGoTwins(t *testing.T) {
 	}
 }
 
+func TestFusedLoopsMatchTheirGoTwins(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	for size, twin := range map[int]Loop3{4: Map3(FMA32), 8: Map3(math.FMA)} {
+		for round := range 400 {
+			a, b, c := pointer(awkward(random)), pointer(awkward(random)), pointer(awkward(random))
+			ma, mb, mc := -(round & 1), -(round >> 1 & 1), -(round >> 2 & 1)
+			got, want := make([]uint64, testLanes), make([]uint64, testLanes)
+			FMA[size](pointer(got), a, b, c, ma, mb, mc, 64)
+			twin(pointer(want), a, b, c, ma, mb, mc, 64)
+			if !sameLanes(got, want, size) {
+				t.Fatalf("size %d, round %d: got %x, want %x", size, round, got, want)
+			}
+		}
+	}
+}
+
 func TestBlendsMatchTheirGoTwins(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	for size, twin := range map[int]Blend{4: blend[uint32], 8: blend[uint64]} {

@@ -25,9 +25,9 @@ func (c *Counters) measure(a *Access, region *Region) cost {
 		}
 		var spent, ideal int
 		if region.Shared {
-			spent, ideal = c.scratch.wavefronts(offsets[:n], active, a.Width, a.Site.Class == code.Read)
+			spent, ideal = c.scratch.wavefronts(offsets[:n], active, a.Request, a.Site.Class == code.Read)
 		} else {
-			spent, ideal = c.scratch.sectors(offsets[:n], a.Width)
+			spent, ideal = c.scratch.sectors(offsets[:n], a.Request)
 		}
 		total.Add(record.Traffic{Requests: 1, Cost: spent, Ideal: ideal})
 		if spent > total.worstCost {

@@ -74,6 +74,9 @@ func (c *Counters) Branch(site *code.Site, warps, divergent int) {
 // Access counts a load or store.
 func (c *Counters) Access(a *Access) {
 	region, t := c.regions[a.Region], &c.tallies[a.Site.ID]
+	if region.Constant {
+		return
+	}
 	if a.Pattern == nil {
 		t.in(region).add(a, region, c.measure(a, region))
 		return
@@ -178,7 +181,7 @@ func (t *siteTraffic) add(a *Access, region *Region, c cost) {
 	if !beats(c.worstCost, a.Block, warp, &t.worst) {
 		return
 	}
-	t.worst = record.Request{Block: a.Block, Warp: warp, Active: a.Mask.Warp(c.worstWarp), Width: a.Width, Cost: c.worstCost, Ideal: c.worstIdeal}
+	t.worst = record.Request{Block: a.Block, Warp: warp, Active: a.Mask.Warp(c.worstWarp), Width: a.Request, Cost: c.worstCost, Ideal: c.worstIdeal}
 	for lane := range lanes.In(t.worst.Active) {
 		t.worst.Offsets[lane] = region.Origin + int(a.Offset(c.worstWarp*device.WarpSize+lane))
 	}

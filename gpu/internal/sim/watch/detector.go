@@ -57,7 +57,7 @@ func (d *Detector) Access(a *Access) {
 		if !a.Site.Overwrites && d.undefined(unit) {
 			d.order.Poisoned.Set(a.First + lane)
 			d.log.Add(Key{Cause: evidence.ReadUndefined, Region: a.Region, A: a.Site},
-				evidence.Incident{First: Party(thread, a.Site), Where: region.location(unit), Count: 1})
+				evidence.Incident{First: Party(thread, a.Site), Where: region.location(unit), Count: rank(a.Part == 0 || !d.undefined(unit-1) && class != code.AtomicWrite)})
 		}
 		if !region.Use.Changes() {
 			continue
@@ -109,8 +109,8 @@ func (d *Detector) compare(a *Access, lane int, unit int64, other code.Class) {
 			*counted = newBitmap(d.region.Units)
 		}
 		count := 0
-		if !counted.has(unit) {
-			counted.set(unit)
+		if first := unit - int64(a.Part>>d.region.Shift); !counted.has(first) {
+			counted.set(first)
 			count = 1
 		}
 		if d.log.outranked(key, min(first, second), count) {

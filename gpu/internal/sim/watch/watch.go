@@ -13,18 +13,21 @@ import (
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 )
 
 // Region is an allocation in global memory, or an array in shared memory.
 type Region struct {
-	Shared bool
-	Index  int  // in Job.Shared or Job.Memory
-	Origin int  // of a shared array, in the block's shared memory
-	Units  int  // see buffer.Unit
-	Shift  uint // a unit has 1<<Shift bytes
-	Use    ir.Use
+	Shared   bool
+	Index    int  // in Job.Shared or Job.Memory
+	Origin   int  // of a shared array, in the block's shared memory
+	Constant bool // it is __constant__ memory
+	Bytes    int
+	Units    int  // see buffer.Unit
+	Shift    uint // a unit has 1<<Shift bytes
+	Use      ir.Use
 	// Defined has the units of a buffer that were written before the launch, or is nil if all were.
 	Defined []uint64
 	// Written and Read have the units that finished blocks wrote and
@@ -47,10 +50,12 @@ func (r *Region) location(unit int64) evidence.Location {
 type Access struct {
 	Site   *code.Site
 	Region int // its index among the regions that the observer was made with
-	Width  int // bytes per lane
-	Block  int
-	First  int // the thread of lane 0, in its block
-	Mask   *lanes.Mask
+	// Width is the bytes of each lane, and Request is as in code.Instr. Observers other than
+	// the counters hear of one unit at a time, which is Part bytes into the Width.
+	Width, Request, Part int
+	Block                int
+	First                int // the thread of lane 0, in its block
+	Mask                 *lanes.Mask
 
 	// Lane i is at byte Base + Scale·Index[i] of the region.
 	Base, Scale int64
@@ -70,6 +75,7 @@ func (a *Access) Offset(lane int) int64 { return a.Base + a.Scale*a.Index[lane] 
 type Key struct {
 	Cause       evidence.Cause
 	Region      int
+	Fault       job.FaultKind
 	Reach       int // of a race: 0 within a warp, or one of the constants below
 	A, B, Since *code.Site
 }
@@ -118,7 +124,7 @@ func (l *Log) Incidents() []evidence.Incident {
 	var list []evidence.Incident
 	for _, key := range slices.SortedFunc(maps.Keys(l.incidents), func(a, b Key) int {
 		return cmp.Or(cmp.Compare(a.Cause, b.Cause), cmp.Compare(id(a.A), id(b.A)), cmp.Compare(id(a.B), id(b.B)),
-			cmp.Compare(id(a.Since), id(b.Since)), cmp.Compare(a.Region, b.Region), a.Reach-b.Reach)
+			cmp.Compare(id(a.Since), id(b.Since)), cmp.Compare(a.Region, b.Region), a.Reach-b.Reach, cmp.Compare(a.Fault, b.Fault))
 	}) {
 		list = append(list, *l.incidents[key])
 	}

@@ -1,0 +1,123 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"warpbook/gpu/internal/job"
+	"warpbook/internal/plural"
+	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/record"
+)
+
+// byteOf returns where in its allocation an access that is out of bounds would begin.
+func byteOf(fault *job.Fault) int64 { return fault.Values[1] + fault.Values[0]*fault.Values[2] }
+
+func (w wording) explain(address uint64) string {
+	if w.Explain == nil {
+		return ""
+	}
+	return w.Explain(address)
+}
+
+// allocationOf describes what a bad access's pointer points into.
+func (w wording) allocationOf(fault *job.Fault) string {
+	size := plural.Count(int(fault.Values[3]), "byte")
+	switch in := fault.Within; {
+	case in.Dynamic:
+		return size + " of dynamic shared memory"
+	case in.Shared:
+		return fmt.Sprintf("the %s of %s in shared memory", size, in.Name)
+	case in.Name != "":
+		return fmt.Sprintf("the %s of the variable %s", size, in.Name)
+	}
+	return size + " of " + cmp.Or(w.explain(fault.Address), "device memory")
+}
+
+func (w wording) outOfBounds(f *record.Finding, fault *job.Fault) string {
+	offset, size, bytes := fault.Values[1], max(1, fault.Values[2]), fault.Values[3]
+	f.Kind, f.Element = record.OutOfRange, badElement(fault)
+	// The fix is that of an index into all the elements that fit in the allocation.
+	index := *fault
+	index.Values = [4]int64{byteOf(fault) / size, bytes / size}
+	if byteOf(fault) < 0 {
+		index.Values[0] = min(-1, index.Values[0])
+	}
+	if fault.Unsigned && fault.Values[0]>>31 == 1 && offset == 0 {
+		index.Values[0] = -1 // a 32-bit index that wrapped round
+	}
+	if fault.Within.Shared && offset != 0 {
+		index.Text = fault.Within.Name
+	}
+	inBytes := fmt.Sprintf("for %d elements it is %[1]d * sizeof(*%s), which is %d.", bytes, fault.Text, bytes*size)
+	// A size that was meant to be in elements holds a fraction of what the threads reach for.
+	mistaken := size > 1 && index.Values[0] >= 0 && index.Values[0] < bytes && (int64(f.Count) >= bytes/2 || w.hasArgument(bytes))
+	switch {
+	case fault.Within.Dynamic && bytes == 0:
+		f.Fix = "An extern __shared__ array gets its size from the launch: give it in bytes, as in <<<grid, block, n * sizeof(*" + fault.Text + ")>>>."
+	case fault.Within.Dynamic && mistaken:
+		f.Fix = "The third number in <<<…>>> is in bytes, not elements: " + inBytes
+	case fault.Within.Dynamic && index.Values[0] >= 0 && (fault.Thread < w.Block.Count() || index.Values[0] != int64(fault.Thread)):
+		f.Fix = "Make the third number in <<<…>>> large enough, or guard the index. It is in bytes: the number of elements times sizeof(*" + fault.Text + ")."
+	case fault.Within.Name == "" && mistaken:
+		f.Fix = fmt.Sprintf("If %d was meant as a number of elements: the size of an allocation is in bytes, so %s", bytes, inBytes)
+	case fault.Within.Name != "" && !fault.Within.Shared && index.Values[0] >= 0:
+		f.Fix = fmt.Sprintf("Each thread has its own %s. Make it larger, or check how the index is computed.", fault.Within.Name)
+	default:
+		f.Fix = w.indexFix(&index, f.Count)
+	}
+	if offset == 0 {
+		return fmt.Sprintf("%s is out of range (%s fit in %s)", f.Element, plural.Count(int(bytes/size), "element"), w.allocationOf(fault))
+	}
+	return fmt.Sprintf("%s is out of range (it is at byte %d of %s, as %s points to byte %d)", f.Element, byteOf(fault), w.allocationOf(fault), fault.Text, offset)
+}
+
+// hasArgument reports whether the launch was given a number.
+func (w wording) hasArgument(n int64) bool {
+	for i, param := range w.Kernel.Params {
+		var value int64
+		for at, b := range w.Args[i].Value[:min(8, len(w.Args[i].Value))] {
+			value |= int64(b) << (8 * at)
+		}
+		if param.Var.Of.Kind.Integer() && value == n {
+			return true
+		}
+	}
+	return false
+}
+
+func (w wording) misaligned(f *record.Finding, fault *job.Fault) string {
+	offset, align := fault.Values[1], fault.Values[2]
+	f.Fix = fmt.Sprintf("A card can move %d bytes at once only at an address that is a multiple of %[1]d. %s", align, w.say.StayAligned)
+	return fmt.Sprintf("misaligned address: the access through %s must be aligned to %d bytes, but is at byte %d of its array,", fault.Text, align, offset)
+}
+
+// madeOfPoison reports whether a fault's index or pointer was read from uninitialized memory.
+func madeOfPoison(fault *job.Fault) bool {
+	switch fault.Kind {
+	case job.BadIndex, job.OutOfBounds:
+		return uint32(fault.Values[0])>>16 == buffer.Poison>>16
+	case job.WildPointer:
+		return uint32(fault.Address>>32) == buffer.Poison
+	default:
+		return false
+	}
+}
+
+func (w wording) wildPointer(f *record.Finding, fault *job.Fault) string {
+	switch what := w.explain(fault.Address); {
+	case strings.Contains(what, "free"):
+		f.Fix = "Free the memory only after the last launch that uses it."
+		return fmt.Sprintf("%s points to %s, and is used", fault.Text, what)
+	case strings.Contains(what, "host"):
+		f.Fix = "A kernel cannot reach host memory. Allocate with cudaMalloc, copy the data there with cudaMemcpy, and pass that pointer; " +
+			"a pointer inside a struct or an array needs the same. Or allocate with cudaMallocManaged."
+		return fmt.Sprintf("%s points to %s, which the device cannot reach, and is used", fault.Text, what)
+	case what != "":
+		f.Fix = "Pass a pointer that cudaMalloc or cudaMallocManaged gave."
+		return fmt.Sprintf("%s points to %s, and is used", fault.Text, what)
+	}
+	f.Fix = "Check that it was set, by cudaMalloc(&pointer, bytes) or from an array, and that no arithmetic or cast has damaged it."
+	return fmt.Sprintf("%s (%#x) points into no allocation, and is used", fault.Text, fault.Address)
+}
