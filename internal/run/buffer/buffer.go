@@ -11,7 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"runtime/debug"
+
+	"warpbook/internal/memlimit"
 )
 
 // MaxHostBytes is the most that one buffer may hold outside a card. It may also
@@ -36,8 +37,8 @@ type Remote interface {
 	Free()
 }
 
-// Buffer is an array of pointer-free elements. Like a slice, it must not be used by
-// two goroutines at once.
+// Buffer is an array of pointer-free elements. Whoever reads or changes its contents
+// must have its turn in package stream.
 type Buffer struct {
 	elem  reflect.Type
 	n     int
@@ -159,7 +160,7 @@ func (b *Buffer) ChangedOnHost() {
 func (b *Buffer) ChangedOnCard() { b.host = nil }
 
 func (b *Buffer) allocate() ([]byte, error) {
-	if limit := min(MaxHostBytes, debug.SetMemoryLimit(-1)/2); int64(b.Size()) > limit {
+	if limit := min(MaxHostBytes, memlimit.Bytes()/2); int64(b.Size()) > limit {
 		return nil, fmt.Errorf("out of memory: a gpu.Buffer of %d MiB is over the limit of %d MiB outside a card", b.Size()>>20, limit>>20)
 	}
 	return Aligned(b.Size()), nil

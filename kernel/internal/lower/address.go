@@ -89,14 +89,36 @@ func (p *printer) fieldAddress(v *ssa.FieldAddr) {
 	p.setAddress(v, place)
 }
 
+// array returns an expression to index for the array that x points to. Each mention of an
+// array costs the interpreter a variable of its size, so a large one is sliced once instead.
+func (p *printer) array(x ssa.Value) string {
+	const large, often = 1 << 10, 8
+	t := p.layout(x.Type()).Elem()
+	if g, ok := x.(*ssa.Global); ok && t.Size() > large {
+		type sliceOf struct{ *ssa.Global }
+		p.checkSize(t)
+		return p.once(sliceOf{g}, func() string { return p.symbol(p.global(g).Elem().Slice(0, t.Len())) })
+	}
+	if view, ok := p.views[x]; ok {
+		return view
+	}
+	place := p.place(x)
+	if p.places[x] == "" {
+		place = "(" + place + ")"
+	}
+	if t.Size() <= large || x.Referrers() == nil || len(*x.Referrers()) < often {
+		return place
+	}
+	p.views[x] = p.temporary(place+"[:]", reflect.SliceOf(t.Elem()))
+	return p.views[x]
+}
+
 // element checks an index into a string, a slice, an array or a pointer to an array.
 // The interpreter's own check would not say what the index and the length were.
 func (p *printer) element(at ssa.Instruction, x, index ssa.Value) string {
 	t, container := p.layout(x.Type()), ""
 	if t.Kind() == reflect.Pointer {
-		if t, container = t.Elem(), p.place(x); p.places[x] == "" {
-			container = "(" + container + ")"
-		}
+		t, container = t.Elem(), p.array(x)
 	} else {
 		container = p.variable(x)
 	}

@@ -43,10 +43,12 @@ type loader struct {
 	packages map[*types.Package]bool
 	walked   map[types.Type]bool
 
-	ssa   *ssa.Program
-	codes map[*ssa.Function]*machine.Code
-	slots map[*ssa.Function]*machine.Slot
-	queue []func() // functions that are yet to be printed
+	ssa    *ssa.Program
+	codes  map[*ssa.Function]*machine.Code
+	slots  map[*ssa.Function]*machine.Slot
+	tables map[*types.Func]reflect.Value // what builds each
+	lines  int                           // printed so far
+	queue  []func()                      // functions that are yet to be printed
 	// Changes to what running code sees wait until all has been printed: first the
 	// bodies of functions, then the types whose methods they are.
 	install, publish []func()
@@ -67,7 +69,7 @@ func (p *Program) Load(checked *typecheck.Cell) (cell *Cell, refused source.Erro
 	l := &loader{
 		Program: p, checked: checked, cell: new(Cell), info: stdlib.NewInfo(), merged: map[*types.Info]bool{},
 		declared: map[types.Object]bool{}, packages: map[*types.Package]bool{}, walked: map[types.Type]bool{},
-		codes: map[*ssa.Function]*machine.Code{}, slots: map[*ssa.Function]*machine.Slot{},
+		codes: map[*ssa.Function]*machine.Code{}, slots: map[*ssa.Function]*machine.Slot{}, tables: map[*types.Func]reflect.Value{},
 	}
 	defer func() {
 		r := recover()
@@ -159,6 +161,7 @@ func (l *loader) build() {
 			l.info.Defs[l.Declared(fn).Syntax.(*ast.FuncDecl).Name] = fn
 		}
 	}
+	defer l.replaceTables()()
 	file := &ast.File{Name: ast.NewIdent("main"), Decls: l.decls}
 	l.ssa.CreatePackage(l.notebook.Package, []*ast.File{file}, l.info, false).Build()
 }
@@ -280,5 +283,6 @@ func (l *loader) hook(fn *types.Func) (reflect.Value, bool) {
 	case l.hooks.finished:
 		return reflect.ValueOf(func(count int) { cell.Finished(count) }), true
 	}
-	return reflect.Value{}, false
+	table, ok := l.tables[fn]
+	return table, ok
 }

@@ -56,7 +56,7 @@ func isNonNegativeCounter(v ssa.Value, assumed map[ssa.Value]bool) bool {
 		step, ok := v.Y.(*ssa.Const)
 		phi, isPhi := v.X.(*ssa.Phi)
 		return ok && v.Op == token.ADD && v.Type() == types.Typ[types.Int] && step.Int64() == 1 &&
-			(isPhi && phi.Comment == "rangeindex" || isNonNegativeCounter(v.X, assumed))
+			(isPhi && startsAtMinusOne(phi, v) || isNonNegativeCounter(v.X, assumed))
 	case *ssa.Phi:
 		if assumed[v] {
 			return true
@@ -65,6 +65,14 @@ func isNonNegativeCounter(v ssa.Value, assumed map[ssa.Value]bool) bool {
 		return !slices.ContainsFunc(v.Edges, func(edge ssa.Value) bool { return !isNonNegativeCounter(edge, assumed) })
 	}
 	return false
+}
+
+// startsAtMinusOne reports whether phi is only ever -1 or next, as the index of a range loop is.
+func startsAtMinusOne(phi *ssa.Phi, next ssa.Value) bool {
+	return !slices.ContainsFunc(phi.Edges, func(edge ssa.Value) bool {
+		c, isConstant := edge.(*ssa.Const)
+		return edge != next && (!isConstant || c.Int64() != -1)
+	})
 }
 
 // belowLength reports whether a block is reached only after "index < len(x)" was true.

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"warpbook/internal/memlimit"
 	"warpbook/kernel/internal/forge"
 	"warpbook/kernel/internal/machine"
 )
@@ -39,8 +40,9 @@ type printer struct {
 	// The state of the block being printed.
 	body     *strings.Builder
 	pos      token.Pos
-	recorded token.Pos       // the value of "at"
-	verified map[string]bool // the conditions known to be false
+	recorded token.Pos            // the value of "at"
+	verified map[string]bool      // the conditions known to be false
+	views    map[ssa.Value]string // slices of the arrays that these point to
 }
 
 func (l *loader) print(fn *ssa.Function) (source string, symbols map[string]reflect.Value) {
@@ -54,7 +56,7 @@ func (l *loader) print(fn *ssa.Function) (source string, symbols map[string]refl
 	blocks := slices.DeleteFunc(fn.DomPreorder(), func(b *ssa.BasicBlock) bool { return b == fn.Recover })
 	bodies := make([]strings.Builder, len(blocks))
 	for i, block := range blocks {
-		p.body, p.recorded, p.verified = &bodies[i], token.NoPos, map[string]bool{}
+		p.body, p.recorded, p.verified, p.views = &bodies[i], token.NoPos, map[string]bool{}, map[ssa.Value]string{}
 		var next *ssa.BasicBlock
 		if i+1 < len(blocks) {
 			next = blocks[i+1]
@@ -106,7 +108,16 @@ func (p *printer) heading() string {
 	return fmt.Sprintf("func F(%s) (%s)", strings.Join(parameters, ", "), strings.Join(results, ", "))
 }
 
-func (p *printer) line(format string, args ...any) { fmt.Fprintf(p.body, format+"\n", args...) }
+// maxLines bounds what the interpreter is given for one cell. It takes up to 16 kB and
+// 30 µs for each line, and cannot be interrupted meanwhile.
+func maxLines() int { return int(min(100_000, memlimit.Bytes()/(20<<10))) }
+
+func (p *printer) line(format string, args ...any) {
+	if p.lines++; p.lines%1024 == 0 && p.lines > maxLines() {
+		p.refuse(p.pos, "this cell is too long: by here it has over %d operations; split it, or keep its data in a literal of constants or in a file", maxLines())
+	}
+	fmt.Fprintf(p.body, format+"\n", args...)
+}
 
 func (p *printer) block(b, next *ssa.BasicBlock) {
 	p.printed[b] = true
@@ -230,9 +241,11 @@ func (p *printer) newVariable(t reflect.Type) string {
 	return name
 }
 
-func (p *printer) checkSize(t reflect.Type) {
+func (p *printer) checkSize(t reflect.Type) { p.checkSizeAt(p.pos, t) }
+
+func (l *loader) checkSizeAt(pos token.Pos, t reflect.Type) {
 	if t.Size() > machine.MaxAllocation {
-		p.refuse(p.pos, "out of memory: this value of %d bytes is over the limit of %d GiB", t.Size(), machine.MaxAllocation>>30)
+		l.refuse(pos, "out of memory: this value of %d bytes is over the limit of %d GiB", t.Size(), machine.MaxAllocation>>30)
 	}
 }
 
@@ -310,26 +323,32 @@ func (p *printer) constantName(c *ssa.Const) string {
 	if c.Value == nil {
 		return p.zero(t)
 	}
-	v := reflect.New(t).Elem()
-	switch {
-	case t.Kind() == reflect.UnsafePointer:
+	if t.Kind() == reflect.UnsafePointer {
 		address := reflect.ValueOf(uintptr(c.Uint64()))
 		return p.cast(p.literal(address), address.Type(), t)
+	}
+	return p.literal(constantValue(c.Value, t))
+}
+
+// constantValue rounds a constant to a number, bool or string type.
+func constantValue(c constant.Value, t reflect.Type) reflect.Value {
+	v, typed := reflect.New(t).Elem(), ssa.Const{Value: c}
+	switch {
 	case v.CanInt():
-		v.SetInt(c.Int64())
+		v.SetInt(typed.Int64())
 	case v.CanUint():
-		v.SetUint(c.Uint64())
+		v.SetUint(typed.Uint64())
 	case t.Kind() == reflect.Float32:
-		f, _ := constant.Float32Val(constant.ToFloat(c.Value))
+		f, _ := constant.Float32Val(constant.ToFloat(c))
 		v.SetFloat(float64(f))
 	case v.CanFloat():
-		v.SetFloat(c.Float64())
+		v.SetFloat(typed.Float64())
 	case v.CanComplex():
-		v.SetComplex(c.Complex128())
+		v.SetComplex(typed.Complex128())
 	case t.Kind() == reflect.Bool:
-		v.SetBool(constant.BoolVal(c.Value))
+		v.SetBool(constant.BoolVal(c))
 	default:
-		v.SetString(constant.StringVal(c.Value))
+		v.SetString(constant.StringVal(c))
 	}
-	return p.literal(v)
+	return v
 }

@@ -4,16 +4,16 @@ import (
 	"go/token"
 	"reflect"
 	"runtime"
-	"runtime/debug"
 	"strings"
 	"unsafe"
 
+	"warpbook/internal/memlimit"
 	"warpbook/kernel/internal/forge"
 )
 
 // maxDepth is how deep calls may nest in one goroutine. A call takes about 5 kB, and
 // under a memory limit a runaway must be stopped well before it uses all of that.
-func maxDepth() int { return int(min(110_000, debug.SetMemoryLimit(-1)/(16<<10))) }
+func maxDepth() int { return int(min(110_000, memlimit.Bytes()/(16<<10))) }
 
 // segmentDepth calls fit in a stack of 4 MB.
 const segmentDepth = 1000

@@ -67,7 +67,7 @@ func (g *generator) program() string {
 			var later []func() int
 			defer func() {
 				if r := recover(); r != nil { _, ok := r.(runtime.Error); fmt.Println("panicked", ok); result = -1 }
-				for _, f := range later { result = result*3 + f() }
+				for _, f := range later { func() { defer func() { recover() }(); v := f(); result = result*3 + v }() }
 				fmt.Println(int_a, int8_a, uint8_a, int32_a, uint32_a, uint64_a, x, s, xs, m, p, q, box)
 			}()
 			`)

@@ -91,11 +91,12 @@ func (c *checker) run() {
 	defer func() {
 		if !passed {
 			c.Undo()
+			c.Body = nil
 		}
 	}()
 	for _, stage := range []func(){
-		c.parse, c.importPackages, c.declare, c.checkStatements, c.checkBodies,
-		c.refuseEndlessInstances, c.matchLaunches, c.publish,
+		c.parse, c.measureSyntax, c.importPackages, c.declare, c.checkStatements, c.checkBodies,
+		c.measureTypes, c.refuseEndlessInstances, c.matchLaunches, c.publish,
 	} {
 		if stage(); c.Body == nil || len(c.errors) > 0 && !c.draft {
 			return

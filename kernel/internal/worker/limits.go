@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"warpbook/internal/memlimit"
 )
 
 // JupyterHub sets these for a user's server, and leaves enforcing them to others.
@@ -46,8 +48,7 @@ func applyLimits(crashReport io.Writer) (guard *memoryGuard, remarks []string) {
 		}
 	}
 	if guard.limit < math.MaxInt64 {
-		// Lower, so that the collector works harder and launches are refused before the guard acts.
-		debug.SetMemoryLimit(min(guard.limit/5*4, debug.SetMemoryLimit(-1)))
+		memlimit.Set(guard.limit)
 		go guard.watch()
 	}
 	return guard, remarks
