@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"warpbook/display/internal/picture"
+	"warpbook/internal/cell/buffers"
 	"warpbook/internal/run/buffer"
 )
 
@@ -48,7 +49,7 @@ func Heatmap(values any, width int) Output {
 	v := reflect.ValueOf(values)
 	if holder, ok := values.(buffer.Holder); ok && buffer.Of(holder) != nil {
 		var err error
-		if v, err = buffer.Of(holder).ToHost(); err != nil {
+		if v, err = buffers.Contents(buffer.Of(holder)); err != nil {
 			fail("Heatmap", "%v", err)
 		}
 	}

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -15,17 +16,21 @@ import (
 // run turns a Config and what a cell passed into a launch. misuse is as in launch.Result.
 func (c Config) run(kernel any, args []any, inSweep bool) (run *Run, misuse error) {
 	notebook := host.Current()
+	bounded, isBounded := kernel.(launch.Bounded)
+	if isBounded {
+		kernel = bounded.Kernel
+	}
 	var result launch.Result
 	if shape, bound, err := c.resolve(notebook, kernel, args); err != nil {
 		result = launch.Misused(c.Device.spec, shape, err)
 	} else {
 		result = launch.Run(notebook, bound, shape, launch.Options{
 			Device: launch.Device{Spec: c.Device.spec, Card: c.Device.card}, Seed: c.Seed, Unchecked: c.Unchecked, FastMath: c.FastMath,
-			SharedOptIn: c.SharedOptIn, Registers: c.Registers, MaxRegisters: c.MaxRegisters, InSweep: inSweep,
+			SharedOptIn: c.SharedOptIn, Registers: c.Registers, MaxRegisters: c.MaxRegisters, InSweep: inSweep, Bounded: isBounded,
 		})
 	}
-	if ctx := notebook.Context(); result.Misuse != nil && ctx.Err() != nil {
-		panic(ctx.Err())
+	if errors.Is(result.Misuse, context.Canceled) || errors.Is(result.Misuse, context.DeadlineExceeded) {
+		panic(result.Misuse)
 	}
 	return newRun(result.Record, c.Device, result.Job), result.Misuse
 }

@@ -223,3 +223,13 @@ func TestCasesThatProveNothingAreRefused(t *testing.T) {
 		expect(t, func() { check.Kernel(k, func(int, gpu.Dim3) check.Case { return c }) }, want)
 	}
 }
+
+func TestAnEndlessKernelFailsByItsStepBudget(t *testing.T) {
+	endless := kernel(t, "for j := 0; j < 10; j *= 2 { out[i] = 1 }")
+	expect(t, func() {
+		check.Trials{Blocks: []any{1024}, Sizes: []int{1024}}.Kernel(endless, func(n int, _ gpu.Dim3) check.Case {
+			out := make([]int32, n)
+			return check.Case{Args: []any{out, out}, Got: out, Want: make([]int32, n)}
+		})
+	}, "n = 1024", "did not end within the step budget", "for j := 0; j < 10; j *= 2", "had j = 0")
+}

@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"warpbook/gpu/internal/recent"
+	"warpbook/internal/cell/buffers"
 	"warpbook/internal/run/buffer"
 )
 
@@ -57,7 +58,7 @@ func contents(x any) reflect.Value {
 	if b == nil {
 		fail("that gpu.Buffer is nil; make one with gpu.ToDevice or gpu.Alloc")
 	}
-	elements, err := b.ToHost()
+	elements, err := buffers.Contents(b)
 	if err != nil {
 		fail("%v", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"warpbook/gpu"
+	"warpbook/gpu/internal/launch"
 	"warpbook/internal/cell/host"
 	"warpbook/internal/run/buffer"
 	"warpbook/internal/run/record"
@@ -88,7 +89,7 @@ func (t Trials) try(kernel any, c Case, n int, config gpu.Config) {
 			panic(r)
 		}
 	}()
-	run, err := config.Try(kernel, c.Args...)
+	run, err := config.Try(launch.Bounded{Kernel: kernel}, c.Args...)
 	if err != nil {
 		fail("%v", err)
 	}

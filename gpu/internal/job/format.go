@@ -23,6 +23,7 @@ func Format(p *ir.Print, words []uint64) string {
 	case p.Style == ir.Println:
 		return fmt.Sprintln(args...)
 	case p.Style == ir.Printf || p.Format != "":
+		refuseWideStars(p.Format, args)
 		return fmt.Sprintf(nameTypes(p, args), args...)
 	default:
 		return fmt.Sprint(args...)
@@ -69,6 +70,9 @@ func decode(t *ir.Type, name string, words []uint64) (any, []uint64) {
 	}
 	return value, words
 }
+
+// FormatScalar writes a number or a bool, encoded as in ir.Const.
+func FormatScalar(k ir.Kind, bits uint64) string { return fmt.Sprint(scalar(k, "", bits)) }
 
 // scalar picks the Go type that fmt would name in a complaint such as %!d(float32=1).
 func scalar(k ir.Kind, name string, bits uint64) any {

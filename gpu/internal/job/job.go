@@ -10,8 +10,12 @@ import (
 	"warpbook/internal/run/record"
 )
 
-// MaxPrints is how many print calls of one launch are kept. The rest are counted.
-const MaxPrints = 10_000
+// A launch keeps its first MaxPrints print calls, as long as they have made less than
+// MaxPrintedBytes of text. The rest are counted.
+const (
+	MaxPrints       = 10_000
+	MaxPrintedBytes = 8 << 20
+)
 
 // Job is a launch, ready to run.
 type Job struct {
@@ -128,5 +132,14 @@ type Within struct {
 // Printed is what the threads of a launch printed.
 type Printed struct {
 	Text    []byte
-	Dropped int // calls past MaxPrints
+	Dropped int // calls that were not kept
+}
+
+// Add keeps the text of one more call, if there is room.
+func (p *Printed) Add(text func() string) {
+	if len(p.Text) >= MaxPrintedBytes {
+		p.Dropped++
+	} else {
+		p.Text = append(p.Text, text()...)
+	}
 }

@@ -37,7 +37,8 @@ func (a *attempt) onCard() error {
 	if a.InSweep {
 		options.Repeats = sweepRepeats
 	}
-	outcome, err := a.Device.Card.Run(a.caller.Context(), a.job, options)
+	a.writing = true
+	outcome, err := a.Device.Card.Run(a.ctx, a.job, options)
 	if err != nil {
 		return err
 	}
@@ -66,6 +67,7 @@ func (a *attempt) checkOnCopy() error {
 	}
 	result, err := a.simulate(sim.Options{Checked: true, OnCopy: true, Budget: checkBudget})
 	if errors.Is(err, sim.ErrOverBudget) || errors.Is(err, sim.ErrTooLarge) {
+		a.overBudget, _ = errors.AsType[*sim.Stopped](err)
 		return nil
 	} else if err != nil {
 		return err

@@ -12,9 +12,11 @@ import (
 	"warpbook/gpu/internal/cuda"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/report"
+	"warpbook/gpu/internal/sim"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/language"
 	"warpbook/internal/run/record"
+	"warpbook/internal/run/stream"
 )
 
 // assumedRegisters is what the simulator assumes that a thread uses.
@@ -34,6 +36,8 @@ type Options struct {
 	Registers, MaxRegisters          int
 	// InSweep leaves the arrays as they were, and has a card time the launch several times.
 	InSweep bool
+	// Bounded gives up on a block that takes too many steps on the simulator.
+	Bounded bool
 }
 
 // Kernel is a kernel with its arguments.
@@ -65,17 +69,30 @@ type Result struct {
 type attempt struct {
 	Options
 	caller Caller
+	ctx    context.Context // the caller's, which the stream may cancel too
 	launch *record.Launch
 	job    *job.Job
+
+	writing    bool         // a back end has been given the arrays themselves
+	overBudget *sim.Stopped // how far the check before a card got, if not to the end
 }
 
-// Run launches a kernel, and returns when it is done.
+// Run launches a kernel after all earlier launches, and returns when it is done.
 func Run(caller Caller, kernel Kernel, shape record.Shape, o Options) Result {
 	l := &record.Launch{Shape: shape, Kernel: cmp.Or(kernel.Name(), unnamed), Language: kernel.Language(), Device: o.Device.Spec}
 	a := &attempt{Options: o, caller: caller, launch: l}
-	refusal, err := a.prepare(kernel)
-	if refusal == nil && err == nil {
-		err = a.execute()
+	var refusal *record.Finding
+	var err error
+	if interrupted := stream.Do(caller.Context(), func(ctx context.Context) {
+		a.ctx = ctx
+		if refusal, err = a.prepare(kernel); refusal != nil || err != nil {
+			return
+		}
+		if err = a.execute(); ctx.Err() != nil && errors.Is(err, ctx.Err()) || errors.Is(err, sim.ErrEndless) {
+			err = a.explainStop(err)
+		}
+	}); interrupted != nil {
+		err = interrupted
 	}
 	if err != nil {
 		refusal = report.Refusal(err.Error(), "")

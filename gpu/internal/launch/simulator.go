@@ -11,10 +11,14 @@ import (
 
 func (a *attempt) simulate(o sim.Options) (*sim.Result, error) {
 	o.Progress = func(done, total int) { a.caller.Progress("Simulating blocks of "+a.launch.Kernel, done, total) }
-	return sim.Run(a.caller.Context(), a.job, o)
+	if a.Bounded {
+		o.BlockBudget = blockBudget
+	}
+	return sim.Run(a.ctx, a.job, o)
 }
 
 func (a *attempt) onSimulator() error {
+	a.writing = true
 	result, err := a.simulate(sim.Options{Checked: !a.Unchecked})
 	if err != nil {
 		return err
@@ -36,7 +40,7 @@ func (a *attempt) keepChecks(result *sim.Result) {
 func (a *attempt) print(printed job.Printed) error {
 	text := printed.Text
 	if printed.Dropped > 0 {
-		text = fmt.Appendf(text, "… %d more prints were left out: a launch keeps %d. Print from one thread or one block.\n", printed.Dropped, job.MaxPrints)
+		text = fmt.Appendf(text, "… %d more prints were left out: a launch keeps %d, or %d MiB of them. Print from one thread or one block.\n", printed.Dropped, job.MaxPrints, job.MaxPrintedBytes>>20)
 	}
 	if len(text) == 0 {
 		return nil

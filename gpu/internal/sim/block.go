@@ -34,6 +34,7 @@ func (m *machine) runBlock(block int) bool {
 func (m *machine) finishBlock() bool {
 	m.finished++
 	m.work += int64(len(m.program.Code) * max(32, m.threads))
+	m.workAtFinish = m.work
 	return m.work-m.polled < pollWork || m.poll()
 }
 

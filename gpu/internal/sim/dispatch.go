@@ -225,7 +225,7 @@ func (g *group) print(in *code.Instr) {
 		if m.prints++; m.prints > job.MaxPrints {
 			m.printed.Dropped++
 		} else {
-			m.printed.Text = append(m.printed.Text, text(lane)...)
+			m.printed.Add(func() string { return text(lane) })
 		}
 	}
 }

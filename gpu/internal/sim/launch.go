@@ -73,7 +73,7 @@ func (l *launch) run() (*Result, error) {
 		l.options.Progress(l.Grid.Count(), l.Grid.Count())
 	}
 	if err := l.stop.Load(); err != nil {
-		return nil, *err
+		return nil, stopped(*err, machines)
 	}
 	result := l.collect(machines)
 	for _, m := range machines {
@@ -130,6 +130,8 @@ func (m *machine) poll() bool {
 		l.fail(err)
 	} else if l.options.Budget > 0 && work > l.options.Budget {
 		l.fail(ErrOverBudget)
+	} else if l.options.BlockBudget > 0 && m.work-m.workAtFinish > l.options.BlockBudget {
+		l.fail(ErrEndless)
 	} else if m.unproven() {
 		l.fail(errUnproven)
 	}

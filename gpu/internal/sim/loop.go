@@ -31,7 +31,10 @@ func (g *group) repeat(in *code.Instr) bool {
 	state := &g.loops[loop.ID]
 	m.work += int64(loop.End-loop.Head+1) * int64(max(32, g.mask.Count))
 	g.pc = loop.Head
-	if state.rounds++; state.rounds%spinPeriod <= 1 && state.rounds >= spinPeriod {
+	if state.rounds++; m.work-m.polled >= pollWork && !g.pollInLoop(loop) {
+		return false
+	}
+	if state.rounds%spinPeriod <= 1 && state.rounds >= spinPeriod {
 		if state.rounds%runawayRounds == 0 && m.checked {
 			g.stopPoisoned()
 		}
@@ -39,7 +42,7 @@ func (g *group) repeat(in *code.Instr) bool {
 			g.checkSpin(in, state)
 		}
 	}
-	return m.work-m.polled < pollWork || m.poll()
+	return true
 }
 
 // stopPoisoned ends the running lanes that have read uninitialized memory, since a loop

@@ -37,7 +37,9 @@ type running struct {
 	started      time.Time
 	finished     int
 	work, polled int64 // so far, and at the last poll
+	workAtFinish int64 // when a block last ended
 	stopped      bool
+	looping      *Looping // where it stopped
 
 	tape             *tape
 	pause, nextPause int   // blocks to let by before recording again
@@ -132,8 +134,8 @@ func (m *machine) begin(l *launch) {
 			s.data = m.shared[region.Origin:][:region.Bytes]
 		} else if param := l.private[region.Index]; param != nil {
 			s.data = privateCopy(l.memory.data[region.Index], param)
-		} else if s.data = l.memory.data[region.Index]; !l.narrow {
-			s.undo = l.memory.undo[region.Index]
+		} else {
+			s.data, s.undo = l.memory.data[region.Index], l.memory.undo[region.Index]
 		}
 	}
 	m.markPolled(l)

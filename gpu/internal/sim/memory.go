@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"runtime/debug"
 	"slices"
 
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/watch"
+	"warpbook/internal/memlimit"
 	"warpbook/internal/run/buffer"
 )
 
@@ -23,7 +23,7 @@ const maxCheckedBytes = 1 << 30
 type memory struct {
 	job  *job.Job
 	data [][]byte // by allocation, as is the next
-	undo []*undo  // nil where nothing can change, or no second run can follow
+	undo []*undo  // nil where nothing can change, and in a launch that is not checked
 }
 
 func load(j *job.Job, o Options) (*memory, error) {
@@ -64,7 +64,7 @@ func affordable(j *job.Job, o Options, narrow bool) error {
 	}
 	limit := int64(maxCheckedBytes)
 	if charged > 1<<20 { // asking costs more than a small launch does
-		if allowed := debug.SetMemoryLimit(-1); allowed < math.MaxInt64 {
+		if allowed := memlimit.Bytes(); allowed < math.MaxInt64 {
 			limit = min(limit, allowed/8)
 		}
 	}
@@ -86,7 +86,15 @@ func (m *memory) restore() {
 			u.restore()
 		}
 	}
-	m.release()
+}
+
+// restoreSlices leaves slices as a card does when it is interrupted: they are not copied back.
+func (m *memory) restoreSlices() {
+	for i, u := range m.undo {
+		if u != nil && m.job.Memory[i].Buffer == nil {
+			u.restore()
+		}
+	}
 }
 
 func (m *memory) release() {

@@ -30,6 +30,8 @@ type Options struct {
 	OnCopy bool
 	// Budget is the most instructions, times the lanes that run them, or 0 for no limit.
 	Budget int64
+	// BlockBudget is the same for the work from the end of one block to the end of the next.
+	BlockBudget int64
 	// Progress, if set, is told of finished blocks a few times a second.
 	Progress func(done, total int)
 
@@ -61,7 +63,8 @@ var ErrTooLarge = errors.New("the launch is too large to check")
 // errUnproven ends a wide run that may have a race.
 var errUnproven = errors.New("not proven free of races")
 
-// Run runs a job. If ctx ends first it returns ctx's error, with memory half written.
+// Run runs a job. If ctx ends first, or a budget does, it returns a [*Stopped]. Buffers are
+// then half written, and so are slices unless the job is checked.
 func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 	program, err := programFor(j.Kernel, o.Checked)
 	if err != nil {
@@ -83,6 +86,9 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 			return nil, err
 		}
 		result, err = newLaunch(ctx, j, o, program, memory, plan{narrow: true, workers: 1}).run()
+	}
+	if err != nil {
+		memory.restoreSlices()
 	}
 	return result, err
 }

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 )
 
-// undo is a copy-on-write snapshot of an allocation before a wide run. It saves a page just before the
+// undo is a copy-on-write snapshot of an allocation before a launch. It saves a page just before the
 // first write to it, while the page is about to be in the cache anyway, and needs no
 // room for a page of zeros, which is what a new output holds.
 type undo struct {

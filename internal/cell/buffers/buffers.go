@@ -4,26 +4,44 @@
 package buffers
 
 import (
+	"context"
 	"reflect"
 
 	"warpbook/internal/cell/host"
 	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/stream"
 )
 
 // Alloc is gpu.Alloc.
 func Alloc(elem reflect.Type, n int) *buffer.Buffer { return must(buffer.Alloc(elem, n)) }
 
 // ToDevice is gpu.ToDevice.
-func ToDevice(slice reflect.Value) *buffer.Buffer { return must(buffer.From(slice)) }
+func ToDevice(slice reflect.Value) (b *buffer.Buffer) {
+	inOrder(func() { b = must(buffer.From(slice)) })
+	return b
+}
 
 // ToHost is the method of that name.
-func ToHost(h buffer.Holder) reflect.Value { return must(held(h).ToHost()) }
+func ToHost(h buffer.Holder) reflect.Value { return must(Contents(held(h))) }
+
+// Contents is [ToHost] for a caller that words its own failure.
+func Contents(b *buffer.Buffer) (slice reflect.Value, err error) {
+	inOrder(func() { slice, err = b.ToHost() })
+	return slice, err
+}
 
 // Len is the method of that name.
 func Len(h buffer.Holder) int { return held(h).Len() }
 
 // Free is the method of that name.
-func Free(h buffer.Holder) { held(h).Free() }
+func Free(h buffer.Holder) { inOrder(held(h).Free) }
+
+// inOrder calls f between launches. Like them, it panics if it is interrupted.
+func inOrder(f func()) {
+	if err := stream.Do(host.Current().Context(), func(context.Context) { f() }); err != nil {
+		panic(err)
+	}
+}
 
 const failureName = "BufferError"
 

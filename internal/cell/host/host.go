@@ -19,7 +19,7 @@ type Notebook interface {
 	// Program is the source of the cells so far, or nil outside a notebook.
 	Program() typed.Program
 	// Context is cancelled when the running cell is interrupted. A launch that is
-	// stopped by it panics with the context's error.
+	// stopped by it panics with an error that wraps the context's, and says how far it had got.
 	Context() context.Context
 	// Stdout takes what GPU threads print.
 	Stdout() io.Writer

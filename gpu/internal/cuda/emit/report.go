@@ -177,7 +177,7 @@ func (p *Program) Printed(log []uint64, blockThreads int) job.Printed {
 	})
 	printed := job.Printed{Dropped: int(log[0]) - len(records)}
 	for _, record := range records {
-		printed.Text = append(printed.Text, format(p.prints[uint32(record[1])], Bytes(record[headWords:]))...)
+		printed.Add(func() string { return format(p.prints[uint32(record[1])], Bytes(record[headWords:])) })
 	}
 	return printed
 }

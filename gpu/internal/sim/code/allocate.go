@@ -45,6 +45,7 @@ func (l *lowering) allocate() {
 		in.First, in.Until, in.Dst = lives[in.Dst].from == int32(pc), lives[in.Dst].to, number[in.Dst]
 		in.Sources(func(r *Reg) { *r = number[*r] })
 	}
+	l.numberVariables(lives, number)
 }
 
 func (l *lowering) lives() []life {

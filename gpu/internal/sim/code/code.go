@@ -104,6 +104,8 @@ type Loop struct {
 	Poll    *Site
 	Sizes   []uint8 // of those Args, as in Instr.Size
 	Barrier bool    // there is one in it
+
+	Variables []Variable
 }
 
 // Program is a lowered kernel.

@@ -171,6 +171,7 @@ func (l *lowering) loop(s *ir.Loop) {
 	l.bind(next)
 	l.line = s.Pos.WholeLine()
 	l.stmts(s.Post)
+	loop.Variables = l.loopVariables(s)
 	l.endLoop(loop)
 	l.bind(end)
 }
