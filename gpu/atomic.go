@@ -18,9 +18,29 @@ type integerWord interface {
 // atomicAdd does and Go's sync/atomic does not. p points at an element of a slice or
 // of shared memory: gpu.AtomicAdd(&sum[0], v).
 //
-// Two atomics never race, but an atomic and a plain access do. Atomics order nothing
-// else, so they cannot be used to build a lock.
+// Two atomics never race, but an atomic and a plain access do. Atomics alone order
+// nothing else: a lock or a flag also needs [Thread.ThreadFence].
 func AtomicAdd[T Word](p *T, v T) T { return atomically(p, func(old T) T { return old + v }) }
+
+// AtomicSub subtracts v from *p in one indivisible step, and returns the old value.
+func AtomicSub[T Word](p *T, v T) T { return atomically(p, func(old T) T { return old - v }) }
+
+// AtomicInc adds 1 to *p, or sets it to 0 if it was limit or more, in one indivisible
+// step. It returns the old value. So it counts from 0 to limit, round and round.
+func AtomicInc(p *uint32, limit uint32) uint32 {
+	return atomically(p, func(old uint32) uint32 {
+		if old >= limit {
+			return 0
+		}
+		return old + 1
+	})
+}
+
+// AtomicDec subtracts 1 from *p, or sets it to limit if it was 0 or above limit, in one
+// indivisible step. It returns the old value.
+func AtomicDec(p *uint32, limit uint32) uint32 {
+	return atomically(p, func(old uint32) uint32 { return min(old-1, limit) })
+}
 
 // AtomicMin sets *p to min(*p, v) in one indivisible step, and returns the old value.
 func AtomicMin[T Word](p *T, v T) T { return atomically(p, func(old T) T { return min(old, v) }) }
@@ -33,6 +53,9 @@ func AtomicAnd[T integerWord](p *T, v T) T { return atomically(p, func(old T) T 
 
 // AtomicOr sets the integer *p to *p | v in one indivisible step, and returns the old value.
 func AtomicOr[T integerWord](p *T, v T) T { return atomically(p, func(old T) T { return old | v }) }
+
+// AtomicXor sets the integer *p to *p ^ v in one indivisible step, and returns the old value.
+func AtomicXor[T integerWord](p *T, v T) T { return atomically(p, func(old T) T { return old ^ v }) }
 
 // AtomicSwap sets *p to v in one indivisible step, and returns the old value (CUDA's atomicExch).
 func AtomicSwap[T Word](p *T, v T) T { return atomically(p, func(T) T { return v }) }

@@ -35,6 +35,18 @@ func (b *Buffer[T]) ToHost() []T {
 // Len returns the number of elements.
 func (b *Buffer[T]) Len() int { return buffers.Len(b) }
 
+// Slice returns the elements from lo up to hi as a buffer that shares their memory, as
+// s[lo:hi] does for a slice. Free the whole buffer, not a part of it.
+func (b *Buffer[T]) Slice(lo, hi int) *Buffer[T] {
+	return &Buffer[T]{buffer.Seal(buffers.Slice(b, lo, hi))}
+}
+
+// Fill sets every element to v.
+func (b *Buffer[T]) Fill(v T) { buffers.Fill(b, reflect.ValueOf([]T{v})) }
+
+// CopyFrom sets the elements to those of a slice of the same length.
+func (b *Buffer[T]) CopyFrom(host []T) { buffers.CopyFrom(b, reflect.ValueOf(host)) }
+
 // Free gives the memory back at once. The buffer cannot be used afterwards.
 func (b *Buffer[T]) Free() { buffers.Free(b) }
 

@@ -4,6 +4,8 @@ import (
 	"math"
 	"unsafe"
 
+	"warpbook/gpu/internal/gofront/devicelib"
+	"warpbook/gpu/internal/ir/libm"
 	"warpbook/gpu/internal/sim/vec"
 )
 
@@ -20,23 +22,27 @@ type Float interface{ ~float32 | ~float64 }
 // which is slow on most cards.
 func Sqrt[T Float](x T) T { return T(math.Sqrt(float64(x))) }
 
+// Rsqrt returns 1/√x, which a card finds faster than it divides. Its last bits may differ
+// between simulator and card.
+func Rsqrt[T Float](x T) T { return T(libm.Rsqrt(float64(x))) }
+
 // Exp returns e to the power x. Its last bits may differ between simulator and card.
-func Exp[T Float](x T) T { return T(math.Exp(float64(x))) }
+func Exp[T Float](x T) T { return T(libm.Exp(float64(x))) }
 
 // Log returns the natural logarithm of x. Its last bits may differ between simulator and card.
-func Log[T Float](x T) T { return T(math.Log(float64(x))) }
+func Log[T Float](x T) T { return T(libm.Log(float64(x))) }
 
 // Pow returns x to the power y. Its last bits may differ between simulator and card.
-func Pow[T Float](x, y T) T { return T(math.Pow(float64(x), float64(y))) }
+func Pow[T Float](x, y T) T { return T(libm.Pow(float64(x), float64(y))) }
 
 // Sin returns the sine of x radians. Its last bits may differ between simulator and card.
-func Sin[T Float](x T) T { return T(math.Sin(float64(x))) }
+func Sin[T Float](x T) T { return T(libm.Sin(float64(x))) }
 
 // Cos returns the cosine of x radians. Its last bits may differ between simulator and card.
-func Cos[T Float](x T) T { return T(math.Cos(float64(x))) }
+func Cos[T Float](x T) T { return T(libm.Cos(float64(x))) }
 
 // Tanh returns the hyperbolic tangent of x. Its last bits may differ between simulator and card.
-func Tanh[T Float](x T) T { return T(math.Tanh(float64(x))) }
+func Tanh[T Float](x T) T { return T(libm.Tanh(float64(x))) }
 
 // Floor returns the greatest whole number that is not above x.
 func Floor[T Float](x T) T { return T(math.Floor(float64(x))) }
@@ -61,3 +67,12 @@ func Abs[T Number](x T) T {
 	}
 	return x
 }
+
+// Random returns number n of the random sequence that seed picks, from 0 up to but not
+// including 1. It keeps no state, so give each thread and each draw its own n:
+// gpu.Random(42, t.Global().X). The host, the simulator and a card get the same number.
+func Random(seed, n int) float32 { return devicelib.Random(seed, n) }
+
+// RandomBits is like [Random], for 128 random bits. The generator is Philox4x32-10, as
+// in cuRAND, with seed as its key and n as its counter.
+func RandomBits(seed, n int) [4]uint32 { return devicelib.RandomBits(seed, n) }

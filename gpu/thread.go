@@ -75,6 +75,45 @@ func (t Thread) number() int {
 // It does not order different blocks.
 func (t Thread) SyncThreads() { onlyInKernel("Thread.SyncThreads") }
 
+// SyncThreadsCount is [Thread.SyncThreads], and returns how many threads of the block
+// had a true p (CUDA's __syncthreads_count).
+func (t Thread) SyncThreadsCount(p bool) int {
+	onlyInKernel("Thread.SyncThreadsCount")
+	return 0
+}
+
+// SyncThreadsAnd is [Thread.SyncThreads], and reports whether p was true in every thread
+// of the block (CUDA's __syncthreads_and).
+func (t Thread) SyncThreadsAnd(p bool) bool {
+	onlyInKernel("Thread.SyncThreadsAnd")
+	return false
+}
+
+// SyncThreadsOr is [Thread.SyncThreads], and reports whether p was true in any thread
+// of the block (CUDA's __syncthreads_or).
+func (t Thread) SyncThreadsOr(p bool) bool {
+	onlyInKernel("Thread.SyncThreadsOr")
+	return false
+}
+
+// ThreadFence keeps this thread's earlier reads and writes before its later ones, as all
+// threads of the grid see them (CUDA's __threadfence). It waits for nobody. To hand data
+// to another thread, both need one, with an atomic between them:
+//
+//	data[0] = 42                 // the writer
+//	t.ThreadFence()
+//	gpu.AtomicStore(&ready[0], 1)
+//
+//	for gpu.AtomicLoad(&ready[0]) == 0 { // the reader
+//	}
+//	t.ThreadFence()
+//	x := data[0]
+func (t Thread) ThreadFence() { onlyInKernel("Thread.ThreadFence") }
+
+// ThreadFenceBlock is [Thread.ThreadFence] for the threads of this block only (CUDA's
+// __threadfence_block).
+func (t Thread) ThreadFenceBlock() { onlyInKernel("Thread.ThreadFenceBlock") }
+
 // Shared returns an array of n elements that all threads of a block share (CUDA's
 // __shared__). Each call site has one array per block, so it cannot be in a loop.
 // The elements start undefined, not zero: write them, call [Thread.SyncThreads], then read.

@@ -68,3 +68,50 @@ func ShuffleXor[T Number](t Thread, mask uint32, v T, laneMask int, width ...int
 	onlyInKernel("ShuffleXor")
 	return v
 }
+
+// MatchAny returns the lanes in mask whose v has the same bits as this lane's (CUDA's
+// __match_any_sync). Every lane in mask must make the call.
+func MatchAny[T Word](t Thread, mask uint32, v T) uint32 {
+	onlyInKernel("MatchAny")
+	return 0
+}
+
+type integer32 interface{ ~int32 | ~uint32 }
+
+// ReduceAdd returns the sum of v over the lanes in mask, to each of them (CUDA's
+// __reduce_add_sync). Every lane in mask must make the call. As in CUDA, v is a 32-bit
+// integer; add up other types with [ShuffleDown].
+func ReduceAdd[T integer32](t Thread, mask uint32, v T) T {
+	onlyInKernel("ReduceAdd")
+	return v
+}
+
+// ReduceMin is like [ReduceAdd], for the least v (CUDA's __reduce_min_sync).
+func ReduceMin[T integer32](t Thread, mask uint32, v T) T {
+	onlyInKernel("ReduceMin")
+	return v
+}
+
+// ReduceMax is like [ReduceAdd], for the greatest v (CUDA's __reduce_max_sync).
+func ReduceMax[T integer32](t Thread, mask uint32, v T) T {
+	onlyInKernel("ReduceMax")
+	return v
+}
+
+// ReduceAnd is like [ReduceAdd], for the & of v (CUDA's __reduce_and_sync).
+func ReduceAnd[T integer32](t Thread, mask uint32, v T) T {
+	onlyInKernel("ReduceAnd")
+	return v
+}
+
+// ReduceOr is like [ReduceAdd], for the | of v (CUDA's __reduce_or_sync).
+func ReduceOr[T integer32](t Thread, mask uint32, v T) T {
+	onlyInKernel("ReduceOr")
+	return v
+}
+
+// ReduceXor is like [ReduceAdd], for the ^ of v (CUDA's __reduce_xor_sync).
+func ReduceXor[T integer32](t Thread, mask uint32, v T) T {
+	onlyInKernel("ReduceXor")
+	return v
+}

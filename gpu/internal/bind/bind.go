@@ -91,7 +91,7 @@ func layOutShared(j *job.Job) error {
 		if err != nil {
 			return fmt.Errorf("%s: the length of the shared array %s cannot be worked out: %w", s.Pos, s.Name, err)
 		}
-		n, offset := int(length.Bits), ir.AlignUp(j.SharedBytes, s.Elem.Align)
+		n, offset := int(length.Bits), ir.AlignUp(j.SharedBytes, max(s.Elem.Align, j.Kernel.SharedAlign))
 		if n < 0 {
 			return fmt.Errorf("%s: the shared array %s would have %d elements; its length cannot be negative", s.Pos, s.Name, n)
 		}

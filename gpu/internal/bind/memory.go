@@ -18,6 +18,7 @@ type view struct {
 	param  int
 	buffer *buffer.Buffer
 	start  unsafe.Pointer // if buffer is nil
+	offset int            // in the buffer
 	length int
 	size   int
 	unit   int
@@ -48,7 +49,8 @@ func viewOf(in *gofront.Input, elem *ir.Type, v reflect.Value) (view, error) {
 	case !sameLayout(b.Elem(), elem):
 		return found, in.Mismatch("a gpu.Buffer of " + b.Elem().String())
 	default:
-		found.buffer, found.length = b, b.Len()
+		found.buffer, found.offset = b.Whole()
+		found.length = b.Len()
 		return found, nil
 	}
 }
@@ -63,7 +65,7 @@ func allocate(j *job.Job, views []view) {
 	for _, v := range views {
 		whole := job.Allocation{Buffer: v.buffer, Unit: v.unit}
 		arg := &j.Args[v.param]
-		arg.Len = v.length
+		arg.Len, arg.Offset = v.length, v.offset
 		for _, span := range spans {
 			if offset := uintptr(v.start) - uintptr(span.start); v.size > 0 && offset < uintptr(span.size) {
 				whole.Host, arg.Offset = unsafe.Slice((*byte)(span.start), span.size), int(offset)

@@ -70,7 +70,7 @@ func TestTheGeneralVariantAgreesWithTheSimulator(t *testing.T) {
 func TestKernelsThatWereMiscompiledAgreeWithTheSimulator(t *testing.T) {
 	inEachBuild(t, func(t *testing.T, o Options) {
 		for _, seed := range []int{20, 330, 350, 1132} {
-			newJob := randomJob(t, random.New(seed))
+			newJob := randomJob(t, random.Basic(seed))
 			j, want := newJob()
 			if _, err := sim.Run(context.Background(), j, sim.Options{}); err != nil {
 				t.Fatal(err)

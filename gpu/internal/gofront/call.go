@@ -56,7 +56,11 @@ func (f *frame) declared(obj *types.Func, typeArgs []types.Type, at token.Pos) *
 	obj = obj.Origin()
 	if obj.Pkg() != nil && provided(obj.Pkg().Path()) {
 		fn := &function{path: obj.Pkg().Path(), name: obj.Name()}
-		if recv := obj.Signature().Recv(); recv != nil && !isGPUType(recv.Type(), "Thread") || !fn.available() {
+		recv := obj.Signature().Recv()
+		if recv != nil && isGPUType(recv.Type(), "Half") {
+			fn.name, recv = "Half."+fn.name, nil
+		}
+		if recv != nil && !isGPUType(recv.Type(), "Thread") || !fn.available() {
 			f.refuseCall(obj, at)
 		}
 		return fn

@@ -209,7 +209,7 @@ func (f *frame) then(earlier []value, at token.Pos, lower func() value) []value 
 
 func (f *frame) makeCalls(e ir.Expr, at token.Pos) ir.Expr {
 	switch e := e.(type) {
-	case *ir.Call, *ir.Math, *ir.Atomic, *ir.Warp:
+	case *ir.Call, *ir.Math, *ir.Atomic, *ir.Warp, *ir.BarrierVote:
 		return f.temporary(e, at)
 	case *ir.Binary:
 		if e.Op == ir.AndAnd || e.Op == ir.OrOr {

@@ -179,7 +179,7 @@ func summarize(fn *ir.Func) {
 			own[s.Var] = true
 		case *ir.Assign:
 			fn.Pure = fn.Pure && own[ir.Root(s.Place)]
-		case *ir.Barrier, *ir.Print:
+		case *ir.Barrier, *ir.Fence, *ir.Print:
 			fn.Pure = false
 		}
 	})

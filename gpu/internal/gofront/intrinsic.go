@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"warpbook/gpu/internal/ir"
@@ -22,7 +23,7 @@ var mathFuncs = func() map[string]ir.MathFunc {
 	for _, fn := range []ir.MathFunc{
 		ir.Abs, ir.Sqrt, ir.Floor, ir.Ceil, ir.Trunc, ir.Round, ir.RoundToEven, ir.FMA, ir.Copysign, ir.Mod, ir.Remainder,
 		ir.Exp, ir.Exp2, ir.Expm1, ir.Log, ir.Log2, ir.Log10, ir.Log1p, ir.Cbrt, ir.Sin, ir.Cos, ir.Tan, ir.Asin, ir.Acos, ir.Atan,
-		ir.Sinh, ir.Cosh, ir.Tanh, ir.Asinh, ir.Acosh, ir.Atanh, ir.Erf, ir.Erfc, ir.Gamma, ir.Pow, ir.Atan2, ir.Hypot,
+		ir.Sinh, ir.Cosh, ir.Tanh, ir.Asinh, ir.Acosh, ir.Atanh, ir.Erf, ir.Erfc, ir.Gamma, ir.Pow, ir.Atan2, ir.Hypot, ir.Rsqrt,
 	} {
 		funcs[string(fn)] = fn
 	}
@@ -37,12 +38,21 @@ var mathFuncs = func() map[string]ir.MathFunc {
 var atomics = map[string]ir.AtomicOp{
 	"AtomicAdd": ir.AtomicAdd, "AtomicMin": ir.AtomicMin, "AtomicMax": ir.AtomicMax, "AtomicAnd": ir.AtomicAnd, "AtomicOr": ir.AtomicOr,
 	"AtomicSwap": ir.AtomicSwap, "AtomicCAS": ir.AtomicCAS, "AtomicLoad": ir.AtomicLoad, "AtomicStore": ir.AtomicStore,
+	"AtomicSub": ir.AtomicAdd, "AtomicXor": ir.AtomicXor, "AtomicInc": ir.AtomicInc, "AtomicDec": ir.AtomicDec,
 }
 
 var warpOps = map[string]ir.WarpOp{
 	"SyncWarp": ir.SyncWarp, "ActiveMask": ir.ActiveMask, "Ballot": ir.Ballot, "Any": ir.Any, "All": ir.All,
 	"Shuffle": ir.Shuffle, "ShuffleUp": ir.ShuffleUp, "ShuffleDown": ir.ShuffleDown, "ShuffleXor": ir.ShuffleXor,
+	"MatchAny": ir.MatchAny, "ReduceAdd": ir.ReduceAdd, "ReduceMin": ir.ReduceMin, "ReduceMax": ir.ReduceMax,
+	"ReduceAnd": ir.ReduceAnd, "ReduceOr": ir.ReduceOr, "ReduceXor": ir.ReduceXor,
 }
+
+var (
+	votes   = map[string]ir.VoteOp{"SyncThreadsCount": ir.VoteCount, "SyncThreadsAnd": ir.VoteAnd, "SyncThreadsOr": ir.VoteOr}
+	fences  = map[string]ir.Scope{"ThreadFence": ir.DeviceScope, "ThreadFenceBlock": ir.BlockScope}
+	vectors = map[string]int{"Load2": 2, "Store2": 2, "Load4": 4, "Store4": 4}
+)
 
 var builtinNames = map[string]ir.BuiltinName{
 	"ThreadIdx": ir.ThreadIdx, "BlockIdx": ir.BlockIdx, "BlockDim": ir.BlockDim, "GridDim": ir.GridDim,
@@ -61,7 +71,8 @@ func (fn *function) available() bool {
 		_, atomic := atomics[fn.name]
 		_, warp := warpOps[fn.name]
 		_, builtin := builtinNames[fn.name]
-		if atomic || warp || builtin || fn.name == "Shared" || fn.name == "SyncThreads" || fn.name == "Global" || fn.name == "Dim" {
+		if atomic || warp || builtin || votes[fn.name] != "" || fences[fn.name] != 0 || vectors[fn.name] != 0 || halfFuncs[fn.name] != nil ||
+			slices.Contains([]string{"Shared", "SyncThreads", "Global", "Dim"}, fn.name) {
 			return true
 		}
 	}
@@ -94,6 +105,9 @@ func (f *frame) intrinsic(fn *function, site callSite) ir.Expr {
 func (f *frame) threadOperation(name string, site callSite) (ir.Expr, bool) {
 	if op, ok := atomics[name]; ok {
 		args := f.allData(site.args, site.Pos())
+		if name == "AtomicSub" {
+			args[1] = folded(&ir.Unary{Op: ir.Sub, X: args[1]})
+		}
 		return &ir.Atomic{Pos: f.position(site.Pos()), Op: op, Ptr: args[0], Args: args[1:]}, true
 	}
 	if op, ok := warpOps[name]; ok {
@@ -101,6 +115,17 @@ func (f *frame) threadOperation(name string, site callSite) (ir.Expr, bool) {
 	}
 	if builtin, ok := builtinNames[name]; ok {
 		return &ir.Builtin{Name: builtin}, true
+	}
+	switch {
+	case votes[name] != "":
+		return &ir.BarrierVote{Pos: f.position(site.Pos()), Op: votes[name], Value: f.data(site.args[1], site.Pos())}, true
+	case fences[name] != 0:
+		f.emit(&ir.Fence{At: f.at(site.Pos()), Scope: fences[name]})
+		return nil, true
+	case vectors[name] != 0:
+		return f.vector(vectors[name], site), true
+	case halfFuncs[name] != nil:
+		return f.half(name, site), true
 	}
 	switch name {
 	case "Shared":
@@ -122,6 +147,18 @@ func (f *frame) threadOperation(name string, site callSite) (ir.Expr, bool) {
 		return f.alongAxes(site.signature.Results().At(0).Type(), site.Pos(), func(axis int) ir.Expr { return sizes[axis] }), true
 	}
 	return nil, false
+}
+
+// vector lowers a load or store of n elements.
+func (f *frame) vector(n int, site callSite) ir.Expr {
+	args := f.allData(site.args, site.Pos())
+	f.kernel.SharedAlign = ir.MaxRequest
+	place := &ir.Vector{Last: &ir.Index{Pos: f.position(site.Pos()), Name: types.ExprString(site.Args[0]), X: args[0], I: ir.Int(n - 1)}}
+	if len(args) == 1 {
+		return f.temporary(place, site.Pos())
+	}
+	f.emit(&ir.Assign{At: f.at(site.Pos()), Place: place, Value: args[1]})
+	return nil
 }
 
 func (f *frame) warpOperation(op ir.WarpOp, site callSite) ir.Expr {
@@ -211,9 +248,9 @@ func insteadOfCall(path, name string) string {
 	case path == "sync/atomic":
 		return "use gpu.AtomicAdd and its relatives, which return the old value"
 	case path == "sync":
-		return "a GPU has no locks, so use t.SyncThreads or atomics such as gpu.AtomicAdd"
+		return "use t.SyncThreads, atomics such as gpu.AtomicAdd, or a lock made of gpu.AtomicCAS and t.ThreadFence"
 	case strings.HasSuffix(path, "/rand") || path == "math/rand/v2":
-		return "fill a slice with random numbers before the launch, or hash the thread's index"
+		return "use gpu.Random(seed, t.Global().X), or fill a slice with random numbers before the launch"
 	case path == "math" && name == "Pow10":
 		return "use math.Pow(10, float64(n))"
 	case path == typed.GPUPath && (name == "Launch" || name == "Try"):

@@ -27,7 +27,7 @@ func original(t *testing.T, path string) *types.Package {
 		return pkg
 	}
 	var files []*ast.File
-	for _, name := range []string{"thread", "warp", "atomic", "math"} {
+	for _, name := range []string{"thread", "warp", "atomic", "math", "vector", "half"} {
 		file, err := parser.ParseFile(fset, "../../"+name+".go", nil, 0)
 		if err != nil {
 			t.Fatal(err)
@@ -46,7 +46,7 @@ var paramNames = regexp.MustCompile(`([(,] ?)\w+ `)
 func describe(obj types.Object) []string {
 	parts := []string{obj.Type().Underlying().String()}
 	for method := range types.NewMethodSet(obj.Type()).Methods() {
-		if method.Obj().Exported() {
+		if method.Obj().Exported() && method.Obj().Name() != "Format" { // that is for package fmt
 			parts = append(parts, method.Obj().Name()+method.Type().String())
 		}
 	}

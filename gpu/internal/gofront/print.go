@@ -45,7 +45,9 @@ func (f *frame) print(style ir.PrintStyle, formatted bool, e *ast.CallExpr) {
 		}
 	}
 	for i, v := range values {
-		p.Args[i].Value = v.expr
+		if p.Args[i].Value = v.expr; p.Args[i].TypeName == "gpu.Half" {
+			p.Args[i].Value = fromHalf(member(v.expr, 0))
+		}
 	}
 	f.emit(p)
 }
@@ -74,7 +76,7 @@ func (f *frame) typesOf(e ast.Expr) []types.Type {
 }
 
 func (f *frame) checkPrintable(t types.Type, e ast.Expr, methods bool) {
-	if isGPUType(t, "Thread") {
+	if isGPUType(t, "Thread") || isGPUType(t, "Half") {
 		return
 	}
 	name := types.ExprString(e)
@@ -93,6 +95,9 @@ func (f *frame) checkPrintable(t types.Type, e ast.Expr, methods bool) {
 
 // formatsItself reports whether fmt would call a method to print t or a part of it.
 func formatsItself(t types.Type) bool {
+	if isGPUType(t, "Half") {
+		return true
+	}
 	for _, name := range []string{"String", "Error", "Format"} {
 		if types.NewMethodSet(t).Lookup(nil, name) != nil {
 			return true

@@ -171,6 +171,24 @@ func (e *Index) Type() *Type { return e.X.Type().Elem }
 // Operands implements [Expr].
 func (e *Index) Operands() []Expr { return present(e.X, e.I) }
 
+// Vector is the place of the first elements of a slice, up to Last, as an array that is
+// loaded or stored whole: see [Type]. Last has a constant index. In global or shared
+// memory it is a fault unless the array is aligned.
+type Vector struct{ Last *Index }
+
+// Type implements [Expr].
+func (e *Vector) Type() *Type {
+	t := ArrayOf(e.Last.Type(), int(e.Last.I.(*Const).Bits)+1)
+	t.Align = min(t.Size, MaxRequest)
+	return t
+}
+
+// Operands implements [Expr].
+func (e *Vector) Operands() []Expr { return []Expr{e.Last} }
+
+// MaxRequest is the most bytes that a thread can load or store at once.
+const MaxRequest = 16
+
 // Member is a field of a struct.
 type Member struct {
 	X     Expr

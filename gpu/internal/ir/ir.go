@@ -25,8 +25,10 @@ type Kernel struct {
 	Language language.Language // for wording alone: it changes no operation
 	Params   []*Param          // arguments and captures alike
 	Shared   []*Shared
-	Funcs    []*Func // each before its callers
-	Body     []Stmt
+	// SharedAlign, if not 0, is what every shared array's offset must be a multiple of.
+	SharedAlign int
+	Funcs       []*Func // each before its callers
+	Body        []Stmt
 }
 
 // Param is a value from the host: a scalar, an array or struct without pointers, or

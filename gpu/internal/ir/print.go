@@ -269,6 +269,8 @@ func (p *printer) callee(e Expr) string {
 		return p.name(e.Func, e.Func.Name)
 	case *Atomic:
 		return "atomic." + e.Op.String()
+	case *Vector:
+		return "vectorUpTo"
 	case *AddressOf:
 		return "addressOf"
 	case *BarrierVote:

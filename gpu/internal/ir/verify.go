@@ -18,7 +18,7 @@ func (t *Type) Equal(u *Type) bool {
 // IsPlace reports whether e can be assigned to or have its address taken.
 func IsPlace(e Expr) bool {
 	switch e := e.(type) {
-	case *Var, *Deref, *Pointee:
+	case *Var, *Deref, *Pointee, *Vector:
 		return true
 	case *Member:
 		return IsPlace(e.X)

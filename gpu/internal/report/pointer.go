@@ -90,7 +90,8 @@ func (w wording) hasArgument(n int64) bool {
 func (w wording) misaligned(f *record.Finding, fault *job.Fault) string {
 	offset, align := fault.Values[1], fault.Values[2]
 	f.Fix = fmt.Sprintf("A card can move %d bytes at once only at an address that is a multiple of %[1]d. %s", align, w.say.StayAligned)
-	return fmt.Sprintf("misaligned address: the access through %s must be aligned to %d bytes, but is at byte %d of its array,", fault.Text, align, offset)
+	return fmt.Sprintf("misaligned address: the access through %s must be aligned to %d bytes, but is %s past such an address,",
+		fault.Text, align, plural.Count(int(offset%align), "byte"))
 }
 
 // madeOfPoison reports whether a fault's index or pointer was read from uninitialized memory.

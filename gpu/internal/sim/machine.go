@@ -95,9 +95,9 @@ type checker interface {
 
 // The regions that addresses can name. From observedSpaces on they are launch.regions.
 const (
-	frameSpace = 1 + iota
-	paramSpace
-	observedSpaces
+	frameSpace     = 1
+	paramSpace     = 2
+	observedSpaces = code.FirstObserved
 )
 
 func (l *launch) globalSpace(allocation int) int { return observedSpaces + len(l.Shared) + allocation }

@@ -164,7 +164,7 @@ func TestBadPointersAreExplained(t *testing.T) {
 			record.OutOfRange, []string{"p[8]", "variable a"}},
 		"misaligned": {func(h *handmade) ir.Expr {
 			return &ir.Member{X: h.of(vector, &ir.Advance{X: out(h, 20000), I: int32Of(1), Size: 4}, global)}
-		}, record.Fault, []string{"aligned to 16", "byte 4"}},
+		}, record.Fault, []string{"aligned to 16", "4 bytes past"}},
 		"constant": {func(h *handmade) ir.Expr {
 			p := out(h, 64)
 			h.Kernel.Params[0].Constant = true

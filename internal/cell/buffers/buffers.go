@@ -34,7 +34,30 @@ func Contents(b *buffer.Buffer) (slice reflect.Value, err error) {
 func Len(h buffer.Holder) int { return held(h).Len() }
 
 // Free is the method of that name.
-func Free(h buffer.Holder) { inOrder(held(h).Free) }
+func Free(h buffer.Holder) {
+	b := held(h)
+	if whole, _ := b.Whole(); whole != b {
+		host.Fail(failureName, "this gpu.Buffer is a Slice of another, whose memory it shares; free that one")
+	}
+	inOrder(b.Free)
+}
+
+// Slice is the method of that name.
+func Slice(h buffer.Holder, lo, hi int) *buffer.Buffer { return must(held(h).Slice(lo, hi)) }
+
+// Fill is the method of that name, with its value as a slice of one element.
+func Fill(h buffer.Holder, one reflect.Value) {
+	inOrder(func() { must(0, held(h).Fill(buffer.Bytes(one))) })
+}
+
+// CopyFrom is the method of that name.
+func CopyFrom(h buffer.Holder, slice reflect.Value) {
+	b := held(h)
+	if slice.Len() != b.Len() {
+		host.Fail(failureName, "CopyFrom needs as many elements as the gpu.Buffer has, %d, not %d; use Slice to copy into a part of it", b.Len(), slice.Len())
+	}
+	Fill(h, slice)
+}
 
 // inOrder calls f between launches. Like them, it panics if it is interrupted.
 func inOrder(f func()) {

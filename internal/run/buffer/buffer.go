@@ -44,6 +44,10 @@ type Buffer struct {
 	n     int
 	freed bool
 
+	// A part has no memory of its own: it is that of whole, from a byte offset.
+	whole  *Buffer
+	offset int
+
 	host   []byte // nil if it is out of date or was never needed
 	remote Remote // likewise
 
@@ -90,7 +94,7 @@ func (b *Buffer) Len() int { return b.n }
 func (b *Buffer) Size() int { return b.n * int(b.elem.Size()) }
 
 // Freed reports whether Free was called.
-func (b *Buffer) Freed() bool { return b.freed }
+func (b *Buffer) Freed() bool { return b.freed || b.whole != nil && b.whole.freed }
 
 // Free gives the memory back. It may be called again.
 func (b *Buffer) Free() {
@@ -100,12 +104,13 @@ func (b *Buffer) Free() {
 
 // ToHost returns a new slice with the contents.
 func (b *Buffer) ToHost() (reflect.Value, error) {
-	data, err := b.Host()
+	whole, offset := b.Whole()
+	data, err := whole.Host()
 	if err != nil {
 		return reflect.Value{}, err
 	}
 	slice := reflect.MakeSlice(reflect.SliceOf(b.elem), b.n, b.n)
-	copy(Bytes(slice), data)
+	copy(Bytes(slice), data[offset:])
 	return slice, nil
 }
 

@@ -52,10 +52,23 @@ func (l *Launch) Find(array any) (*Array, error) {
 func (l *Launch) view(array any) (*Array, error) {
 	if holder, ok := array.(buffer.Holder); ok {
 		b := buffer.Of(holder)
+		var part *Array // of the same buffer
 		for _, a := range l.Arrays {
-			if b != nil && a.Memory.Buffer == b {
-				return a, nil
+			if b == nil {
+				break
 			}
+			if whole, offset := b.Whole(); a.Memory.Buffer == whole {
+				view := &Array{a.Name, a.Output, a.Memory, offset, a.ElemSize, b.Len()}
+				if *view == *a || a.Offset == 0 && whole == b && a.Len*a.ElemSize == b.Size() {
+					return a, nil
+				} else if part == nil || view.overlaps(a) && !view.overlaps(part) {
+					part = a
+				}
+			}
+		}
+		if part != nil {
+			_, offset := b.Whole()
+			return &Array{part.Name, part.Output, part.Memory, offset, int(b.Elem().Size()), b.Len()}, nil
 		}
 		return nil, l.notHad("buffer")
 	}

@@ -25,6 +25,17 @@ func Buffer(name string, signature, elem reflect.Type) forge.Body {
 		"ToHost": func(args []reflect.Value) []reflect.Value {
 			return []reflect.Value{forge.View(buffers.ToHost(receiver(args)), signature.Out(0))}
 		},
+		"Slice": func(args []reflect.Value) []reflect.Value {
+			return one(buffers.Slice(receiver(args), int(args[1].Int()), int(args[2].Int())))
+		},
+		"Fill": func(args []reflect.Value) []reflect.Value {
+			buffers.Fill(receiver(args), reflect.Append(reflect.Zero(reflect.SliceOf(elem)), forge.View(args[1], elem)))
+			return nil
+		},
+		"CopyFrom": func(args []reflect.Value) []reflect.Value {
+			buffers.CopyFrom(receiver(args), forge.View(args[1], reflect.SliceOf(elem)))
+			return nil
+		},
 		"Len": func(args []reflect.Value) []reflect.Value { return one(buffers.Len(receiver(args))) },
 		"Free": func(args []reflect.Value) []reflect.Value {
 			buffers.Free(receiver(args))

@@ -67,6 +67,10 @@ func (g *generator) operation(e ir.Expr) code {
 		return g.atomic(e)
 	case *ir.Warp:
 		return g.warp(e)
+	case *ir.BarrierVote:
+		return g.vote(e)
+	case *ir.Vector:
+		return g.vector("load", e)
 	}
 	if v, ok := e.(*ir.Var); ok && g.split(v) {
 		return g.gather(v)

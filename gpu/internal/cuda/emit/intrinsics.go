@@ -16,6 +16,10 @@ var libm = map[ir.MathFunc]string{
 // Pow is not among them: its fast form is NaN for any negative base.
 var approximate = map[ir.MathFunc]bool{ir.Exp: true, ir.Log: true, ir.Log2: true, ir.Log10: true, ir.Sin: true, ir.Cos: true, ir.Tan: true}
 
+var halfNames = map[ir.MathFunc]string{
+	ir.ToHalf: "go_float2half", ir.FromHalf: "go_half2float", ir.HalfAdd: "go_hadd", ir.HalfSub: "go_hsub", ir.HalfMul: "go_hmul", ir.HalfFMA: "go_hfma",
+}
+
 func (g *generator) math(e *ir.Math) code {
 	args := make([]code, len(e.Args))
 	for i, arg := range e.Args {
@@ -25,6 +29,12 @@ func (g *generator) math(e *ir.Math) code {
 	switch {
 	case e.Func == ir.Bitcast:
 		return reinterpret(args[0], e.Result)
+	case halfNames[e.Func] != "":
+		g.helper("go_half")
+		if k == ir.F64 {
+			return invoke(e.Result, "go_double2half", args...)
+		}
+		return invoke(e.Result, halfNames[e.Func], args...)
 	case k.Integer():
 		return g.integerMath(e.Func, k, args)
 	case (e.Func == ir.Min || e.Func == ir.Max) && !g.plain():
@@ -106,6 +116,7 @@ func (c code) cast() code {
 var atomicNames = map[ir.AtomicOp]string{
 	ir.AtomicAdd: "atomicAdd", ir.AtomicMin: "atomicMin", ir.AtomicMax: "atomicMax", ir.AtomicAnd: "atomicAnd",
 	ir.AtomicOr: "atomicOr", ir.AtomicSwap: "atomicExch", ir.AtomicCAS: "atomicCAS",
+	ir.AtomicXor: "atomicXor", ir.AtomicInc: "atomicInc", ir.AtomicDec: "atomicDec",
 }
 
 // target is the address that an atomic works on.
@@ -159,6 +170,19 @@ func (g *generator) atomic(e *ir.Atomic) code {
 var warpNames = [...]string{
 	ir.SyncWarp: "__syncwarp", ir.ActiveMask: "__activemask", ir.Ballot: "__ballot_sync", ir.Any: "__any_sync", ir.All: "__all_sync",
 	ir.Shuffle: "__shfl_sync", ir.ShuffleUp: "__shfl_up_sync", ir.ShuffleDown: "__shfl_down_sync", ir.ShuffleXor: "__shfl_xor_sync",
+	ir.MatchAny: "__match_any_sync", ir.ReduceAdd: "go_reduce_add", ir.ReduceMin: "go_reduce_min", ir.ReduceMax: "go_reduce_max",
+	ir.ReduceAnd: "go_reduce_and", ir.ReduceOr: "go_reduce_or", ir.ReduceXor: "go_reduce_xor",
+}
+
+func (g *generator) vote(e *ir.BarrierVote) code {
+	c := invoke(ir.I32, "__syncthreads_"+string(e.Op), g.expr(e.Value))
+	if !g.plain() {
+		c = invoke(ir.I32, "wb::voted", thread, c)
+	}
+	if e.Op == ir.VoteCount {
+		return c
+	}
+	return c.as(ir.Bool)
 }
 
 func (g *generator) warp(e *ir.Warp) code {
@@ -174,7 +198,13 @@ func (g *generator) warp(e *ir.Warp) code {
 	if g.owners() {
 		mask = invoke(ir.U32, "wb::works", thread, mask)
 	}
-	if e.Lane == nil {
+	switch {
+	case e.Op == ir.MatchAny:
+		return invoke(k, name, mask, value.as(e.Value.Type().Kind))
+	case e.Op.Reduces():
+		g.helper("go_warp_reduce")
+		return invoke(k, name, mask, value.as(k))
+	case e.Lane == nil:
 		return invoke(k, name, mask, value)
 	}
 	// Lanes may reach one shuffle from two places, so its size cannot depend on what is proven at one.

@@ -87,7 +87,10 @@ func dim3(d record.Dim) string {
 // plainShared declares the shared arrays. If they are too large to be static, it also
 // returns the size that a launch has to ask for.
 func (g *generator) plainShared() (lines []string, dynamic string) {
-	var memory string
+	var memory, align string
+	if g.Kernel.SharedAlign != 0 {
+		align = fmt.Sprintf("__align__(%d) ", g.Kernel.SharedAlign)
+	}
 	if g.SharedBytes > device.SharedWithoutOpt {
 		memory, dynamic = g.names.global("memory", ""), fmt.Sprint(", ", g.SharedBytes)
 		lines = append(lines, "// This much shared memory needs cudaFuncAttributeMaxDynamicSharedMemorySize to be set first.",
@@ -97,7 +100,7 @@ func (g *generator) plainShared() (lines []string, dynamic string) {
 		array := sharedArray{length: number(g.Shared[i].Len)}
 		if memory == "" {
 			array.data.text = g.names.global(s.Name, "shared")
-			lines = append(lines, fmt.Sprintf("__shared__ %s;", g.declarator(s.Elem, fmt.Sprintf("%s[%d]", array.data, max(1, g.Shared[i].Len)))))
+			lines = append(lines, fmt.Sprintf("__shared__ %s%s;", align, g.declarator(s.Elem, fmt.Sprintf("%s[%d]", array.data, max(1, g.Shared[i].Len)))))
 		} else {
 			array.data = code{text: fmt.Sprintf("(%s)(%s + %d)", g.typeName(ir.PointerTo(s.Elem)), memory, g.Shared[i].Offset), level: prefix}
 			if !g.funcsUseShared() {

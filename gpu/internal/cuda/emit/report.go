@@ -48,6 +48,10 @@ func (p *Program) resliceSite(e *ir.Reslice) code {
 	return p.check(origin{expr: e}, job.Fault{Kind: job.BadBounds, Pos: e.Pos, Text: e.Name}, 4)
 }
 
+func (p *Program) alignSite(e *ir.Vector) code {
+	return p.check(origin{expr: e}, job.Fault{Kind: job.Misaligned, Pos: e.Last.Pos, Text: e.Last.Name}, 3)
+}
+
 func (p *Program) nilSite(e ir.Expr, pos source.Pos) code {
 	return p.check(origin{expr: e}, job.Fault{Kind: job.NilPointer, Pos: pos}, 0)
 }

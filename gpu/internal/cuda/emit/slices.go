@@ -194,3 +194,22 @@ func (g *generator) index(e *ir.Index) code {
 	}
 	return code{text: fmt.Sprintf("%s[%s]", x.within(primary), i)}
 }
+
+// vector calls the helper that loads or stores a vector.
+func (g *generator) vector(verb string, e *ir.Vector, value ...code) code {
+	t := e.Type()
+	g.helper("Array")
+	g.helper("go_vector")
+	var first code
+	if g.plain() {
+		first = g.part(e.Last.X, data)
+	} else {
+		first = infix(unary("&", g.index(e.Last)), ir.Sub, number(t.Len-1))
+		first = invoke(0, "wb::aligned", thread, first, number(t.Align), g.program.alignSite(e))
+	}
+	if g.owners() {
+		observer := map[string]string{"load": "wb::read", "store": "wb::written"}[verb]
+		first = code{text: fmt.Sprintf("%s(wb_t, *(%s *)%s).at", observer, g.typeName(t), first)}
+	}
+	return invoke(0, fmt.Sprintf("go_%s<%d>", verb, t.Len), append([]code{first}, value...)...)
+}

@@ -57,6 +57,8 @@ func (g *generator) stmt(s ir.Stmt) {
 		} else {
 			g.line("wb::barrier(wb_t);")
 		}
+	case *ir.Fence:
+		g.line("%s();", [...]string{ir.BlockScope: "__threadfence_block", ir.DeviceScope: "__threadfence"}[s.Scope])
 	case *ir.Print:
 		if g.plain() {
 			g.printf(s)
@@ -93,6 +95,9 @@ func (g *generator) declare(s *ir.Declare) []string {
 }
 
 func (g *generator) assign(s *ir.Assign) string {
+	if v, ok := s.Place.(*ir.Vector); ok {
+		return g.vector("store", v, g.expr(s.Value)).text
+	}
 	value, place := g.expr(s.Value), g.place(s.Place)
 	if s.Op == "" {
 		return fmt.Sprintf("%s = %s", g.observe("wb::written", s.Place, place), value)

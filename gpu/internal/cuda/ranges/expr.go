@@ -70,7 +70,7 @@ func (a *analysis) operands(e ir.Expr) {
 	switch e.(type) {
 	case *ir.Atomic:
 		a.tally.cost += atomicCost
-	case *ir.Deref, *ir.Math, *ir.Warp:
+	case *ir.Deref, *ir.Math, *ir.Warp, *ir.BarrierVote:
 		a.tally.cost += slowCost
 	case *ir.Binary, *ir.Unary, *ir.Convert:
 		a.tally.cost++

@@ -151,7 +151,7 @@ func (s search) expr(e ir.Expr) {
 			s.expr(e.X)
 		}
 		s.expr(e.Y)
-	case nil, *ir.Index, *ir.Deref, *ir.Atomic, *ir.Warp:
+	case nil, *ir.Index, *ir.Deref, *ir.Atomic, *ir.Warp, *ir.BarrierVote:
 		// What memory or another lane holds is not known.
 	default:
 		for _, operand := range e.Operands() {

@@ -13,6 +13,30 @@ const (
 // Blocks is gpu.Blocks.
 func Blocks(n, perBlock int) int { return n/perBlock + min(max(n%perBlock, 0), 1) }
 
+// RandomBits is gpu.RandomBits: Philox4x32-10 (Salmon et al., "Parallel random numbers: as
+// easy as 1, 2, 3", 2011).
+func RandomBits(seed, n int) [4]uint32 {
+	a, b, c, d := philox(seed, n)
+	return [4]uint32{a, b, c, d}
+}
+
+func philox(seed, n int) (a, b, c, d uint32) {
+	a, b = uint32(n), uint32(n>>32)
+	low, high := uint32(seed), uint32(seed>>32)
+	for range 10 {
+		x, y := uint64(a)*0xd2511f53, uint64(c)*0xcd9e8d57
+		a, b, c, d = uint32(y>>32)^b^low, uint32(y), uint32(x>>32)^d^high, uint32(x)
+		low, high = low+0x9e3779b9, high+0xbb67ae85
+	}
+	return a, b, c, d
+}
+
+// Random is gpu.Random.
+func Random(seed, n int) float32 {
+	a, _, _, _ := philox(seed, n)
+	return float32(int32(a>>8)) * (1.0 / (1 << 24))
+}
+
 // Inf is math.Inf.
 func Inf(sign int) float64 { return math.Copysign(math.Float64frombits(infinity), float64(sign)) }
 

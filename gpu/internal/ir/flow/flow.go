@@ -201,6 +201,8 @@ func (a *analysis) locations(place ir.Expr, in *scope) []location {
 	switch e := place.(type) {
 	case *ir.Var:
 		return []location{{object: a.objectOf(e)}}
+	case *ir.Vector:
+		return a.locations(e.Last, in)
 	case *ir.Member:
 		found := a.locations(e.X, in)
 		for i := range found {

@@ -168,5 +168,6 @@ const (
 // No region has the number 0, so that nil is no address.
 const (
 	RegionShift = 40
-	OffsetMask  = 1<<RegionShift - 1
+	// FirstObserved is the first region that is shared or global memory.
+	FirstObserved = 3
 )

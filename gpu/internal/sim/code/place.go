@@ -35,9 +35,6 @@ type leaf struct {
 
 func leaves(t *ir.Type) []leaf { return appendLeaves(nil, t, 0) }
 
-// maxRequest is the widest load or store, in bytes.
-const maxRequest = 16
-
 func appendLeaves(list []leaf, t *ir.Type, offset int64) []leaf {
 	first, natural := len(list), t.Align
 	switch {
@@ -62,7 +59,7 @@ func appendLeaves(list []leaf, t *ir.Type, offset int64) []leaf {
 		list = append(list, leaf{t.Kind, offset, t.Size})
 	}
 	if t.Align > natural {
-		vectorize(list[first:], offset, int64(min(t.Align, maxRequest)))
+		vectorize(list[first:], offset, int64(min(t.Align, ir.MaxRequest)))
 	}
 	return list
 }
@@ -125,6 +122,8 @@ func (l *lowering) place(e ir.Expr) place {
 		return l.element(e)
 	case *ir.Deref:
 		return l.deref(e.X, e.Pos)
+	case *ir.Vector:
+		return l.vector(e)
 	case *ir.Pointee:
 		return l.pointee(e)
 	case *ir.Call:
@@ -173,6 +172,17 @@ func (l *lowering) element(e *ir.Index) place {
 		return p
 	}
 	p.index, p.scale, p.unsigned = index, max(1, int64(p.typ.Size)), !e.I.Type().Kind.Signed()
+	return p
+}
+
+func (l *lowering) vector(e *ir.Vector) place {
+	p := l.materialize(l.element(e.Last))
+	p.typ = e.Type()
+	p.offset -= int64(p.typ.Size - p.typ.Elem.Size)
+	align := l.constant(int64(p.typ.Align))
+	past := l.integer(And, vec.And, l.address(p), l.constant(int64(p.typ.Align-1)))
+	ok := l.logic(Add, l.compare(ir.Eq, ir.I64, past, 0), l.compare(ir.Lt, ir.I64, p.base, l.constant(FirstObserved<<RegionShift)))
+	l.guard(ok, Site{Pos: p.pos, Name: p.name, Fault: job.Misaligned}, 0, past, align)
 	return p
 }
 

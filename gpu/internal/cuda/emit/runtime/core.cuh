@@ -61,6 +61,11 @@ WB_INLINE void barrier(thread &t) {
     t.barriers++;
 }
 
+WB_INLINE int voted(thread &t, int result) {
+    t.barriers++;
+    return result;
+}
+
 template <int n> WB_INLINE int below(unsigned i) {
     __builtin_assume(i < n);
     return n == 1 ? 0 : i;
@@ -114,6 +119,12 @@ WB_INLINE Slice<T> reslice(thread &t, Slice<T> s, long long lo, long long hi, lo
     s.len = hi - lo;
     s.cap = max - lo;
     return s;
+}
+
+// A thread's own array is moved element by element, so it need not be aligned.
+template <class T> WB_INLINE T *aligned(thread &t, T *p, int bytes, int site) {
+    if (__builtin_expect((u64)p % bytes != 0 && (__isGlobal(p) || __isShared(p)), 0)) fail(t, site, 3, 0, (u64)p % bytes, bytes);
+    return p;
 }
 
 template <class T> WB_INLINE T *not_nil(thread &t, T *p, int site) {

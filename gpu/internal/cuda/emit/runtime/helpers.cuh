@@ -14,6 +14,61 @@ template <class T> struct Slice {
     LENGTH len, cap;
 };
 
+//: go_vector
+// Elements that move in one request, as those of a float4 do. A thread's own array may not be aligned.
+template <class T, int N> struct alignas(N * sizeof(T) < 16 ? N * sizeof(T) : 16) go_vector { Array<T, N> array; };
+template <int N, class T> __device__ Array<T, N> go_load(const T *p) {
+    if (!__isGlobal(p) && !__isShared(p)) return *(const Array<T, N> *)p;
+    go_vector<T, N> v = *(const go_vector<T, N> *)p;
+    return v.array;
+}
+template <int N, class T> __device__ void go_store(T *p, Array<T, N> v) {
+    if (!__isGlobal(p) && !__isShared(p)) *(Array<T, N> *)p = v;
+    else *(go_vector<T, N> *)p = go_vector<T, N>{v};
+}
+
+//: go_half
+// The instructions behind cuda_fp16.h, on the bits of a __half.
+#define GO_HALF(name, To, parameters, instruction, to, ...)             \
+    __device__ __forceinline__ To name parameters {                     \
+        To result;                                                      \
+        asm(instruction : "=" to(result) : __VA_ARGS__);                \
+        return result;                                                  \
+    }
+typedef unsigned short go_half;
+GO_HALF(go_float2half, go_half, (float x), "cvt.rn.f16.f32 %0, %1;", "h", "f"(x))
+GO_HALF(go_double2half_bits, go_half, (double x), "cvt.rn.f16.f64 %0, %1;", "h", "d"(x))
+GO_HALF(go_half2float, float, (go_half x), "cvt.f32.f16 %0, %1;", "f", "h"(x))
+GO_HALF(go_hadd, go_half, (go_half x, go_half y), "add.rn.f16 %0, %1, %2;", "h", "h"(x), "h"(y))
+GO_HALF(go_hsub, go_half, (go_half x, go_half y), "sub.rn.f16 %0, %1, %2;", "h", "h"(x), "h"(y))
+GO_HALF(go_hmul, go_half, (go_half x, go_half y), "mul.rn.f16 %0, %1, %2;", "h", "h"(x), "h"(y))
+GO_HALF(go_hfma, go_half, (go_half x, go_half y, go_half z), "fma.rn.f16 %0, %1, %2, %3;", "h", "h"(x), "h"(y), "h"(z))
+__device__ __forceinline__ go_half go_double2half(double x) { return x != x ? 0x7fff : go_double2half_bits(x); }
+
+//: go_warp_reduce
+// Cards before Ampere have no instruction for a reduction.
+#if __CUDA_ARCH__ < 800
+#define GO_WARP_REDUCE(name, sync, combined)                             \
+    template <class T> __device__ T name(unsigned mask, T v) { \
+        unsigned rest = __ballot_sync(mask, true);                      \
+        T x = __shfl_sync(mask, v, __ffs(rest) - 1);                    \
+        while (rest &= rest - 1) {                                      \
+            T y = __shfl_sync(mask, v, __ffs(rest) - 1);                \
+            x = combined;                                               \
+        }                                                               \
+        return x;                                                       \
+    }
+#else
+#define GO_WARP_REDUCE(name, sync, combined)                             \
+    template <class T> __device__ T name(unsigned mask, T v) { return sync(mask, v); }
+#endif
+GO_WARP_REDUCE(go_reduce_add, __reduce_add_sync, (unsigned)x + y)
+GO_WARP_REDUCE(go_reduce_min, __reduce_min_sync, min(x, y))
+GO_WARP_REDUCE(go_reduce_max, __reduce_max_sync, max(x, y))
+GO_WARP_REDUCE(go_reduce_and, __reduce_and_sync, x & y)
+GO_WARP_REDUCE(go_reduce_or, __reduce_or_sync, x | y)
+GO_WARP_REDUCE(go_reduce_xor, __reduce_xor_sync, x ^ y)
+
 //: go_shift_left
 // In C, a shift by the width or more is undefined.
 template <class T> __device__ T go_shift_left(T x, unsigned long long n) {
@@ -116,6 +171,7 @@ __device__ __forceinline__ short go_int16(unsigned short bits) {
     GO_REDUCE(atomicMin, T, "min." sign bits, reg)                      \
     GO_REDUCE(atomicMax, T, "max." sign bits, reg)                      \
     GO_REDUCE(atomicAnd, T, "and.b" bits, reg)                          \
+    GO_REDUCE(atomicXor, T, "xor.b" bits, reg)                          \
     GO_REDUCE(atomicOr, T, "or.b" bits, reg)
 GO_REDUCE_INTEGER(int, "s", "32", "r")
 GO_REDUCE_INTEGER(unsigned, "u", "32", "r")

@@ -32,6 +32,20 @@ void wait(state why) {
     swapcontext(&me->context, &scheduler);
 }
 void __syncthreads() { wait(at_barrier); }
+void __threadfence() {}
+void __threadfence_block() {}
+int __syncthreads_count(bool vote) {
+    me->offered = vote;
+    wait(at_barrier);
+    int count = 0;
+    for (unsigned i = 0; i < blockDim.x * blockDim.y * blockDim.z; i++) count += fibers[i].seen;
+    wait(at_barrier);
+    return count;
+}
+int __syncthreads_and(bool vote) { return __syncthreads_count(!vote) == 0; }
+int __syncthreads_or(bool vote) { return __syncthreads_count(vote) != 0; }
+bool __isGlobal(const void *p) { return (unsigned long long)p >> 40 == ADDRESS >> 40; }
+bool __isShared(const void *) { return false; }
 
 // Every lane of a warp that has not ended takes part in each warp operation.
 int lane() { return (me - fibers) % 32; }
@@ -42,6 +56,14 @@ template <class T> T exchange(T value, int from) {
     return value;
 }
 template <class T> T __shfl_xor_sync(unsigned, T value, int mask) { return exchange(value, lane() ^ mask); }
+template <class T> T __shfl_sync(unsigned, T value, int from) { return exchange(value, from); }
+template <class T> unsigned __match_any_sync(unsigned, T value) {
+    me->offered = 0;
+    exchange(value, 0);
+    unsigned peers = 0;
+    for (int i = 0; i < 32; i++) peers |= (unsigned)!memcmp(&me[i - lane()].seen, &value, sizeof value) << i;
+    return peers;
+}
 template <class T> T __shfl_down_sync(unsigned, T value, int delta) { return exchange(value, lane() + delta); }
 unsigned __ballot_sync(unsigned, bool vote) {
     exchange<unsigned long long>(vote, 0);
@@ -56,6 +78,7 @@ template <class T> T max(T x, T y) { return x > y ? x : y; }
     template <class T, class V> T name(T *p, V v) { T x = *p, y = v; *p = result; return x; } \
     template <class T, class V> void go_##name(T *p, V v) { name(p, v); }
 ATOMIC(atomicAdd, x + y) ATOMIC(atomicMin, min(x, y)) ATOMIC(atomicMax, max(x, y)) ATOMIC(atomicAnd, x & y) ATOMIC(atomicOr, x | y)
+ATOMIC(atomicXor, x ^ y) ATOMIC(atomicInc, x >= y ? 0 : x + 1) ATOMIC(atomicDec, min<T>(x - 1, y))
 
 #define BITS(name, To, From) To name(From x) { To y; memcpy(&y, &x, sizeof y); return y; }
 BITS(__uint_as_float, float, unsigned) BITS(__float_as_uint, unsigned, float)
@@ -79,6 +102,14 @@ template <class T, class F> T go_convert(F x) {
     T lowest = (T)-1 < 0 ? (T)(1ull << (8 * sizeof(T) - 1)) : 0, highest = ~lowest;
     return x != x ? 0 : x <= (F)lowest ? lowest : x >= (F)highest ? highest : (T)x;
 }
+BITS(half_bits, unsigned short, _Float16) BITS(half_of, _Float16, unsigned short)
+unsigned short go_double2half(double x) { return x != x ? 0x7fff : half_bits(x); }
+unsigned short go_float2half(float x) { return go_double2half(x); }
+float go_half2float(unsigned short x) { return half_of(x); }
+unsigned short go_hfma(unsigned short x, unsigned short y, unsigned short z) { return go_double2half((double)half_of(x) * half_of(y) + half_of(z)); }
+unsigned short go_hadd(unsigned short x, unsigned short y) { return go_hfma(x, 0x3c00, y); }
+unsigned short go_hsub(unsigned short x, unsigned short y) { return go_hfma(y, 0xbc00, x); }
+unsigned short go_hmul(unsigned short x, unsigned short y) { return go_hfma(x, y, 0x8000); }
 short go_int16(short n) { return n; }
 template <class F> F go_fmin(F x, F y) { return x != x || (x == y ? signbit(x) : x < y) ? x : y; }
 template <class F> F go_fmax(F x, F y) { return x != x || (x == y ? !signbit(x) : x > y) ? x : y; }

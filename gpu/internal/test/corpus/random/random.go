@@ -43,8 +43,14 @@ var (
 var blocks = [][3]int{{1, 1, 1}, {7, 1, 1}, {32, 1, 1}, {33, 1, 1}, {64, 1, 1}, {100, 1, 1}, {256, 1, 1}, {8, 8, 1}, {5, 9, 1}, {32, 3, 1}, {4, 4, 4}, {3, 5, 7}}
 
 // New returns the kernel that has the given seed.
-func New(seed int) Kernel {
-	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), name: fmt.Sprint("Random", seed)}
+func New(seed int) Kernel { return generate(seed, true) }
+
+// Basic is like [New], without fences, vectors, Half, votes and the rarer intrinsics. Tests
+// keep seeds of it that a compiler once got wrong.
+func Basic(seed int) Kernel { return generate(seed, false) }
+
+func generate(seed int, intrinsics bool) Kernel {
+	g := &generator{intrinsics: intrinsics, Rand: rand.New(rand.NewPCG(uint64(seed), 1)), name: fmt.Sprint("Random", seed)}
 	k := Kernel{Name: g.name, Block: blocks[g.IntN(len(blocks))], Grid: [3]int{1 + g.IntN(3), 1 + g.IntN(2), 1}}
 	if k.Block[2] > 1 {
 		k.Grid[2] = 2

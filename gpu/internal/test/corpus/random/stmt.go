@@ -34,11 +34,12 @@ type generator struct {
 	mayFault   bool
 	names      int
 
-	helpers []helper
-	scope   []variable
-	loops   []*label
-	leave   func() string // a statement that returns early, or nil where none may
-	atomics bool
+	helpers    []helper
+	scope      []variable
+	loops      []*label
+	leave      func() string // a statement that returns early, or nil where none may
+	atomics    bool
+	intrinsics bool
 }
 
 func (g *generator) fresh(prefix string) string {
@@ -90,6 +91,8 @@ func (g *generator) collective() string {
 	round := g.fresh("round")
 	body := g.block(1)
 	switch t := pick(g, numbers...); {
+	case g.intrinsics && g.IntN(2) == 0:
+		body += g.collectiveIntrinsic()
 	case g.IntN(3) == 0:
 		body += fmt.Sprintf("h = mix(h, uint64(ballot(t, %s)))\n", g.condition(1))
 	case g.wholeWarps && g.IntN(3) > 0:
@@ -131,6 +134,9 @@ func (g *generator) statements(depth int) string {
 }
 
 func (g *generator) statement(depth int) string {
+	if g.intrinsics && g.IntN(6) == 0 {
+		return g.intrinsic()
+	}
 	switch n := g.IntN(16); {
 	case n < 2:
 		return g.declaration()
