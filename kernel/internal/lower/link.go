@@ -68,8 +68,11 @@ func (l *loader) slot(fn *ssa.Function) *machine.Slot {
 }
 
 func (l *loader) instance(fn *ssa.Function) *instance {
-	object := declaration(fn)
-	earlier := l.instances[object]
+	b := new(binding)
+	if object := declaration(fn); object != nil {
+		b = l.binding(object)
+	}
+	earlier := b.instances
 	for _, in := range earlier {
 		if slices.EqualFunc(in.typeArgs, fn.TypeArgs(), types.Identical) {
 			return in
@@ -79,10 +82,8 @@ func (l *loader) instance(fn *ssa.Function) *instance {
 	if receiver := fn.Signature.Recv(); receiver != nil {
 		in.receiver = receiver.Type()
 	}
-	if object != nil {
-		l.instances[object] = append(earlier, in)
-		l.undo = append(l.undo, func() { l.instances[object] = earlier })
-	}
+	b.instances = append(earlier, in)
+	l.undo = append(l.undo, func() { b.instances = earlier })
 	return in
 }
 
@@ -95,6 +96,9 @@ func (l *loader) code(fn *ssa.Function) *machine.Code {
 	l.codes[fn], l.cell.codes = code, append(l.cell.codes, code)
 	l.queue = append(l.queue, func() {
 		code.Origin, code.Name = l.origin(fn), l.name(fn)
+		if source := code.Origin.Func; source != nil {
+			code.Keep = l.mentions(source.Syntax, source.Info)
+		}
 		if code.Origin.Func != nil && typecheck.IsKernel(fn.Signature) {
 			code.Native = onlyOnDevice(code.Name + " takes a gpu.Thread, so it")
 		} else {
@@ -117,7 +121,7 @@ func (l *loader) name(fn *ssa.Function) string {
 	case *ast.RangeStmt:
 		return l.name(fn.Parent())
 	case *ast.FuncLit:
-		if literal := l.notebook.Literal(syntax); literal != nil {
+		if literal := l.literals[syntax]; literal != nil {
 			return cmp.Or(literal.Name, "a function literal")
 		}
 	case *ast.FuncDecl:
@@ -136,7 +140,7 @@ func (l *loader) origin(fn *ssa.Function) (origin machine.Origin) {
 		return l.wrapperOrigin(fn)
 	}
 	if literal, ok := fn.Syntax().(*ast.FuncLit); ok {
-		origin.Func = l.notebook.Literal(literal)
+		origin.Func = l.literals[literal]
 	} else if object := declaration(fn); object != nil {
 		origin.Func = l.Declared(object)
 	}

@@ -12,7 +12,7 @@ import (
 
 // Listing returns what the interpreter is given for each of the cell's functions. Types
 // and constants are written in place of their symbols; a compiled function or variable is
-// declared above its first use. It must be called before the cell runs.
+// declared above its first use.
 func (p *Program) Listing(cell *Cell) string {
 	var text strings.Builder
 	symbols := regexp.MustCompile(`\bS\d+\b`)

@@ -37,6 +37,7 @@ type loader struct {
 	cell    *Cell
 
 	info     *types.Info
+	literals typecheck.Literals
 	merged   map[*types.Info]bool
 	decls    []ast.Decl
 	declared map[types.Object]bool
@@ -67,7 +68,7 @@ func (p *Program) Load(checked *typecheck.Cell) (cell *Cell, refused source.Erro
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	l := &loader{
-		Program: p, checked: checked, cell: new(Cell), info: stdlib.NewInfo(), merged: map[*types.Info]bool{},
+		Program: p, checked: checked, cell: new(Cell), info: stdlib.NewInfo(), literals: typecheck.Literals{}, merged: map[*types.Info]bool{},
 		declared: map[types.Object]bool{}, packages: map[*types.Package]bool{}, walked: map[types.Type]bool{},
 		codes: map[*ssa.Function]*machine.Code{}, slots: map[*ssa.Function]*machine.Slot{}, tables: map[*types.Func]reflect.Value{},
 	}
@@ -92,11 +93,11 @@ func (p *Program) Load(checked *typecheck.Cell) (cell *Cell, refused source.Erro
 func (l *loader) load() {
 	stale := l.staleTypes()
 	statements, instances := l.statements(), l.redefinedInstances()
-	l.merge(l.checked.Info)
+	l.merge(l.checked.Info, l.checked.Literals)
 	main, again := l.synthesize("cell", statements), l.synthesize("instances", instances)
 	for _, fn := range l.checked.Funcs {
 		l.declareFunc(fn)
-		for _, old := range l.instances[fn] {
+		for _, old := range l.binding(fn).instances {
 			for _, t := range old.typeArgs {
 				l.declareType(t)
 			}
@@ -112,6 +113,8 @@ func (l *loader) load() {
 	l.code(l.ssa.FuncValue(again))
 	for _, fn := range l.checked.Funcs {
 		l.define(fn)
+		body := l.Declared(fn)
+		l.install = append(l.install, func() { l.binding(fn).uses = l.mentions(body.Syntax, body.Info) })
 	}
 	for _, entry := range stale {
 		l.reify(entry.source)
@@ -125,7 +128,7 @@ func (l *loader) load() {
 		commit()
 	}
 	if len(stale) > 0 {
-		machine.Renew(slices.Collect(maps.Values(l.globals)))
+		machine.Renew(addresses(l.live))
 	}
 }
 
@@ -135,7 +138,7 @@ func (l *loader) define(fn *types.Func) {
 		l.slot(l.ssa.FuncValue(fn))
 		return
 	}
-	for _, old := range l.instances[fn] {
+	for _, old := range l.binding(fn).instances {
 		if old.receiver != nil {
 			l.slot(l.ssa.LookupMethod(old.receiver, fn.Pkg(), fn.Name()))
 		}
@@ -172,11 +175,12 @@ func (l *loader) hasSyntax(fn *types.Func) bool {
 	return body != nil && (isGeneric(fn) || body.Info == l.checked.Info)
 }
 
-func (l *loader) merge(info *types.Info) {
+func (l *loader) merge(info *types.Info, literals typecheck.Literals) {
 	if l.merged[info] {
 		return
 	}
 	l.merged[info] = true
+	maps.Copy(l.literals, literals)
 	maps.Copy(l.info.Types, info.Types)
 	maps.Copy(l.info.Defs, info.Defs)
 	maps.Copy(l.info.Uses, info.Uses)
@@ -232,7 +236,7 @@ func (l *loader) declareFunc(fn *types.Func) {
 		}
 	case l.hasSyntax(fn):
 		body := l.Declared(fn)
-		l.merge(body.Info)
+		l.merge(body.Info, l.notebook.LiteralsBeside(fn))
 		l.decls = append(l.decls, body.Syntax.(*ast.FuncDecl))
 		l.declareUses(body.Syntax, body.Info)
 	case fn.Signature().Recv() == nil:

@@ -13,6 +13,7 @@ import (
 	"go/types"
 	"reflect"
 	"sync"
+	"weak"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -29,18 +30,18 @@ type Program struct {
 	show     func(output.Holder)
 	hooks    hooks
 
-	mu        sync.Mutex
-	types     typeutil.Map // to *typeEntry
-	globals   map[*types.Var]reflect.Value
-	instances map[*types.Func][]*instance
-	epoch     int // counts the cells that have changed a method set
+	mu       sync.Mutex
+	types    typeutil.Map // to *typeEntry
+	bindings map[types.Object]weak.Pointer[binding]
+	held     map[types.Object]*binding // those that have a name, are methods or a library's, or were used since the last Collect
+	epoch    int                       // counts the cells that have changed a method set
 }
 
 // New returns an empty program. It calls show for each display.Output that is discarded.
 func New(notebook *typecheck.Notebook, show func(output.Holder)) *Program {
 	return &Program{
 		notebook: notebook, show: show, hooks: newHooks(notebook.Package),
-		globals: map[*types.Var]reflect.Value{}, instances: map[*types.Func][]*instance{},
+		bindings: map[types.Object]weak.Pointer[binding]{}, held: map[types.Object]*binding{},
 	}
 }
 
@@ -58,15 +59,6 @@ func (p *Program) Global(v *types.Var) (reflect.Value, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.address(v).Elem(), true
-}
-
-func (p *Program) address(v *types.Var) reflect.Value {
-	address, ok := p.globals[v]
-	if !ok {
-		address = reflect.New(p.layout(v.Type()))
-		p.globals[v] = address
-	}
-	return address
 }
 
 // Open takes a func value apart without running its body.

@@ -141,7 +141,7 @@ func (l *loader) isCount(e ast.Expr) bool {
 // which is the only way to have go/ssa build them from the new bodies.
 func (l *loader) redefinedInstances() (list []ast.Stmt) {
 	for _, fn := range l.checked.Funcs {
-		for _, old := range l.instances[fn] {
+		for _, old := range l.binding(fn).instances {
 			if fn.Signature().TypeParams() == nil {
 				continue
 			}

@@ -9,7 +9,7 @@ import (
 // wait is a select that an abort can end.
 func wait(cases ...reflect.SelectCase) (chosen int, received reflect.Value, ok bool) {
 	abort := reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(Context().Done())}
-	chosen, received, ok = reflect.Select(append(cases, abort))
+	Park(func() { chosen, received, ok = reflect.Select(append(cases, abort)) })
 	if chosen == len(cases) {
 		Halt()
 	}

@@ -29,6 +29,8 @@ type Code struct {
 	Native forge.Body
 
 	Origin Origin
+	// Keep holds on to what the source mentions, for the GPU compiler to look up by name.
+	Keep any
 
 	compile sync.Once
 	fault   *Fault
@@ -60,7 +62,6 @@ func (c *Code) body() forge.Body {
 		if err := c.interpret(); err != nil {
 			c.fault = &Fault{fmt.Sprintf("the interpreter refused %s: %v", c.Name, err)}
 		}
-		c.Source, c.Symbols = "", nil
 	})
 	if c.fault != nil {
 		panic(c.fault)
@@ -144,6 +145,13 @@ func (s *Slot) Set(code *Code) {
 	c := &Closure{Code: code}
 	s.latest.Store(c)
 	s.Value.Elem().Set(c.Func())
+}
+
+// unload frees the body's interpreter. It is made again if the function is called.
+func (s *Slot) unload() {
+	if c := s.Code(); c != nil && c.Source != "" {
+		s.Set(&Code{Name: c.Name, Type: c.Type, Wrapper: c.Wrapper, Source: c.Source, Symbols: c.Symbols, Origin: c.Origin, Keep: c.Keep})
+	}
 }
 
 // Code returns the latest body, or nil.

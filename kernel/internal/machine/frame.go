@@ -95,6 +95,7 @@ func (th *thread) call(c *Closure, args []reflect.Value) (results []reflect.Valu
 
 	th.top = f
 	defer th.leave(f)
+	wasUnwinding := th.unwinding
 	var p *panicked
 	if f.depth%segmentDepth == segmentDepth-1 {
 		results, p = th.runOnNewStack(f, body, in)
@@ -102,12 +103,15 @@ func (th *thread) call(c *Closure, args []reflect.Value) (results []reflect.Valu
 		p = th.try(f, func() { results = body(in) })
 	}
 	if p != nil {
+		th.exitIfCancelled(p.value)
+		th.setUnwinding(true)
 		if p = th.unwind(f, p); p != nil {
 			p.left, th.panic, th.raising = f, p, true
 			panic(p.value)
 		}
-		return f.recoveredResults()
+		results = f.recoveredResults()
 	}
+	th.setUnwinding(wasUnwinding)
 	return results
 }
 
@@ -242,21 +246,6 @@ func Recover() any {
 	value := f.panicking.value
 	f.panicking = nil
 	return value
-}
-
-// Go takes a function and its arguments, and calls it in a new goroutine of the same task.
-func Go(args []reflect.Value) []reflect.Value {
-	Spawn(func() { apply(args[0], args[1:]) }, func() {})
-	return nil
-}
-
-// Spawn calls f in a new goroutine of the same task, and then after, however f ends.
-func Spawn(f, after func()) {
-	th := &thread{task: current().task}
-	go func() {
-		defer after()
-		th.run(f)
-	}()
 }
 
 // apply calls fn. The arguments for a variadic parameter come as one slice.

@@ -58,6 +58,15 @@ func (t *Type) Dynamic() reflect.Type {
 	return t.form.Load().dynamic
 }
 
+// Unload frees what it can of the methods of a type that will seldom be used again.
+func (t *Type) Unload() {
+	if f := t.form.Load(); f != nil {
+		for _, m := range f.methods {
+			m.Slot.unload()
+		}
+	}
+}
+
 // Is reports whether t has, or once had, a dynamic type.
 func (t *Type) Is(dynamicType reflect.Type) bool {
 	return dynamicType == t.Dynamic() || !t.Plain && typeOf(dynamicType) == t
@@ -205,6 +214,19 @@ func Invoke(name string, signature *Type) forge.Body {
 		}
 		return apply(fn, args)
 	}
+}
+
+// Misfit reports whether v, an interface that a cell wrote, holds a value that lacks its
+// methods. Compiled code can cause that, as reflect takes such an interface to have none.
+func Misfit(v reflect.Value) bool {
+	t := typeOf(v.Type())
+	return t != nil && !v.IsNil() && t.missingMethod(Updated(v.Elem()).Type()) != ""
+}
+
+// HasMethods reports whether t is an interface with methods that a cell wrote.
+func HasMethods(t reflect.Type) bool {
+	own := typeOf(t)
+	return own != nil && len(own.Requires) > 0
 }
 
 // Store sets *target to value, as errors.As does, if a type assertion would allow it.

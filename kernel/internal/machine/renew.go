@@ -10,12 +10,22 @@ import (
 // Renew gives their latest dynamic types to the boxed values that some variables lead to,
 // so that compiled code sees methods that were added after they were boxed. It does not
 // look inside channels or libraries' hidden fields, and does nothing while a goroutine
-// of an earlier cell is running, since that could be changing the same data.
-func Renew(addresses []reflect.Value) {
-	for range threads.Range {
-		return
-	}
-	r := renewal{seen: map[reference]bool{}, boxes: map[reflect.Type]bool{}}
+// of an earlier cell keeps running, since that could be changing the same data.
+//
+// It returns the types of those values and the code of the closures on the way, or nil.
+func Renew(addresses []reflect.Value) (reached *Reached) {
+	whileParked(func() { reached = renew(addresses) })
+	return reached
+}
+
+// Reached is what [Renew] came across.
+type Reached struct {
+	Types map[*Type]bool
+	Codes map[*Code]bool
+}
+
+func renew(addresses []reflect.Value) *Reached {
+	r := renewal{Reached: Reached{map[*Type]bool{}, map[*Code]bool{}}, seen: map[reference]bool{}, boxes: map[reflect.Type]bool{}}
 	for _, address := range addresses {
 		r.visit(address)
 	}
@@ -24,6 +34,7 @@ func Renew(addresses []reflect.Value) {
 		r.queue = r.queue[:len(r.queue)-1]
 		r.follow(v)
 	}
+	return &r.Reached
 }
 
 type reference struct {
@@ -33,6 +44,7 @@ type reference struct {
 }
 
 type renewal struct {
+	Reached
 	seen  map[reference]bool
 	boxes map[reflect.Type]bool
 	queue []reflect.Value
@@ -79,6 +91,7 @@ func (r *renewal) visit(v reflect.Value) (changed bool) {
 		}
 	case reflect.Func:
 		if c := Open(v); c != nil {
+			r.Codes[c.Code] = true
 			for _, captured := range c.Captured {
 				r.visit(copyOf(captured))
 			}
@@ -105,7 +118,7 @@ func (r *renewal) rebox(box reflect.Value) bool {
 	held := box.Elem()
 	layout, latest := held.Type(), held.Type()
 	if t := typeOf(held.Type()); t != nil {
-		layout, latest = t.Layout, t.Dynamic()
+		layout, latest, r.Types[t] = t.Layout, t.Dynamic(), true
 	}
 	copied := copyOf(forge.View(held, layout))
 	if changed := r.visit(copied) || latest != held.Type(); !changed || !latest.Implements(box.Type()) {

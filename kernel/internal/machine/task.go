@@ -13,8 +13,10 @@ package machine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"go/token"
+	"reflect"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -30,9 +32,10 @@ type Cause int
 // The causes.
 const (
 	Panicked    Cause = iota // Value is the panic's, and Text how it prints
-	Interrupted              // the task's context was cancelled
+	Interrupted              // the task's context was cancelled; Text is what a launch said of it
 	Exited                   // Value is the status given to os.Exit
 	Overflowed               // Value is how deep calls may nest
+	InGoroutine              // only other goroutines failed; Value is true if the task was stopped for that
 )
 
 // Stop describes code that stopped early.
@@ -41,8 +44,8 @@ type Stop struct {
 	Value any
 	Text  string
 	Trace []Call // innermost first
-	// Cancelled is whether the task's context had been cancelled by the time it ended.
-	Cancelled bool
+	// Goroutines has the failures of others that came while the task ran.
+	Goroutines Failures
 }
 
 // Call is a function in progress and where it had got to.
@@ -63,14 +66,20 @@ const (
 type task struct {
 	ctx      context.Context // done once the task is aborted; never, if it ends by itself
 	cancel   context.CancelFunc
-	report   func(*Stop) // told of failures in other goroutines than the first
+	report   Report
 	maxDepth int
 
 	// Interpreted loops read these. Deferred calls heed only the second.
 	aborted, overdue bool
 
 	outcome atomic.Pointer[Stop]
-	ended   atomic.Bool
+	remark  atomic.Pointer[string] // of a launch that the abort stopped
+	spawned atomic.Int64           // goroutines that have not ended
+	failed  atomic.Bool
+
+	mu       sync.Mutex
+	running  bool
+	failures Failures
 }
 
 // latest owns the goroutines that libraries start and that call back into cells.
@@ -89,10 +98,14 @@ func (t *task) abort(why *Stop) {
 	time.AfterFunc(cleanupTime, func() { raise(&t.overdue) })
 }
 
-// Run calls f as a cell, and returns nil unless it stops early. Cancelling ctx before
-// then stops it and the goroutines that it started. Failures in those go to report.
-func Run(ctx context.Context, report func(*Stop), f func()) *Stop {
+// Run calls f as a cell, and returns nil unless it stops early or a goroutine fails
+// meanwhile. Cancelling ctx before then stops it and the goroutines that it started.
+func Run(ctx context.Context, report Report, f func()) *Stop {
+	if ctx.Err() != nil {
+		return &Stop{Cause: Interrupted}
+	}
 	t := newTask(ctx, report)
+	t.running = true
 	latest.Store(t)
 	done := make(chan struct{})
 	go func() {
@@ -106,30 +119,44 @@ func Run(ctx context.Context, report func(*Stop), f func()) *Stop {
 		t.abort(&Stop{Cause: Interrupted})
 	case <-t.ctx.Done():
 	}
-	if ctx.Err() != nil && t.outcome.Load() != nil {
-		t.abort(nil) // a launch saw the interrupt first
-	}
-	select {
-	case <-done:
-	case <-time.After(abandonTime):
-	}
-	t.ended.Store(true)
+	t.awaitGoroutines(done)
+	failures := t.end()
 	if t.ctx.Err() != nil {
 		latest.Store(newTask(ctx, report))
 	}
-	outcome := t.outcome.Load()
-	if outcome == nil {
+	stop := Stop{Cause: InGoroutine}
+	if outcome := t.outcome.Load(); outcome != nil {
+		stop = *outcome
+	} else if failures.Count == 0 {
 		return nil
 	}
-	if outcome.Cause == Overflowed {
+	if stop.Cause == Overflowed {
 		go debug.FreeOSMemory()
 	}
-	stop := *outcome
-	stop.Cancelled = ctx.Err() != nil
+	if remark := t.remark.Load(); remark != nil && stop.Cause == Interrupted {
+		stop.Text = *remark
+	}
+	stop.Goroutines = failures
+	t.failed.Store(!stop.isSuccess())
 	return &stop
 }
 
-func newTask(values context.Context, report func(*Stop)) *task {
+func (s *Stop) isSuccess() bool { return s.Cause == Exited && s.Value == 0 && s.Goroutines.Count == 0 }
+
+// awaitGoroutines waits a while for the first, for any that an abort is ending, and for
+// any that a panic is ending: its deferred calls may have told the cell that it is done.
+func (t *task) awaitGoroutines(first <-chan struct{}) {
+	deadline := time.Now().Add(abandonTime)
+	select {
+	case <-first:
+	case <-time.After(abandonTime):
+	}
+	for (unwinding.Load() > 0 || t.ctx.Err() != nil && t.spawned.Load() > 0) && time.Now().Before(deadline) {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func newTask(values context.Context, report Report) *task {
 	t := &task{report: report, maxDepth: maxDepth()}
 	t.ctx, t.cancel = context.WithCancel(context.WithoutCancel(values))
 	return t
@@ -137,12 +164,14 @@ func newTask(values context.Context, report func(*Stop)) *task {
 
 // thread is the state of one goroutine.
 type thread struct {
-	task    *task
-	first   bool // the goroutine that Run started
-	exiting bool
-	raising bool // a panic may be on its way to the top frame
-	top     *frame
-	panic   *panicked // the latest panic to leave a frame
+	task      *task
+	first     bool // the goroutine that Run started
+	exiting   bool
+	raising   bool        // a panic may be on its way to the top frame
+	unwinding bool        // it counts in the variable of that name
+	parked    atomic.Bool // see [Park]
+	top       *frame
+	panic     *panicked // the latest panic to leave a frame
 }
 
 var threads sync.Map // from forge.Goroutine to *thread
@@ -164,6 +193,7 @@ func (th *thread) register() (undo func()) {
 // run calls f on th, and reports whether f returned.
 func (th *thread) run(f func()) bool {
 	defer th.register()()
+	defer th.setUnwinding(false)
 	p := th.try(nil, f)
 	if p != nil {
 		th.fail(&Stop{Cause: Panicked, Value: p.value, Trace: p.origin.trace(), Text: fmt.Sprint(p.value)})
@@ -176,7 +206,7 @@ func (th *thread) fail(why *Stop) {
 	case th.first:
 		th.task.outcome.CompareAndSwap(nil, why)
 	case th.task.ctx.Err() == nil:
-		th.task.report(why)
+		th.task.goroutineFailed(why)
 	}
 }
 
@@ -196,16 +226,30 @@ func (th *thread) exit() {
 	runtime.Goexit()
 }
 
+// exitIfCancelled ends the goroutine if a panic only tells that its task's abort has stopped
+// a launch. A cell cannot recover from that.
+func (th *thread) exitIfCancelled(value any) {
+	if err, _ := value.(error); th.task.ctx.Err() != nil && typeOf(reflect.TypeOf(value)) == nil && errors.Is(err, context.Canceled) {
+		if text := err.Error(); text != context.Canceled.Error() {
+			th.task.remark.CompareAndSwap(nil, &text)
+		}
+		th.exit()
+	}
+}
+
 // Halt ends the calling goroutine, whose task has been aborted.
 func Halt() { current().exit() }
 
 // Context is done once the calling goroutine's task is aborted. Code that stops
 // waiting for that reason must call [Halt].
-func Context() context.Context {
+func Context() context.Context { return ContextOr(context.Background()) }
+
+// ContextOr is [Context], but for a goroutine that is not in a cell's code.
+func ContextOr(outside context.Context) context.Context {
 	if th := current(); th != nil {
 		return th.task.ctx
 	}
-	return context.Background()
+	return outside
 }
 
 // Exit ends the task as os.Exit ends a program: at once, and without deferred calls.
@@ -218,10 +262,10 @@ func Exit(status int) {
 	for f := th.top; f != nil; f = f.caller {
 		f.defers = nil
 	}
-	if th.task.ended.Load() {
-		th.fail(why)
-	} else {
+	if th.task.isRunning() {
 		th.task.abort(why)
+	} else if status != 0 {
+		th.fail(why)
 	}
 	th.exit()
 }

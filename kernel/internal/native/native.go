@@ -5,12 +5,15 @@ package native
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
+	"hash/maphash"
 	"log"
 	"os"
 	"reflect"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -22,6 +25,9 @@ import (
 // Lookup returns the stand-in for a function, a method or a variable's address, by its
 // go/types full name.
 func Lookup(fullName string) (reflect.Value, bool) {
+	if definer, ok := flagDefiner(fullName); ok {
+		return definer, true
+	}
 	fn, ok := standIns[fullName]
 	return reflect.ValueOf(fn), ok
 }
@@ -48,8 +54,16 @@ var standIns = map[string]any{
 	"(*os.File).Read": func(f *os.File, p []byte) (int, error) { return Reader(f).Read(p) },
 
 	// The worker's command line is none of a cell's business.
-	"os.Args":    &[]string{"main"},
-	"flag.Parse": func() { _ = flag.CommandLine.Parse(nil) },
+	"os.Args":               &[]string{"main"},
+	"flag.Parse":            func() { _ = flag.CommandLine.Parse(nil) },
+	"(*flag.FlagSet).Parse": parseFlags,
+
+	"encoding/json.Unmarshal":         func(data []byte, v any) error { return decodeJSON(v, func() error { return json.Unmarshal(data, v) }) },
+	"(*encoding/json.Decoder).Decode": func(d *json.Decoder, v any) error { return decodeJSON(v, func() error { return d.Decode(v) }) },
+
+	"hash/maphash.hashOf": maphash.Comparable[any],
+	"hash/maphash.write":  maphash.WriteComparable[any],
+	"runtime.addCleanup":  addCleanup,
 
 	"errors.As":          errorsAs,
 	"slices.sortOrdered": sortOrdered,
@@ -60,10 +74,19 @@ func fatal(l *log.Logger, message string) {
 	machine.Exit(1)
 }
 
-func sleep(d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-machine.Context().Done():
+func sleep(d time.Duration) { halting(time.After(d)) }
+
+// halting receives from a channel, or ends the goroutine if its cell is aborted first.
+func halting[T any](c <-chan T) {
+	aborted := false
+	machine.Park(func() {
+		select {
+		case <-c:
+		case <-machine.Context().Done():
+			aborted = true
+		}
+	})
+	if aborted {
 		machine.Halt()
 	}
 }
@@ -85,17 +108,18 @@ func await(block, undo func()) {
 			undo()
 		}
 	}()
-	select {
-	case <-handed:
-	case <-aborted:
-		machine.Halt()
-	}
+	halting(handed)
 }
 
 // goInGroup starts the goroutine as a go statement would, so that it belongs to the same cell.
 func goInGroup(g *sync.WaitGroup, f func()) {
 	g.Add(1)
 	machine.Spawn(f, g.Done)
+}
+
+// addCleanup gives f a goroutine of its own, since a cell's code may end the one that it runs in.
+func addCleanup(object unsafe.Pointer, f func()) runtime.Cleanup {
+	return runtime.AddCleanup((*byte)(object), func(f func()) { go f() }, f)
 }
 
 // errorsAs goes by the types that the cells declared; see [machine.Store].

@@ -51,7 +51,7 @@ func capture(t testing.TB, stream **os.File) *os.File {
 }
 
 func (n *notebook) Program() typed.Program   { return n.Session.Program() }
-func (n *notebook) Context() context.Context { return n.ctx }
+func (n *notebook) Context() context.Context { return n.Session.Context(n.ctx) }
 
 func (n *notebook) Notice(text string) { n.Show(output.Content{Text: text}) }
 

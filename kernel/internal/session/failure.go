@@ -2,15 +2,16 @@ package session
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
+	"time"
 
 	"warpbook/internal/cell/host"
 	"warpbook/internal/cell/source"
+	"warpbook/internal/plural"
 	"warpbook/kernel/internal/machine"
 )
 
@@ -65,8 +66,30 @@ func quote(pos source.Pos, caret bool) []string {
 
 // runError explains why a cell stopped. It is nil for os.Exit(0).
 func (s *Session) runError(stop *machine.Stop) *Error {
+	own := s.ownError(stop)
+	if stop.Goroutines.Count == 0 {
+		return own
+	}
+	err := s.ownError(stop.Goroutines.First)
+	err.Traceback = append(err.Traceback, "This happened in a goroutine, and fails the cell that was running.")
+	if more := stop.Goroutines.Count - 1; more > 0 {
+		err.Traceback = append(err.Traceback, plural.Count(more, "more goroutine")+" failed too.")
+	}
+	switch {
+	case own != nil:
+		err.Traceback = append(append(err.Traceback, "The cell itself then ended with:"), own.Traceback...)
+	case stop.Value == true:
+		err.Traceback = append(err.Traceback, "The cell was stopped a second later; variables are kept.")
+	}
+	return err
+}
+
+// ownError explains why one goroutine stopped.
+func (s *Session) ownError(stop *machine.Stop) *Error {
 	where, trace := s.traceback(stop.Trace)
 	switch stop.Cause {
+	case machine.InGoroutine:
+		return nil
 	case machine.Exited:
 		if stop.Value == 0 {
 			return nil
@@ -75,18 +98,15 @@ func (s *Session) runError(stop *machine.Stop) *Error {
 	case machine.Overflowed:
 		return newError("StackOverflow", fmt.Sprintf("%sstack overflow: calls are nested more than %d deep; does the recursion ever end?", where, stop.Value), trace...)
 	case machine.Panicked:
-		err, _ := stop.Value.(error)
 		if failure, ok := stop.Value.(*host.Failure); ok {
 			return newError(failure.Name, failure.Message, trace...)
 		}
 		if fault, ok := stop.Value.(*machine.Fault); ok {
 			return newError("InternalError", ownFault+fault.Message, trace...)
 		}
-		if !stop.Cancelled || !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
-			return newError("Panic", where+"panic: "+stop.Text, trace...)
-		}
+		return newError("Panic", where+"panic: "+stop.Text, trace...)
 	}
-	return newError("Interrupted", "the cell was interrupted; variables are kept", trace...)
+	return newError("Interrupted", strings.TrimSpace("the cell was interrupted; variables are kept\n"+stop.Text), trace...)
 }
 
 // traceback lists the calls in progress in the user's code, innermost first, and gives
@@ -119,9 +139,29 @@ func (s *Session) traceback(calls []machine.Call) (where string, lines []string)
 	return where, lines
 }
 
-// reportGoroutine tells of a failure that ends one goroutine, where Go would end the program.
-func (s *Session) reportGoroutine(stop *machine.Stop) {
-	if err := s.runError(stop); err != nil {
-		fmt.Fprintf(os.Stderr, "a goroutine has stopped: %s\n", strings.Join(err.Traceback, "\n"))
+// lateFailure is a goroutine's failure while no cell ran.
+type lateFailure struct {
+	*Error
+	at time.Time
+}
+
+// betweenCells is the longest gap that counts as part of a run of cells, as in Run All.
+const betweenCells = time.Second
+
+// reportGoroutine tells of a failure that has failed no cell, and keeps it for the next.
+func (s *Session) reportGoroutine(stop *machine.Stop, told bool) {
+	err := s.ownError(stop)
+	if !told {
+		s.late.Store(&lateFailure{err, time.Now()})
 	}
+	fmt.Fprintf(os.Stderr, "a goroutine has stopped: %s\n", strings.Join(err.Traceback, "\n"))
+}
+
+// takeLateFailure returns the failure that a cell which starts now has only just missed, or nil.
+func (s *Session) takeLateFailure() *Error {
+	late := s.late.Swap(nil)
+	if late == nil || time.Since(late.at) > betweenCells {
+		return nil
+	}
+	return &Error{late.Name, late.Message, append(slices.Clip(late.Traceback), "This happened in a goroutine just before this cell began. The cell itself ran to its end.")}
 }

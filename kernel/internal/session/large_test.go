@@ -13,7 +13,7 @@ import (
 func repeated(text string, n int) string {
 	var all strings.Builder
 	for i := range n {
-		all.WriteString(strings.NewReplacer("#", strconv.Itoa(i), "§", strconv.Itoa(i+1)).Replace(text))
+		all.WriteString(strings.ReplaceAll(strings.ReplaceAll(text, "#", strconv.Itoa(i)), "§", strconv.Itoa(i+1)))
 	}
 	return all.String()
 }
@@ -87,15 +87,15 @@ func TestWhatIsTooLargeIsRefusedAndCostsNoVariable(t *testing.T) {
 	n := newNotebook(t)
 	n.run("kept := 1\ntype Wide0 [2]int\n" + repeated("type Wide§ struct{ a, b Wide# }\n", 12))
 	for code, want := range map[string]string{
-		"var x " + strings.Repeat("[]", deep) + "int":                                                "nested more than 250 deep",
+		"var x " + strings.Repeat("[]", deep) + "int":                                              "nested more than 250 deep",
 		"type T " + strings.Repeat("struct{ a ", 900) + "int" + strings.Repeat("}", 900):           "nested more than 250 deep",
 		"func f(" + strings.Repeat("map[int]*(", 900) + "int" + strings.Repeat(")", 900) + ") {}":  "nested more than 250 deep",
 		"type G[T any] []T\nvar x " + strings.Repeat("G[", 900) + "int" + strings.Repeat("]", 900): "nested more than 250 deep",
-		"type T0 int\n" + repeated("type T§ []T#\n", deep):                                           "nested more than 250 deep",
-		"p0 := 1\n" + repeated("p§ := &p#\n", deep):                                                  "nested more than 250 deep",
-		"type T0 struct{}\n" + repeated("type T§ struct{ a, b T# }\n", 60):                           "more than 100000 parts",
-		"type T0 Wide12\n" + repeated("type T§ struct{ a, b T# }\n", 4):                              "more than 100000 parts",
-		"x := make([]int, 1)\n" + repeated("x[0]++\n", 20_000):                                       "this cell is too long",
+		"type T0 int\n" + repeated("type T§ []T#\n", deep):                                         "nested more than 250 deep",
+		"p0 := 1\n" + repeated("p§ := &p#\n", deep):                                                "nested more than 250 deep",
+		"type T0 struct{}\n" + repeated("type T§ struct{ a, b T# }\n", 60):                         "more than 100000 parts",
+		"type T0 Wide12\n" + repeated("type T§ struct{ a, b T# }\n", 4):                            "more than 100000 parts",
+		"x := make([]int, 1)\n" + repeated("x[0]++\n", 20_000):                                     "this cell is too long",
 	} {
 		if _, err := n.try(code, time.Minute); err == nil || err.Name != "CompileError" || !strings.Contains(err.Message, want) {
 			t.Errorf("%.40q: got %.200v, want %s", code, err, want)

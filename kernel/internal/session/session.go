@@ -46,6 +46,7 @@ type Session struct {
 	front    Front
 	notebook *typecheck.Notebook
 	program  *lower.Program
+	late     atomic.Pointer[lateFailure]
 }
 
 // New returns an empty session. It loads nothing until that is needed.
@@ -61,7 +62,11 @@ func New(front Front) *Session {
 // finished cell left behind do not heed it.
 func (s *Session) Execute(ctx context.Context, number int, code string) (result *output.Content, err *Error) {
 	defer catchOwnFault(&err)
-	return s.execute(ctx, fmt.Sprintf("In[%d]", number), code)
+	late := s.takeLateFailure()
+	if result, err = s.execute(ctx, fmt.Sprintf("In[%d]", number), code); err == nil && late != nil {
+		return result, late
+	}
+	return result, err
 }
 
 // Evaluate returns the value of one expression, and declares nothing.
@@ -74,6 +79,10 @@ func (s *Session) Evaluate(ctx context.Context, expression string) (result *outp
 }
 
 func (s *Session) execute(ctx context.Context, name, code string) (*output.Content, *Error) {
+	if ctx.Err() != nil {
+		return nil, newError("Interrupted", "the cell was interrupted before it began")
+	}
+	s.program.Collect()
 	checked, cell, refused := s.compile(name, code)
 	if len(refused) > 0 {
 		return nil, compileError(refused)
@@ -123,6 +132,10 @@ func (s *Session) Call(ctx context.Context, f func()) *Error {
 	}
 	return s.runError(stop)
 }
+
+// Context is done once the calling goroutine's cell is interrupted or otherwise stopped.
+// For a goroutine that is no cell's it is outside.
+func (s *Session) Context(outside context.Context) context.Context { return machine.ContextOr(outside) }
 
 // Program returns the source of the cells so far.
 func (s *Session) Program() typed.Program { return s.program }

@@ -2,6 +2,8 @@ package session
 
 import (
 	"context"
+	"fmt"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"testing"
@@ -125,18 +127,67 @@ func TestExitZeroEndsTheCellWithoutAnError(t *testing.T) {
 	}
 }
 
-func TestAPanicInAGoroutineIsReportedAndEndsOnlyThat(t *testing.T) {
-	for _, start := range []string{"go f()", "time.AfterFunc(0, f)", "new(sync.WaitGroup).Go(f)", "context.AfterFunc(ctx, f)"} {
+func TestAFailureInAGoroutineFailsTheRunningCell(t *testing.T) {
+	const race = "gpu.Config{Grid: 1, Block: 64, Device: gpu.T4}.Launch(func(t gpu.Thread) { out[0] = t.Lane() })"
+	for code, want := range map[string]string{
+		"go f()\nselect {}":                           "stopped a second later",
+		"time.AfterFunc(0, f)\ntime.Sleep(time.Hour)": "In[1]:1:17: panic: boom",
+		"wg.Go(f)\nwg.Go(f)\nwg.Wait()":               "1 more goroutine failed",
+		"wg.Add(1)\ngo func() { defer time.Sleep(20 * time.Millisecond); defer wg.Done(); f() }()\nwg.Wait()": "panic: boom",
+		"wg.Go(func() { check.Equal(1, 2) })\nwg.Wait()":                                                      "want 2",
+		"wg.Go(func() { " + race + " })\nwg.Wait()":                                                           "race",
+		"wg.Go(f)\nwg.Wait()\nos.Exit(0)":                                                                     "panic: boom",
+		"wg.Go(f)\nwg.Wait()\npanic(2)":                                                                       "then ended with:\nIn[2]:3:6: panic: 2",
+		"start <- f\n<-ended":                                                                                 "panic: boom",
+		"start <- func() { os.Exit(3) }\nselect {}":                                                           "exit status 3",
+	} {
 		n := newNotebook(t)
-		n.run("ctx, cancel := context.WithCancel(context.Background())\ncancel()\nfunc f() { panic(\"boom\") }\n" + start)
-		for deadline := time.Now().Add(time.Minute); !strings.Contains(n.read(n.stderr), "In[1]:3:17: panic: boom"); time.Sleep(time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatalf("%s: stderr has %q", start, n.read(n.stderr))
-			}
+		n.run("func f() { panic(\"boom\") }\nvar wg sync.WaitGroup\nout, start, ended := []int{7}, make(chan func(), 1), make(chan bool)\ngo func() { defer close(ended); (<-start)() }()")
+		if _, err := n.try(code, time.Minute); err == nil || !strings.Contains(strings.Join(err.Traceback, "\n"), want) {
+			t.Errorf("%q: got %+v, want %q", code, err, want)
 		}
-		if got := n.run("ctx.Err()"); got != "context canceled" {
-			t.Errorf("%s: got %s", start, got)
+		if got := n.run("start <- func() {}\nlen(out)"); got != "1" {
+			t.Errorf("%q: the next cell gave %s", code, got)
 		}
+	}
+}
+
+func TestARecoveredPanicInAGoroutineFailsNothing(t *testing.T) {
+	newNotebook(t).run("done := make(chan any)\ngo func() { defer func() { done <- recover() }(); func() { panic(1) }() }()\n<-done")
+}
+
+func TestAFailureBetweenCellsIsPrintedAndFailsTheNextCell(t *testing.T) {
+	n, now := newNotebook(t), filepath.Join(t.TempDir(), "now")
+	n.run(fmt.Sprintf("go func() { for { if _, err := os.Stat(%q); err == nil { panic(\"boom\") } } }()", now))
+	writeFile(t, now, "")
+	for !strings.Contains(n.read(n.stderr), "panic: boom") {
+		time.Sleep(time.Millisecond)
+	}
+	n.late.Load().at = time.Now().Add(time.Minute) // however slow this machine is
+	if _, err := n.try("ran := true", time.Minute); err == nil || !strings.Contains(err.Message, "boom") || n.run("ran") != "true" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnInterruptedLaunchTellsItsLoopAndRunsDeferredCalls(t *testing.T) {
+	const launch = "gpu.Config{Grid: 1, Block: 1, Device: gpu.T4}.Launch(func(gpu.Thread) { out[0] = 1; fmt.Print(`said`); for i := 5; i > 0; i |= 1 {} })"
+	for _, code := range []string{launch, "go func() { " + launch + " }()\nselect {}"} {
+		n := newNotebook(t)
+		n.run("out, cleaned := []int{0}, 0")
+		var err *Error
+		for limit := 100 * time.Millisecond; err == nil || !strings.Contains(err.Message, "loop") && limit < time.Minute; limit *= 4 {
+			_, err = n.try("cleaned = 0\ndefer func() { recover(); cleaned++ }()\n"+code, limit)
+		}
+		if got := n.run("fmt.Sprint(out, cleaned)"); err.Name != "Interrupted" || !strings.Contains(err.Message, "had i = 5") || got != "[0] 1" || !strings.Contains(n.read(n.stdout), "said") {
+			t.Errorf("got %s: %v; then %s", err.Name, err, got)
+		}
+	}
+}
+
+func TestACellThatIsInterruptedAlreadyDoesNotBegin(t *testing.T) {
+	n := newNotebook(t)
+	if _, err := n.try("fmt.Print(1)", 0); err == nil || err.Name != "Interrupted" || n.read(n.stdout) != "" {
+		t.Errorf("got %v after %q", err, n.read(n.stdout))
 	}
 }
 

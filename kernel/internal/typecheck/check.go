@@ -77,7 +77,7 @@ func Tidy(list source.Errors) source.Errors {
 
 func (n *Notebook) newChecker(name, code string) *checker {
 	cell := &Cell{
-		Info: stdlib.NewInfo(), notebook: n,
+		Info: stdlib.NewInfo(), Literals: Literals{}, notebook: n,
 		names: map[string]types.Object{}, shadowed: map[string]types.Object{}, definers: map[string]int{},
 	}
 	return &checker{

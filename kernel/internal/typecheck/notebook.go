@@ -40,12 +40,15 @@ type Notebook struct {
 	touched      []*types.Named // see Refresh
 	retired      int            // how many methods have been taken out of use
 
-	mu       sync.RWMutex
-	texts    map[*token.File]*text
-	bodies   map[*types.Func]*typed.Func
-	literals map[*ast.FuncLit]*typed.Func
-	globals  map[*types.Var]bool
+	mu      sync.RWMutex
+	texts   map[*token.File]*text
+	bodies  map[*types.Func]*typed.Func
+	cells   map[*types.Func]*Literals // of the cell that each body is in
+	globals map[*types.Var]bool
 }
+
+// Literals has the one description of each function literal in a cell.
+type Literals map[*ast.FuncLit]*typed.Func
 
 // New returns an empty notebook.
 func New() *Notebook {
@@ -58,7 +61,7 @@ func New() *Notebook {
 		dependents:   map[types.Object]*dependent{},
 		texts:        map[*token.File]*text{},
 		bodies:       map[*types.Func]*typed.Func{},
-		literals:     map[*ast.FuncLit]*typed.Func{},
+		cells:        map[*types.Func]*Literals{},
 		globals:      map[*types.Var]bool{},
 	}
 }
@@ -71,6 +74,7 @@ type Cell struct {
 	Funcs        []*types.Func // the functions and methods that it gives a body
 	Entries      []*types.Func // init and main, to call after the statements
 	Kernels      []*typed.Func // the outermost functions that take a gpu.Thread first
+	Literals     Literals
 	// Changed has the earlier cells' types whose method sets are no longer the same.
 	Changed []*types.Named
 	// Warnings are for the user, and are no errors.
@@ -127,11 +131,23 @@ func (n *Notebook) Declared(fn *types.Func) *typed.Func {
 	return n.bodies[fn.Origin()]
 }
 
-// Literal returns the one description of a cell's function literal.
-func (n *Notebook) Literal(literal *ast.FuncLit) *typed.Func {
-	n.mu.RLock()
-	defer n.mu.RUnlock()
-	return n.literals[literal]
+// LiteralsBeside returns the literals of the cell that gave fn its body.
+func (n *Notebook) LiteralsBeside(fn *types.Func) Literals { return *n.cells[fn] }
+
+// Forget drops what is known of an object that no name means and no code uses any more.
+func (n *Notebook) Forget(object types.Object) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.docs, object)
+	delete(n.dependents, object)
+	switch object := object.(type) {
+	case *types.Func:
+		delete(n.bodies, object)
+		delete(n.cells, object)
+	case *types.Var:
+		delete(n.globals, object)
+		n.variables[object.Name()] = slices.DeleteFunc(n.variables[object.Name()], func(v *types.Var) bool { return v == object })
+	}
 }
 
 // IsGlobal reports whether v outlives its cell.

@@ -14,19 +14,19 @@ type dependent struct {
 	told map[types.Object]bool
 }
 
-// globalsUnder returns, in order, what the cells have declared that is used under root.
-func (c *checker) globalsUnder(root ast.Node) (objects []types.Object) {
+// GlobalsUnder returns, in order, what the cells have declared that is used under root.
+func (n *Notebook) GlobalsUnder(root ast.Node, info *types.Info) (objects []types.Object) {
 	seen := map[types.Object]bool{}
-	for n := range ast.Preorder(root) {
-		name, _ := n.(*ast.Ident)
-		object := c.Info.Uses[name]
+	for node := range ast.Preorder(root) {
+		name, _ := node.(*ast.Ident)
+		object := info.Uses[name]
 		if fn, ok := object.(*types.Func); ok {
 			object = fn.Origin()
 		}
-		if object == nil || seen[object] || object.Pkg() != c.n.Package {
+		if object == nil || seen[object] || object.Pkg() != n.Package || importedBy(object) != nil {
 			continue
 		}
-		if _, isFunc := object.(*types.Func); isFunc || object.Parent() == c.n.Package.Scope() || c.n.globals[asVariable(object)] {
+		if _, isFunc := object.(*types.Func); isFunc || object.Parent() == n.Package.Scope() || n.globals[asVariable(object)] {
 			seen[object], objects = true, append(objects, object)
 		}
 	}
@@ -40,7 +40,7 @@ func asVariable(object types.Object) *types.Var {
 
 func (c *checker) recordDependents() {
 	record := func(object types.Object, syntax ast.Node) {
-		set(c.Cell, c.n.dependents, object, &dependent{syntax.Pos(), c.globalsUnder(syntax), map[types.Object]bool{}})
+		set(c.Cell, c.n.dependents, object, &dependent{syntax.Pos(), c.n.GlobalsUnder(syntax, c.Info), map[types.Object]bool{}})
 	}
 	for decl, header := range c.headers {
 		record(header, decl)
@@ -63,7 +63,7 @@ func (c *checker) recordDependents() {
 // and that goes on using something whose name now means something else.
 func (c *checker) findOutdated() {
 	const most = 3
-	queue, seen := c.globalsUnder(c.Body), map[types.Object]bool{}
+	queue, seen := c.n.GlobalsUnder(c.Body, c.Info), map[types.Object]bool{}
 	for _, entry := range c.Entries {
 		queue = append(queue, entry)
 	}

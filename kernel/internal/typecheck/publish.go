@@ -52,6 +52,7 @@ func (c *checker) publishFuncs() {
 		}
 		fn := &typed.Func{Name: decl.Name.Name, Syntax: decl, Info: c.Info}
 		set(c.Cell, c.n.bodies, header, fn)
+		set(c.Cell, c.n.cells, header, new(c.Literals))
 		set(c.Cell, c.n.docs, types.Object(header), "")
 		c.Funcs = append(c.Funcs, header)
 		switch {
@@ -90,7 +91,7 @@ func (c *checker) publishLiterals() {
 			}
 		case *ast.FuncLit:
 			fn := &typed.Func{Name: names[n], Syntax: n, Info: c.Info}
-			set(c.Cell, c.n.literals, n, fn)
+			c.Literals[n] = fn
 			inKernel := kernel != nil && kernel.Pos() <= n.Pos() && n.Pos() < kernel.End()
 			if signature, ok := c.Info.TypeOf(n).(*types.Signature); ok && IsKernel(signature) && !inKernel {
 				c.Kernels, kernel = append(c.Kernels, fn), n
