@@ -109,6 +109,26 @@ func TestRunStopsAtAFailureAndStillWritesTheNotebook(t *testing.T) {
 	warpbook(t, "run --keep-going a.ipynb", 1, "56\n")
 }
 
+func TestRunReplacesNoReadOnlyFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a.ipynb", "1")
+	check(t, os.Mkdir("out", 0o755))
+	check(t, os.Chmod("a.ipynb", 0o444))
+	for option, path := range map[string]string{"--output kept": "kept", "--html page": "page", "--report json": "json", "--output-dir out": "out/a.ipynb"} {
+		check(t, os.WriteFile(path, []byte("mine"), 0o444))
+		if warpbook(t, "run a.ipynb "+option, 2, filepath.FromSlash(path)+" is read-only"); read(t, path) != "mine" {
+			t.Errorf("%s was replaced", path)
+		}
+	}
+	warpbook(t, "run a.ipynb --output a.ipynb", 2, "a.ipynb is read-only")
+}
+
+func TestRunFailsForAGoroutineAndKeepsLongOutput(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a.ipynb", "for i := range 20000 { fmt.Println(i) }", "var wg sync.WaitGroup\nwg.Go(func() { check.Equal(1, 2) })\nwg.Wait()")
+	warpbook(t, "run a.ipynb", 1, "\n10000\n", "want 2")
+}
+
 func TestRunSetsParametersAndWorksInTheNotebooksFolder(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "in/a.ipynb", "#parameters\nn, scale := 4, float32(1)\nconst tile = 2",

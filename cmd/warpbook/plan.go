@@ -59,8 +59,14 @@ func (b *batch) checkDestinations(tasks []task) error {
 		if isNotebook(path) {
 			return usagef("%s would be overwritten with something that is not a notebook", path)
 		}
+		if err := checkWritable(path); err != nil {
+			return err
+		}
 	}
 	for _, t := range tasks {
+		if err := checkWritable(t.output); err != nil {
+			return err
+		}
 		if !sameFile(t.input, t.output) {
 			if err := claim(t.output, "an executed notebook"); err != nil {
 				return err
@@ -71,6 +77,22 @@ func (b *batch) checkDestinations(tasks []task) error {
 		return err
 	}
 	return claim(b.report, "the report")
+}
+
+// checkWritable refuses a read-only file, which an atomic write would replace all the same.
+func checkWritable(path string) error {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err == nil {
+		_ = file.Close()
+	}
+	if err != nil || info.Mode().Perm()&0o222 == 0 { // root can open anything
+		return usagef("%s is read-only; make it writable, or choose another file", path)
+	}
+	return nil
 }
 
 // findNotebooks replaces each folder by the notebooks under it, and drops repeats.

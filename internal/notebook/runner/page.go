@@ -21,7 +21,7 @@ var pageSource string
 func Page(notebook *ipynb.Notebook, title string) ([]byte, error) {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"markdown": renderMarkdown,
-		"markup":   func(markup string) template.HTML { return template.HTML(markup) },
+		"markup":   sanitize,
 	}).Parse(pageSource)
 	if err != nil {
 		return nil, err
@@ -44,5 +44,5 @@ func renderMarkdown(source string, attachments map[string]map[string]string) (te
 	var markup strings.Builder
 	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
 	err := markdown.Convert([]byte(source), &markup)
-	return template.HTML(markup.String()), err
+	return sanitize(markup.String()), err
 }

@@ -150,7 +150,7 @@ func await(ctx context.Context, client *protocol.Client, call *protocol.Call, ob
 		reply, err = call.Wait(ctx, observe)
 		return reply, false, err
 	}
-	// The interrupt is repeated, because one that overtakes its cell does nothing.
+	// The interrupt is repeated, because one that overtakes its cell by far does nothing.
 	for patience := limit; ; patience, timedOut = time.Second, true {
 		limited, cancel := context.WithTimeout(ctx, patience)
 		reply, err = call.Wait(limited, observe)

@@ -44,7 +44,7 @@ var mayImport = map[string][]string{
 	"internal/run":             {"internal/cell/source"},
 	"internal/cell":            {"internal/run"},
 	"internal/notebook":        {"github.com/google/uuid", "golang.org/x/text"},
-	"internal/notebook/runner": {"internal/notebook", "kernel", "protocol", "github.com/yuin/goldmark"},
+	"internal/notebook/runner": {"internal/notebook", "kernel", "protocol", "github.com/yuin/goldmark", "github.com/microcosm-cc/bluemonday", "golang.org/x/net/html"},
 	"internal/test":            {"internal/notebook/ipynb", "github.com/chromedp"},
 }
 
