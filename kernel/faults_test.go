@@ -108,3 +108,19 @@ func TestLimitsReachTheSimulator(t *testing.T) {
 	n = open(t)
 	n.wantIn(n.run("1").String(), `display_data:MEM_LIMIT="plenty" is ignored`)
 }
+
+func TestLimitsAreTheFractionsThatTheManualStates(t *testing.T) {
+	t.Setenv("WARPBOOK_DEVICE", "t4")
+	t.Setenv("MEM_LIMIT", "256M")
+	n := open(t)
+	n.wantIn(n.run("func f() { f() }\nf()").String(), "more than 16384 deep")
+	const (
+		buffer = "{ b := gpu.Alloc[byte](128<<20 + %d); gpu.Config{Grid: 1, Block: 1, Unchecked: true}.Launch(func(_ gpu.Thread, s []byte) { s[0] = 1 }, b); b.Free() }"
+		// Finding the threads of a race takes the most memory that a check can.
+		checked = "{ s := slices.Repeat([]int32{1}, 8<<20 + %d); gpu.Launch(len(s)/256, 256, func(t gpu.Thread) { s[t.Global().X] += s[0] }) }"
+	)
+	n.want(n.run(fmt.Sprintf(buffer, 0)), "")
+	n.wantIn(n.run(fmt.Sprintf(buffer, 1)).String(), "over the limit of 128 MiB")
+	n.wantIn(n.run(fmt.Sprintf(checked, 0)).reply.Raw, `"ename":"LaunchError"`, "race")
+	n.wantIn(n.run(fmt.Sprintf(checked, 1)).String(), "the limit is 32 MiB")
+}

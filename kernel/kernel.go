@@ -45,14 +45,19 @@ func RunWorker() {
 // Serve answers the server's clients until one asks for a shutdown or ctx is cancelled.
 // No worker is left when it returns.
 func Serve(ctx context.Context, server *protocol.Server, options Options) {
-	s := &supervisor{options: options, screen: newScreen()}
+	serve(ctx, server, options, defaultLines)
+}
+
+func serve(ctx context.Context, server *protocol.Server, options Options, lines int) {
+	s := &supervisor{options: options, screen: newScreen(lines)}
 	defer s.close()
 	_, _ = s.ready() // if it fails, so will the first cell, where the user can see why
 	server.Serve(ctx, s)
 }
 
 // Start serves a new Jupyter kernel on loopback and returns a client of it. Calling
-// stop, or cancelling ctx, ends both.
+// stop, or cancelling ctx, ends both. No page draws its output, so long output is not cut
+// unless WARPBOOK_MAX_LINES says so.
 func Start(ctx context.Context, options Options) (client *protocol.Client, stop func(), err error) {
 	server, err := protocol.Listen(protocol.Connection{IP: "127.0.0.1", Key: rand.Text()})
 	if err != nil {
@@ -60,7 +65,7 @@ func Start(ctx context.Context, options Options) (client *protocol.Client, stop 
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var serving sync.WaitGroup
-	serving.Go(func() { Serve(ctx, server, options) })
+	serving.Go(func() { serve(ctx, server, options, 0) })
 	client, err = protocol.Dial(ctx, server.Connection())
 	if err != nil {
 		cancel()
@@ -136,6 +141,7 @@ func (s *supervisor) call(ctx context.Context, request pipe.Request) (pipe.Event
 		}
 		s.unreported, s.hasVariables = "", true
 	}
+	request.Release = s.screen.takeReleased()
 	answer, death := p.call(ctx, request)
 	if death != "" {
 		s.mu.Lock()
@@ -173,7 +179,13 @@ func (s *supervisor) Info() protocol.Info {
 
 func (s *supervisor) Execute(ctx context.Context, cell protocol.Cell, out *protocol.Output) *protocol.Error {
 	defer s.screen.begin(ctx, cell, out)()
+	if ctx.Err() != nil {
+		return protocol.NewError("Interrupted", "the cell was interrupted before it began")
+	}
 	answer, failure := s.call(ctx, pipe.Request{Op: pipe.Execute, Text: cell.Code, Number: cell.Number})
+	if answer.Kind == pipe.Done {
+		s.screen.setLines(answer.MaxLines)
+	}
 	s.screen.result(answer.Content, answer.Widget)
 	return failure
 }

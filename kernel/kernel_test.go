@@ -143,10 +143,19 @@ func TestLogGoesToTheCellsStderr(t *testing.T) {
 	n.wantIn(fmt.Sprint(e.outputs), `"name":"stderr"`, "careful")
 }
 
-func TestCellMayCloseItsStdout(t *testing.T) {
+func TestLaterCellsPrintWhateverACellDidToItsStreams(t *testing.T) {
 	n := open(t)
-	n.run(`os.Stdout.Close()`)
-	n.want(n.run("1 + 1"), "execute_result:2")
+	n.run("held := bufio.NewWriter(os.Stdout)")
+	for _, code := range []string{
+		"os.Stdout.Close()", "io.Closer(os.Stderr).Close()", "os.Stdout.Close()\nos.Stdout = nil",
+		"os.Stdout, _ = os.Create(`out`)\ndefer os.Stdout.Close()",
+	} {
+		n.run(code)
+		n.want(n.run("fmt.Print(1); held.WriteString(`2`); held.Flush()"), "stream:12")
+		n.wantIn(n.run("log.Print(`careful`)").String(), "careful")
+	}
+	n.want(n.run("os.Stdout, _ = os.Create(`out`)"), "")
+	n.want(n.run("fmt.Print(1)"), "") // as the cell before asked
 }
 
 func TestPromptIsShownWhileInputIsAwaited(t *testing.T) {
@@ -250,7 +259,7 @@ func TestDropDownRedrawsAndOldWidgetsAreClosed(t *testing.T) {
 	n.wantIn(opened.Raw, `"_options_labels":["x","y"]`, `"index":0`)
 	pick := object{"comm_id": opened.Comm, "data": object{"method": "update", "state": object{"index": 1}}}
 	n.want(n.request("comm_msg", pick, nil), "comm_msg:|update_display_data:y\nDrawn for c = y")
-	if closed := strings.Count(n.run("for range 100 { "+choice+" }").String(), "comm_close"); closed != int(parts) {
+	if closed := strings.Count(n.run("for range 100 { "+strings.Replace(choice, `"c"`, `"d"`, 1)+" }").String(), "comm_close"); closed != int(parts) {
 		t.Errorf("%d comms were closed, want those of one widget", closed)
 	}
 	n.want(n.request("comm_msg", pick, nil), "")

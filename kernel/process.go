@@ -59,6 +59,9 @@ func closeAll(files []*os.File) {
 }
 
 func startWorker(options Options, screen *screen) (*process, error) {
+	if os.Getenv(pipe.Variable) != "" { // each copy would start another
+		return nil, errors.New("this program was started as a worker, but has not called kernel.RunWorker")
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -108,7 +111,9 @@ func (p *process) relay(events io.Reader) {
 		if decoder.Decode(&event) != nil {
 			return
 		}
-		p.eachMarked(event, (*stream).awaitMarker)
+		for _, s := range p.streams {
+			s.awaitMarker()
+		}
 		switch event.Kind {
 		case pipe.Done:
 			p.answers <- event
@@ -119,14 +124,8 @@ func (p *process) relay(events io.Reader) {
 		case pipe.Ask:
 			go p.ask(event.Count)
 		}
-		p.eachMarked(event, (*stream).resume)
-	}
-}
-
-func (p *process) eachMarked(event pipe.Event, do func(*stream)) {
-	for i, marked := range event.Marked {
-		if marked {
-			do(p.streams[i])
+		for _, s := range p.streams {
+			s.resume()
 		}
 	}
 }

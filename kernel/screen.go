@@ -6,10 +6,13 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"os"
+	"strconv"
 	"strings"
 	"sync"
 
 	"warpbook/internal/cell/output"
+	"warpbook/kernel/internal/pipe"
 	"warpbook/protocol"
 )
 
@@ -24,11 +27,17 @@ type screen struct {
 	captured *drawing  // takes the output in place of the cell while a widget redraws
 	slots    map[string]slot
 	widgets  []*widget
+	released []int // closed widgets that the worker has yet to hear of
+
+	defaultLines, lines int // of a cell's excerpt
+	linesSetting        string
 }
 
 // cellView is one run of a cell.
 type cellView struct {
-	out *protocol.Output
+	out     *protocol.Output
+	excerpt *excerpt
+	hasID   bool
 	// key is the same for each run of a notebook's cell, as far as can be told.
 	key string
 	// running is cancelled by an interrupt, and when the cell ends.
@@ -47,15 +56,36 @@ type slot struct {
 	clears int
 }
 
-func newScreen() *screen { return &screen{slots: map[string]slot{}} }
+func newScreen(defaultLines int) *screen {
+	s := &screen{slots: map[string]slot{}, defaultLines: defaultLines}
+	s.lines, _ = s.parseLines(os.Getenv(pipe.LinesVariable))
+	return s
+}
+
+func (s *screen) parseLines(setting string) (lines int, ok bool) {
+	if n, err := strconv.ParseUint(strings.TrimSpace(setting), 10, 31); err == nil {
+		return int(n), true
+	}
+	return s.defaultLines, setting == ""
+}
+
+// setLines takes the worker's value of the variable, for the cells that follow.
+func (s *screen) setLines(setting string) {
+	lines, ok := s.parseLines(setting)
+	if !ok && setting != s.linesSetting {
+		s.notice(fmt.Sprintf("%s=%q is ignored: it must be a number of lines, or 0 for no limit.", pipe.LinesVariable, setting))
+	}
+	s.lines, s.linesSetting = lines, setting
+}
 
 // begin directs output to a cell, and returns a function to call when it has ended.
 func (s *screen) begin(ctx context.Context, cell protocol.Cell, out *protocol.Output) (end func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	previous := s.cell
-	view := &cellView{out: out, key: cmp.Or(cell.ID, cell.Code), running: ctx}
+	view := &cellView{out: out, excerpt: newExcerpt(out, &s.mu, s.lines), hasID: cell.ID != "", key: cmp.Or(cell.ID, cell.Code), running: ctx}
 	s.cell = view
+	s.closeWidgets(func(w *widget) bool { return w.cell.key == view.key })
 	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -75,7 +105,7 @@ func (s *screen) print(stream string, text []byte) {
 	case s.captured != nil:
 		s.captured.print(text)
 	case s.cell != nil:
-		s.cell.out.Print(stream, text)
+		s.cell.excerpt.print(stream, text)
 	}
 }
 
@@ -91,38 +121,52 @@ func (s *screen) show(content output.Content, widgetNumber int) {
 	case s.cell == nil:
 	case content.Clear:
 		s.cell.out.Clear()
+		s.cell.excerpt.reset()
 		s.cell.clears++
 		s.cell.progressID, s.cell.progressSeen = "", false
+		s.closeWidgets(func(w *widget) bool { return w.cell == s.cell })
+	case content.Slot != "" && content.Widget == nil && s.updateSlot(content):
+	case content.Widget != nil || content.Slot != "" || !isEmpty(content):
+		s.cell.excerpt.display(size(content), func() { s.add(content, widgetNumber) })
+	}
+}
+
+// add makes a new output. It needs s.mu.
+func (s *screen) add(content output.Content, widgetNumber int) {
+	switch {
 	case content.Widget != nil:
 		s.showWidget(content, widgetNumber)
-	case content.Slot != "":
-		s.showInSlot(content)
-	case !isEmpty(content):
+	case content.Slot == "":
 		s.cell.out.Display(bundle(content), "")
+	case !s.updateSlot(content):
+		at := slot{id: rand.Text(), cell: s.cell, clears: s.cell.clears}
+		s.slots[content.Slot] = at
+		s.cell.out.Display(bundle(content), at.id)
 	}
 }
 
 // result shows a cell's value. Only a display can be replaced later, so what may change is one.
 func (s *screen) result(content output.Content, widgetNumber int) {
-	if content.Clear || content.Widget != nil || content.Slot != "" || isEmpty(content) {
+	isDisplay := content.Clear || content.Widget != nil || content.Slot != "" || isEmpty(content)
+	if isDisplay {
 		s.show(content, widgetNumber)
-		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.cell.out.Result(bundle(content))
+	if s.cell.excerpt.flush(); !isDisplay {
+		s.cell.out.Result(bundle(content))
+	}
 }
 
-func (s *screen) showInSlot(content output.Content) {
+// updateSlot replaces what a slot shows, and reports whether that was still to be seen.
+func (s *screen) updateSlot(content output.Content) bool {
 	at, known := s.slots[content.Slot]
 	rerun := known && at.cell != s.cell && at.cell.key == s.cell.key
-	if known && !rerun && at.clears == at.cell.clears {
-		s.cell.out.Update(bundle(content), at.id)
-		return
+	if !known || rerun || at.clears != at.cell.clears {
+		return false
 	}
-	at = slot{id: rand.Text(), cell: s.cell, clears: s.cell.clears}
-	s.slots[content.Slot] = at
-	s.cell.out.Display(bundle(content), at.id)
+	s.cell.out.Update(bundle(content), at.id)
+	return true
 }
 
 func (s *screen) progress(label string, done, total int) {
@@ -162,6 +206,9 @@ func (s *screen) input() (string, error) {
 	s.mu.Lock()
 	view := s.cell
 	running := view != nil && !view.ended
+	if running {
+		view.excerpt.flush() // the prompt is in it
+	}
 	s.mu.Unlock()
 	if !running {
 		return "", io.EOF

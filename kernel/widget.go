@@ -20,6 +20,7 @@ import (
 // mirror, which is empty until a reload and takes the picture's place from then on.
 type widget struct {
 	output.Widget
+	cell   *cellView
 	number int // the worker's name for it, or 0 if that worker has ended
 	value  int // a slider's value, or an option's index
 
@@ -96,19 +97,36 @@ func (w *widget) replace(picture protocol.Bundle, out *protocol.Output) {
 	}
 }
 
-// showWidget needs s.mu.
-func (s *screen) showWidget(content output.Content, number int) {
-	out := s.cell.out
+// closeWidgets closes some, so that the worker can free what they draw from. It needs s.mu.
+func (s *screen) closeWidgets(which func(*widget) bool) {
 	s.widgets = slices.DeleteFunc(s.widgets, func(old *widget) bool {
-		if old.number > number-pipe.MaxWidgets {
+		if !which(old) {
 			return false
 		}
 		for _, comm := range slices.Backward(old.comms[:]) {
-			out.CloseComm(comm)
+			s.cell.out.CloseComm(comm)
 		}
+		s.released = append(s.released, old.number)
 		return true
 	})
-	w := &widget{Widget: *content.Widget, number: number, display: rand.Text(), picture: bundle(content)}
+}
+
+// takeReleased returns the widgets that were closed since the last call.
+func (s *screen) takeReleased() (numbers []int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	numbers, s.released = s.released, nil
+	return numbers
+}
+
+// showWidget needs s.mu.
+func (s *screen) showWidget(content output.Content, number int) {
+	out := s.cell.out
+	// Where cells have no ids, the same label is the only sign that a cell was edited and run again.
+	s.closeWidgets(func(old *widget) bool {
+		return old.number <= number-pipe.MaxWidgets || !s.cell.hasID && !old.cell.hasID && old.cell != s.cell && old.Label == content.Widget.Label
+	})
+	w := &widget{Widget: *content.Widget, cell: s.cell, number: number, display: rand.Text(), picture: bundle(content)}
 	if !w.isDropdown() {
 		w.value = w.Min
 	}
@@ -136,4 +154,5 @@ func (s *screen) orphanWidgets() {
 	for _, w := range s.widgets {
 		w.number = 0
 	}
+	s.released = nil
 }

@@ -56,6 +56,7 @@ func (s *Server) execute(ctx context.Context, r *request, out *Output) (any, err
 	out.begin(content, s.history.count())
 
 	if failure := s.kernel.Execute(ctx, cell, out); failure != nil {
+		s.interrupts.settle()
 		out.fail(failure)
 		if content.StopOnError && !content.Silent {
 			s.abortQueue(cell)

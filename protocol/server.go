@@ -41,8 +41,7 @@ type Server struct {
 	comms   comms
 	refusal sync.Once
 
-	mu        sync.Mutex
-	interrupt context.CancelFunc // of the latest shell request
+	interrupts interrupts
 
 	// Only the shell's goroutine uses these.
 	history history
@@ -52,9 +51,10 @@ type Server struct {
 // request is a message with the way back to its sender.
 type request struct {
 	*wire.Message
-	channel channel
-	sender  string
-	abort   bool // it was queued behind a cell that failed
+	channel  channel
+	sender   string
+	received time.Time
+	abort    bool // it was queued behind a cell that failed
 }
 
 // Listen binds the five sockets. Clients can connect from then on, and are answered
@@ -64,10 +64,9 @@ func Listen(c Connection) (*Server, error) {
 		return nil, fmt.Errorf("unusable connection: %w", err)
 	}
 	s := &Server{
-		session:   wire.NewSession(c.Key),
-		queue:     make(chan *request, maxQueued),
-		inputs:    make(chan *wire.Message, 16),
-		interrupt: func() {},
+		session: wire.NewSession(c.Key),
+		queue:   make(chan *request, maxQueued),
+		inputs:  make(chan *wire.Message, 16),
 	}
 	kinds := [channels]zmq4.SocketType{zmq4.Router, zmq4.Router, zmq4.Router, zmq4.XPub, zmq4.Rep}
 	for ch := range channels {
@@ -128,13 +127,6 @@ func (s *Server) Serve(ctx context.Context, kernel Kernel) {
 	}
 }
 
-// Interrupt stops the request that is running, if there is one.
-func (s *Server) Interrupt() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.interrupt()
-}
-
 func (s *Server) close() {
 	for _, socket := range s.sockets {
 		if socket != nil {
@@ -151,7 +143,7 @@ func (s *Server) receive(ch channel, accept func(*request)) {
 			s.refusal.Do(func() { log.Printf("ignored a message: %v; others like it will not be logged", err) })
 			return
 		}
-		accept(&request{Message: message, channel: ch, sender: sender})
+		accept(&request{Message: message, channel: ch, sender: sender, received: time.Now()})
 	})
 }
 
@@ -176,9 +168,7 @@ func (s *Server) serveShell(ctx context.Context) {
 				r.abort = true
 			}
 			running, cancel := context.WithCancel(ctx)
-			s.mu.Lock()
-			s.interrupt = cancel
-			s.mu.Unlock()
+			s.interrupts.begin(r, cancel)
 			s.handle(running, r)
 			cancel()
 		}
@@ -281,11 +271,6 @@ func (s *Server) kernelInfo(context.Context, *request, *Output) (any, error) {
 		Features  []string `json:"supported_features"`
 		HelpLinks []string `json:"help_links"`
 	}{succeeded, s.kernel.Info(), wire.Version, false, []string{}, []string{}}, nil
-}
-
-func (s *Server) interruptRequest(context.Context, *request, *Output) (any, error) {
-	s.Interrupt()
-	return succeeded, nil
 }
 
 func (s *Server) shutdown(_ context.Context, r *request, _ *Output) (any, error) {

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"warpbook/protocol/internal/wire"
 )
 
 // parrot is a kernel whose language is one command on each line.
@@ -299,6 +301,41 @@ func TestInterruptStopsOnlyTheRunningCell(t *testing.T) {
 		}
 	})
 	f.want(strings.Join(messages, ""), "still here")
+}
+
+func TestAnInterruptThatOvertakesItsCellStillStopsIt(t *testing.T) {
+	sent := func(kind string, date time.Time, received time.Time) *request {
+		header := fmt.Appendf(nil, `{"date":%q}`, date.Format(time.RFC3339Nano))
+		return &request{Message: &wire.Message{Type: kind, Header: header}, received: received}
+	}
+	for _, c := range []struct {
+		kind           string
+		sent, received time.Duration // after the interrupt
+		stopped        bool
+	}{
+		{"execute_request", -time.Millisecond, time.Millisecond, true},
+		{"execute_request", time.Hour, -time.Minute, true}, // it was queued, by a client whose clock is fast
+		{"execute_request", time.Microsecond, time.Millisecond, false},
+		{"execute_request", -time.Hour, time.Second, false}, // a client whose clock is slow
+		{"complete_request", -time.Millisecond, -time.Millisecond, false},
+	} {
+		var i interrupts
+		now, stopped := time.Now(), false
+		i.raise(now)
+		if i.begin(sent(c.kind, now.Add(c.sent), i.received.Add(c.received)), func() { stopped = true }); stopped != c.stopped {
+			t.Errorf("%+v: stopped is %v", c, stopped)
+		}
+	}
+}
+
+func TestAnInterruptSentRightAfterACellStopsIt(t *testing.T) {
+	f := start(t)
+	for range 50 {
+		cell := f.client.Send("execute_request", object{"code": "wait", "stop_on_error": false})
+		f.request("interrupt_request", nil)
+		reply, _ := f.wait(cell, nil)
+		f.want(reply, "Interrupted")
+	}
 }
 
 func TestInputEndsWhereNoneCanBeGiven(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp/kb"
 
@@ -14,7 +15,7 @@ func TestJupyterLab(t *testing.T) {
 	// One test, because starting JupyterLab and a browser takes longer than all the rest.
 	lab := labtest.Start(t)
 	for _, step := range []func(*testing.T, *labtest.Lab){
-		labNeedsItsToken, labRunsFirstLesson, labStopsAtFirstError, labRedrawsWidgetsAfterReload, labAsksForInput, labDropsNoOutput,
+		labNeedsItsToken, labRunsFirstLesson, labStopsAtFirstError, labRedrawsWidgetsAfterReload, labAsksForInput, labDropsNoOutput, labStopsAnEndlessPrint,
 	} {
 		step(t, lab)
 	}
@@ -96,7 +97,7 @@ func labAsksForInput(_ *testing.T, lab *labtest.Lab) {
 
 // labDropsNoOutput prints more than jupyter_server passes on at once by default.
 func labDropsNoOutput(t *testing.T, lab *labtest.Lab) {
-	lab.Write("flood.ipynb", `for i := range 3200 { fmt.Printf("%01000d\r", i) }; fmt.Println("\nthe end")`)
+	lab.Write("flood.ipynb", `os.Setenv("WARPBOOK_MAX_LINES", "0")`, `for i := range 3200 { fmt.Printf("%01000d\r", i) }; fmt.Println("\nthe end")`)
 	lab.Open("flood.ipynb")
 	for _, cell := range lab.RunAll() {
 		if strings.Contains(cell.Text, "rate exceeded") {
@@ -104,4 +105,44 @@ func labDropsNoOutput(t *testing.T, lab *labtest.Lab) {
 		}
 	}
 	lab.WaitForText("the end")
+}
+
+// labStopsAnEndlessPrint checks what the page is left with. BenchmarkStop times it.
+func labStopsAnEndlessPrint(t *testing.T, lab *labtest.Lab) {
+	stopAfter(lab, "endless.ipynb", endlessCells["lines"], 0)
+	text := lab.Cells()[0].Text
+	if lines := strings.Count(text, "\n"); !strings.HasPrefix(text, "line 0\n") || !strings.Contains(text, "Left out here") || lines < 5200 || lines > 5220 {
+		t.Errorf("the page has %d lines: %.100s … %s", lines, text, text[max(0, len(text)-500):])
+	}
+}
+
+var endlessCells = map[string]string{
+	"lines":       `for i := 0; ; i++ { fmt.Println("line", i) }`,
+	"one line":    `for { fmt.Print("x") }`,
+	"long lines":  `for { fmt.Println(strings.Repeat("0123456789 ", 100)) }`,
+	"two streams": `for { fmt.Println("out"); log.Print("err") }`,
+	"displays":    `for { display.Markdown("**again**") }`,
+	"a kernel":    `for { gpu.Launch(2, 32, func(t gpu.Thread) { fmt.Println(t.Lane()) }) }`,
+}
+
+// stopAfter runs an endless cell past the cap and for a while more, and returns how long it
+// takes from a click on Stop until the page shows that the cell has ended.
+func stopAfter(lab *labtest.Lab, name, code string, wait time.Duration) time.Duration {
+	lab.Write(name, code)
+	lab.Open(name)
+	labtest.Eval[bool](lab, "Boolean(window.jupyterapp.commands.execute('notebook:run-all-cells'))")
+	lab.WaitForText("Not shown so far")
+	time.Sleep(wait)
+	start := time.Now()
+	lab.Click(`[data-command="notebook:interrupt-kernel"]`)
+	lab.WaitForText("the cell was interrupted")
+	return time.Since(start)
+}
+
+func BenchmarkStop(b *testing.B) {
+	lab := labtest.Start(b)
+	for kind, code := range endlessCells {
+		name := strings.ReplaceAll(kind, " ", "-")
+		b.ReportMetric(stopAfter(lab, name+".ipynb", code, 30*time.Second).Seconds(), name+"-s")
+	}
 }

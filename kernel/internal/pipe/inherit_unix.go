@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // Pass lets cmd inherit file, and returns the number by which it will know it.
@@ -19,4 +21,13 @@ func Pass(cmd *exec.Cmd, file *os.File) uintptr {
 func Inherit(number uintptr, name string) *os.File {
 	syscall.CloseOnExec(int(number))
 	return os.NewFile(number, name)
+}
+
+// Duplicate opens a file a second time, so that closing one leaves the other open.
+func Duplicate(file *os.File) (*os.File, error) {
+	number, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 3)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(number), file.Name()), nil
 }

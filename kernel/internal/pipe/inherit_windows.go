@@ -4,6 +4,8 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+
+	"golang.org/x/sys/windows"
 )
 
 // Pass lets cmd inherit file, and returns the number by which it will know it.
@@ -20,3 +22,12 @@ func Pass(cmd *exec.Cmd, file *os.File) uintptr {
 
 // Inherit opens a file that was passed.
 func Inherit(number uintptr, name string) *os.File { return os.NewFile(number, name) }
+
+// Duplicate opens a file a second time, so that closing one leaves the other open.
+func Duplicate(file *os.File) (*os.File, error) {
+	self, handle := windows.CurrentProcess(), windows.InvalidHandle
+	if err := windows.DuplicateHandle(self, windows.Handle(file.Fd()), self, &handle, 0, false, windows.DUPLICATE_SAME_ACCESS); err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(handle), file.Name()), nil
+}

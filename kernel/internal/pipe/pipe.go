@@ -23,6 +23,9 @@ type Setup struct {
 // a NUL, so it is seldom held back for looking like the start of a marker.
 func (s Setup) Marker() []byte { return []byte("\x00" + s.Token) }
 
+// LinesVariable is the environment variable that sets how many lines of a cell are shown.
+const LinesVariable = "WARPBOOK_MAX_LINES"
+
 // MaxWidgets is how many widgets stay alive; each holds on to all that it draws from.
 const MaxWidgets = 100
 
@@ -43,11 +46,12 @@ const (
 
 // Request goes from the supervisor to the worker.
 type Request struct {
-	Op     Op
-	Text   string // code, or a line of input
-	Number int    // the cell's number, the cursor, the widget's value, or the question's number
-	Widget int
-	EOF    bool // there is no line of input
+	Op      Op
+	Text    string // code, or a line of input
+	Number  int    // the cell's number, the cursor, the widget's value, or the question's number
+	Widget  int
+	Release []int // widgets that are no longer shown
+	EOF     bool  // there is no line of input
 }
 
 // Kind is what an event tells.
@@ -64,8 +68,6 @@ const (
 // Event goes from the worker to the supervisor.
 type Event struct {
 	Kind Kind
-	// Marked says whether stdout and stderr got their marker: a cell may close them.
-	Marked [2]bool
 
 	Content output.Content // Show; Done, as the value
 	Widget  int            // numbers Content.Widget, from 1
@@ -81,6 +83,7 @@ type Answer struct {
 	Matches    []Match
 	Start, End int
 	Indent     string
+	MaxLines   string // the value of LinesVariable, which a cell may have set
 }
 
 // Failure is why a cell failed.

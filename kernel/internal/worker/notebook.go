@@ -48,10 +48,10 @@ func (w *worker) Program() typed.Program { return w.session.Program() }
 func (w *worker) Context() context.Context {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.cell
+	return w.session.Context(w.cell)
 }
 
-func (w *worker) Stdout() io.Writer { return w.streams[0] }
+func (w *worker) Stdout() io.Writer { return w.streams[0].own }
 
 type reportKey struct {
 	kind record.Kind

@@ -28,7 +28,7 @@ type worker struct {
 
 	sending sync.Mutex
 	events  *gob.Encoder
-	streams [2]*os.File // stdout and stderr, as cells may assign to the variables
+	streams [2]stream // stdout and stderr
 	marker  []byte
 
 	asking   sync.Mutex
@@ -68,12 +68,17 @@ func Run(encodedSetup string) {
 
 	w := &worker{
 		events:   gob.NewEncoder(pipe.Inherit(setup.Events, "events")),
-		streams:  [2]*os.File{os.Stdout, os.Stderr},
 		marker:   setup.Marker(),
 		answers:  make(chan pipe.Request, 16),
 		cell:     context.Background(),
 		reported: map[reportKey]bool{},
 		widgets:  map[int]*output.Widget{},
+	}
+	for i, variable := range []**os.File{&os.Stdout, &os.Stderr} {
+		var err error
+		if w.streams[i], err = newStream(variable); err != nil {
+			die(crashReport, err.Error())
+		}
 	}
 	w.memory, w.remarks = applyLimits(crashReport)
 	w.session = session.New(w)
@@ -84,9 +89,10 @@ func Run(encodedSetup string) {
 	// The first cell is slow, so have it over with while the front end connects.
 	_, _ = w.session.Execute(context.Background(), 0, "")
 	for j := range jobs {
+		w.release(j.Release)
 		done := w.perform(j)
 		w.memory.check()
-		done.Kind = pipe.Done
+		done.Kind, done.MaxLines = pipe.Done, os.Getenv(pipe.LinesVariable)
 		w.emit(done)
 	}
 }
@@ -141,6 +147,9 @@ func (w *worker) begin(cell context.Context) {
 	w.cell, w.progress, w.progressTime = cell, "", time.Now()
 	clear(w.reported)
 	w.mu.Unlock()
+	for _, s := range w.streams {
+		s.reopen()
+	}
 	for _, remark := range w.remarks {
 		w.Notice(remark)
 	}
@@ -213,12 +222,21 @@ func (w *worker) keep(widget *output.Widget) int {
 	return w.widget
 }
 
+func (w *worker) release(widgets []int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, number := range widgets {
+		delete(w.widgets, number)
+	}
+}
+
 func (w *worker) emit(event pipe.Event) {
 	w.sending.Lock()
 	defer w.sending.Unlock()
-	for i, stream := range w.streams {
-		_, err := stream.Write(w.marker)
-		event.Marked[i] = err == nil
+	for _, s := range w.streams {
+		if _, err := s.own.Write(w.marker); err != nil {
+			os.Exit(1)
+		}
 	}
 	if w.events.Encode(event) != nil {
 		os.Exit(1)
