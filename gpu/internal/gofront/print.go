@@ -7,7 +7,6 @@ import (
 	"regexp"
 
 	"warpbook/gpu/internal/ir"
-	"warpbook/gpu/internal/job"
 )
 
 // maxPrintBytes is the most that one printed value may take.
@@ -23,8 +22,8 @@ func (f *frame) print(style ir.PrintStyle, formatted bool, e *ast.CallExpr) {
 		if !ok {
 			f.refuse(args[0].Pos(), "in a GPU kernel the format must be a constant string")
 		}
-		if verb := job.TooWide(format); verb != "" {
-			f.refuse(args[0].Pos(), "%s is too wide: in a GPU kernel a width or precision is at most %d", verb, job.MaxWidth)
+		if verb := ir.TooWide(format); verb != "" {
+			f.refuse(args[0].Pos(), "%s is too wide: in a GPU kernel a width or precision is at most %d", verb, ir.MaxWidth)
 		}
 		p.Format, args = format, args[1:]
 	}

@@ -23,7 +23,7 @@ func Format(p *ir.Print, words []uint64) string {
 	case p.Style == ir.Println:
 		return fmt.Sprintln(args...)
 	case p.Style == ir.Printf || p.Format != "":
-		refuseWideStars(p.Format, args)
+		ir.RefuseWideStars(p.Format, args)
 		return fmt.Sprintf(nameTypes(p, args), args...)
 	default:
 		return fmt.Sprint(args...)

@@ -11,8 +11,8 @@ import (
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/watch"
-	"warpbook/internal/memlimit"
 	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/memlimit"
 )
 
 // maxCheckedBytes is the most global memory that a checked launch may be able to change.

@@ -12,7 +12,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"warpbook/internal/memlimit"
+	"warpbook/internal/run/memlimit"
 )
 
 // MaxHostBytes is the most that one buffer may hold outside a card. It may also

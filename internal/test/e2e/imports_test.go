@@ -17,7 +17,7 @@ var mayImport = map[string][]string{
 	"notebooks": {},
 	"protocol":  {"github.com/go-zeromq/zmq4", "github.com/google/uuid"},
 
-	"kernel":          {"internal/cell", "internal/version", "protocol"},
+	"kernel":          {"internal/cell", "internal/plural", "internal/version", "protocol"},
 	"kernel/internal": {"internal/cell", "internal/run", "internal/plural", "internal/scalar", "gpu", "display", "github.com/traefik/yaegi", "golang.org/x"},
 
 	"display":          {"internal/cell", "internal/run", "gpu"},

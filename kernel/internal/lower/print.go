@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"warpbook/internal/memlimit"
+	"warpbook/internal/run/memlimit"
 	"warpbook/kernel/internal/forge"
 	"warpbook/kernel/internal/machine"
 )

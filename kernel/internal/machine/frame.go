@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"warpbook/internal/memlimit"
+	"warpbook/internal/run/memlimit"
 	"warpbook/kernel/internal/forge"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"warpbook/internal/memlimit"
+	"warpbook/internal/run/memlimit"
 )
 
 // JupyterHub sets these for a user's server, and leaves enforcing them to others.

@@ -1,4 +1,4 @@
-package job
+package ir
 
 import (
 	"reflect"
@@ -28,9 +28,9 @@ func TooWide(format string) string {
 	return ""
 }
 
-// refuseWideStars spoils each argument that a * takes and that is over the limit, so that
+// RefuseWideStars spoils each argument that a * takes and that is over the limit, so that
 // fmt prints %!(BADWIDTH), as it does past its own.
-func refuseWideStars(format string, args []any) {
+func RefuseWideStars(format string, args []any) {
 	if !strings.Contains(format, "*") {
 		return
 	}
