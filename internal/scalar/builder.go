@@ -48,30 +48,21 @@ func (b *Builder) Release(mark Reg) { b.next = mark }
 func (b *Builder) Const(value uint64) Reg {
 	r, found := b.constants[value]
 	if !found {
-		r = b.Reserve(value)
+		r = b.reserve(value)
 		b.constants[value] = r
 	}
 	return r
 }
 
-// Reserve returns a register that is never freed, and holds value when the function starts.
-func (b *Builder) Reserve(value uint64) Reg {
+// reserve returns a register that is never freed, and holds value when the function starts.
+func (b *Builder) reserve(value uint64) Reg {
 	b.f.constants = append(b.f.constants, value)
 	return Reg(-len(b.f.constants))
 }
 
-// Value returns what r holds, if it came from Const.
-func (b *Builder) Value(r Reg) (uint64, bool) {
-	if r >= 0 {
-		return 0, false
-	}
-	value := b.f.constants[-r-1]
-	return value, b.constants[value] == r
-}
-
 // Local returns a register that points to size bytes of the function's own, from its start to its return.
 func (b *Builder) Local(size int, site Site) Reg {
-	r := b.Reserve(0)
+	r := b.reserve(0)
 	b.first, b.sites = append(b.first, Instr{Op: Local, A: r, B: b.Const(uint64(size))}), append(b.sites, site)
 	return r
 }

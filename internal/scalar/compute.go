@@ -31,6 +31,16 @@ var nowhere slot
 
 func (s *slot) at(offset uint64) unsafe.Pointer { return unsafe.Add(s.data, offset) }
 
+// word returns the aligned 4 bytes around offset. Allocations are padded so that they exist.
+func (s *slot) word(offset uint64) *uint32 { return (*uint32)(s.at(offset &^ 3)) }
+
+// startWord clears an unwritten word before a store to a part of it, which might leave it looking unwritten.
+func (s *slot) startWord(offset uint64) {
+	if *s.word(offset) == Unwritten {
+		*s.word(offset) = 0
+	}
+}
+
 func (in *Instr) plus(n Reg) *Instr {
 	return (*Instr)(unsafe.Add(unsafe.Pointer(in), int(n)*int(unsafe.Sizeof(*in))))
 }
@@ -78,9 +88,9 @@ func (m *Machine) compute() {
 		case Move:
 			r.set(in.A, r.get(in.B))
 		case Unset:
-			r.set(in.A, unwritten64)
+			r.set(in.A, m.unwritten64)
 		case CheckSet:
-			if r.get(in.A) == unwritten64 {
+			if r.get(in.A) == m.unwritten64 {
 				goto leave
 			}
 		case Add:
@@ -282,25 +292,25 @@ func (m *Machine) compute() {
 			}
 		case LoadI8:
 			s, offset := m.locate(r.address(in))
-			if offset+1 > s.readable {
+			if offset+1 > s.readable || *s.word(offset) == Unwritten {
 				goto leave
 			}
 			r.set(in.A, uint64(*(*int8)(s.at(offset))))
 		case LoadU8:
 			s, offset := m.locate(r.address(in))
-			if offset+1 > s.readable {
+			if offset+1 > s.readable || *s.word(offset) == Unwritten {
 				goto leave
 			}
 			r.set(in.A, uint64(*(*uint8)(s.at(offset))))
 		case LoadI16:
 			s, offset := m.locate(r.address(in))
-			if offset+2 > s.readable {
+			if offset+2 > s.readable || *s.word(offset) == Unwritten {
 				goto leave
 			}
 			r.set(in.A, uint64(*(*int16)(s.at(offset))))
 		case LoadU16:
 			s, offset := m.locate(r.address(in))
-			if offset+2 > s.readable {
+			if offset+2 > s.readable || *s.word(offset) == Unwritten {
 				goto leave
 			}
 			r.set(in.A, uint64(*(*uint16)(s.at(offset))))
@@ -318,7 +328,7 @@ func (m *Machine) compute() {
 			r.set(in.A, uint64(*(*uint32)(s.at(offset))))
 		case Load64:
 			s, offset := m.locate(r.address(in))
-			if offset+8 > s.readable || *(*uint64)(s.at(offset)) == unwritten64 {
+			if offset+8 > s.readable || *(*uint64)(s.at(offset)) == m.unwritten64 {
 				goto leave
 			}
 			r.set(in.A, *(*uint64)(s.at(offset)))
@@ -327,12 +337,14 @@ func (m *Machine) compute() {
 			if offset+1 > s.writable {
 				goto leave
 			}
+			s.startWord(offset)
 			*(*uint8)(s.at(offset)) = uint8(r.get(in.A))
 		case Store16:
 			s, offset := m.locate(r.address(in))
 			if offset+2 > s.writable {
 				goto leave
 			}
+			s.startWord(offset)
 			*(*uint16)(s.at(offset)) = uint16(r.get(in.A))
 		case Store32:
 			s, offset := m.locate(r.address(in))
@@ -342,7 +354,7 @@ func (m *Machine) compute() {
 			*(*uint32)(s.at(offset)) = uint32(r.get(in.A))
 		case Store64:
 			s, offset := m.locate(r.address(in))
-			if offset+8 > s.writable || r.get(in.A) == unwritten64 {
+			if offset+8 > s.writable || r.get(in.A) == m.unwritten64 {
 				goto leave
 			}
 			*(*uint64)(s.at(offset)) = r.get(in.A)

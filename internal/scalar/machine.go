@@ -80,12 +80,14 @@ type Machine struct {
 	locals                 []*Allocation
 	freedLocals, freedHeap quarantine
 	trusting               bool
+	// unwritten64 is the constant, which Go would otherwise load again after every instruction of compute.
+	unwritten64 uint64
 }
 
 // New returns a machine with p's globals in place. It fails if they are past HeapBytes.
 func New(ctx context.Context, p *Program, monitor Monitor) (*Machine, error) {
 	m := &Machine{
-		ctx: ctx, program: p, monitor: monitor, fuel: pollSteps, heapLeft: HeapBytes(),
+		ctx: ctx, program: p, monitor: monitor, fuel: pollSteps, heapLeft: HeapBytes(), unwritten64: unwritten64,
 		registers: make([]uint64, 1<<10), frames: make([]frame, 64),
 		slots: make([]slot, FirstID, FirstID+len(p.Globals)+64), stack: buffer.Aligned(StackBytes),
 	}
@@ -96,8 +98,8 @@ func New(ctx context.Context, p *Program, monitor Monitor) (*Machine, error) {
 		}
 	}
 	for _, g := range p.Globals {
-		a := &Allocation{Site: g.Site, Kind: g.Kind, ID: len(m.slots), Size: g.Size, function: g.Function}
-		if g.Kind != Foreign && g.Kind != Code {
+		a := &Allocation{Site: g.Site, Kind: g.Kind, ID: len(m.slots), Size: g.Size}
+		if g.Kind != Foreign {
 			a.Data = buffer.Aligned(g.Size)
 			copy(a.Data, g.Data)
 		}
@@ -159,12 +161,25 @@ func (m *Machine) Where() Site {
 	return Site{}
 }
 
-// Function returns the function that p points to, or nil.
-func (m *Machine) Function(p Pointer) *Function {
-	if a := m.Allocation(p); a != nil && p.Offset() == 0 {
-		return a.function
+// RoundsLeft estimates how often the running instruction will run again, from the counters of
+// the loops around it and around the calls that led there. A loop that it cannot read counts as ending now.
+func (m *Machine) RoundsLeft() float64 {
+	left, each := 0.0, 1.0
+	for depth := m.depth; depth > 0; depth-- {
+		top := m.frames[depth]
+		code, r := top.function.code, func(r Reg) int64 { return int64(m.registers[top.base+int(r)]) }
+		for pc := top.pc + 1; pc < len(code); pc++ {
+			in := code[pc]
+			if in.Op != NextI32 || pc+int(in.C) > top.pc {
+				continue
+			}
+			if !slices.ContainsFunc(code[pc+int(in.C):pc], func(x Instr) bool { return operations[x.Op].sets && (x.A == in.A || x.A == in.B) }) {
+				left += each * float64(max(0, r(in.B)-r(in.A)-1))
+				each *= float64(max(1, r(in.B)))
+			}
+		}
 	}
-	return nil
+	return left
 }
 
 // CallPointer is Call of the function that p points to.
@@ -173,7 +188,7 @@ func (m *Machine) CallPointer(p Pointer, args ...uint64) uint64 {
 }
 
 func (m *Machine) callee(p Pointer, args int) *Function {
-	f := m.Function(p)
+	f := m.program.Pointers[p]
 	if f == nil || f.Params > args {
 		m.fault(BadCall, "", uint64(p))
 	}
@@ -267,12 +282,6 @@ func (m *Machine) step() (result uint64, done bool) {
 		}
 	case Div, DivI32, DivU32, DivU64, Rem, RemI32, RemU32, RemU64:
 		*reg(in.A) = m.divideByMinusOne(in.Op, *reg(in.B), *reg(in.C))
-	case Relocal:
-		previous := Pointer(*reg(in.A)).ID()
-		if i := slices.IndexFunc(m.locals[top.locals:], func(a *Allocation) bool { return a.ID == previous }); i >= 0 {
-			m.popLocals(top.locals + i)
-		}
-		fallthrough
 	case Local:
 		*reg(in.A) = uint64(m.pushLocal(*reg(in.B), f.sites[top.pc]))
 	case Copy:
@@ -312,12 +321,18 @@ func (m *Machine) access(op Op, value *uint64, p Pointer) {
 	looksUnwritten := func(v uint64) bool { return width == 4 && uint32(v) == Unwritten || v == unwritten64 }
 	if !operations[op].sets {
 		m.trusting = m.trusting || looksUnwritten(*value)
-		m.Store(p, width, *value)
+		data := m.Write(p, uint64(width))
+		if width < 4 && len(data) > 0 {
+			m.slots[p.ID()].startWord(uint64(p.Offset()))
+		}
+		putBytes(data, *value)
 		return
 	}
 	loaded := m.Load(p, width)
-	if looksUnwritten(loaded) && !m.trusting {
-		m.monitor.ReadUnwritten(Access{m.Where(), m.Allocation(p), p, uint64(width), false})
+	a := m.Allocation(p)
+	narrow := width < 4 && a != nil && a.Data != nil && a.Holds(p, 1) && *m.slots[a.ID].word(uint64(p.Offset())) == Unwritten
+	if (narrow || looksUnwritten(loaded)) && !m.trusting {
+		m.monitor.ReadUnwritten(Access{m.Where(), a, p, uint64(width), false})
 		loaded = 0
 	}
 	if unused := 64 - 8*width; op == LoadI8 || op == LoadI16 || op == LoadI32 {

@@ -55,14 +55,13 @@ type Kind uint8
 const (
 	Static  Kind = iota
 	Literal      // cannot be written
-	Code         // a function: it has no bytes
 	Stack
 	Heap
 	Foreign // its bytes belong to a native, which may let the program at them with Attach
 )
 
 func (k Kind) String() string {
-	return [...]string{"static", "literal", "code", "stack", "heap", "foreign"}[k]
+	return [...]string{"static", "literal", "stack", "heap", "foreign"}[k]
 }
 
 // Allocation is an object that pointers can point into.
@@ -75,8 +74,7 @@ type Allocation struct {
 	Size    int
 	Data    []byte // nil if the program cannot reach the bytes
 
-	watch    func(offset, size int, write bool) // see Guard
-	function *Function
+	watch func(offset, size int, write bool) // see Guard
 }
 
 // slot is what the inner loop knows of an allocation. An access that ends within its limit needs
@@ -159,7 +157,7 @@ func (m *Machine) Free(a *Allocation) {
 	m.freedHeap.ids = append(m.freedHeap.ids, int32(a.ID))
 }
 
-// Attach lets the program use data as the bytes of a Foreign allocation.
+// Attach lets the program use data, which came from buffer.Aligned, as the bytes of a Foreign allocation.
 func (m *Machine) Attach(a *Allocation, data []byte) {
 	a.Data = data[:a.Size]
 	m.refresh(a)
@@ -275,8 +273,9 @@ func (m *Machine) Load(p Pointer, size int) (value uint64) {
 }
 
 // Store writes the low size bytes of value at p.
-func (m *Machine) Store(p Pointer, size int, value uint64) {
-	data := m.Write(p, uint64(size))
+func (m *Machine) Store(p Pointer, size int, value uint64) { putBytes(m.Write(p, uint64(size)), value) }
+
+func putBytes(data []byte, value uint64) {
 	for i := range data {
 		data[i] = byte(value >> (8 * i))
 	}

@@ -119,11 +119,10 @@ const (
 
 	// Whole objects.
 
-	Copy    // C bytes from B to A, unwritten or not
-	Zero    // B bytes at A
-	Forget  // the B bytes at A count as unwritten again
-	Local   // A points to B new bytes, which last until the function returns
-	Relocal // the same, in place of those that A points to, if any
+	Copy   // C bytes from B to A, unwritten or not
+	Zero   // B bytes at A
+	Forget // the B bytes at A count as unwritten again
+	Local  // A points to B new bytes, which last until the function returns
 
 	// Calls. The arguments are Function.Args[C:][:K], and the result goes to A.
 
@@ -257,7 +256,6 @@ var operations = [...]struct {
 	Zero:        {"zero", span, 0},
 	Forget:      {"forget", span, 0},
 	Local:       {"local", unary, 0},
-	Relocal:     {"relocal", unary, 0},
 	Call:        {"call", call, 0},
 	CallPointer: {"callpointer", callPointer, 0},
 	Return:      {"return", source, 0},

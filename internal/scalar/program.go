@@ -6,7 +6,7 @@
 //
 // A pointer names its allocation (see [Pointer]), and every access is checked against that, so no
 // program can reach the memory of the process that runs it. Memory that nothing has written holds
-// [Unwritten]. A load of 4 or 8 bytes that finds that is reported; narrower ones are not.
+// [Unwritten]. A load that finds that is reported; a write to any byte of an aligned 4 counts for all.
 //
 // The machine knows no source language. It tells a [Monitor] what went wrong, and that finds the words.
 package scalar
@@ -55,16 +55,16 @@ type Function struct {
 // Global is an allocation that exists from the start.
 type Global struct {
 	Site
-	Kind     Kind
-	Size     int
-	Data     []byte    // its first bytes; the rest are zero
-	Function *Function // if Kind is Code
+	Kind Kind
+	Size int
+	Data []byte // its first bytes; the rest are zero
 }
 
 // Program is what a Machine runs.
 type Program struct {
 	Functions []*Function
 	Globals   []Global
+	Pointers  map[Pointer]*Function // the functions whose address is taken; their ids are below FirstID
 }
 
 // AddGlobal adds g and returns its address.
@@ -78,7 +78,7 @@ func (p *Program) String() string {
 	var b strings.Builder
 	for i, g := range p.Globals {
 		fmt.Fprintf(&b, "@%d: %s %s[%d]", FirstID+i, g.Kind, g.Name, g.Size)
-		if g.Data != nil {
+		if len(g.Data) > 0 {
 			fmt.Fprintf(&b, " = %q", g.Data)
 		}
 		b.WriteByte('\n')

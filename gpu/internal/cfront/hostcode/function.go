@@ -1,0 +1,182 @@
+package hostcode
+
+import (
+	"slices"
+
+	"warpbook/gpu/internal/cfront/tree"
+	"warpbook/internal/scalar"
+)
+
+// What is inlined.
+const (
+	inlineNodes = 48
+	inlineDepth = 4
+	inlineTotal = 20_000 // nodes, into one function
+)
+
+// survey is what a walk of a function's body finds.
+type survey struct {
+	variables []*tree.Var
+	unset     map[*tree.Var]bool // declared with no value
+	assigned  map[*tree.Var]bool
+	nodes     int
+	// usesMemory says that it has objects of its own. Inlined, it would have its caller
+	// allocate those even where it is not called.
+	usesMemory bool
+}
+
+func (c *compiler) survey(f *tree.Func) *survey {
+	if s := c.surveys[f]; s != nil {
+		return s
+	}
+	s := &survey{unset: map[*tree.Var]bool{}, assigned: map[*tree.Var]bool{}}
+	tree.Walk(f.Body, func(stmt tree.Stmt) {
+		s.nodes++
+		if d, ok := stmt.(*tree.Declare); ok {
+			s.variables = append(s.variables, d.Var)
+			s.unset[d.Var] = s.unset[d.Var] || d.Value == nil && d.Var.Name != ""
+		}
+	}, func(e tree.Expr) {
+		s.nodes++
+		if v := assignedBy(e); v != nil {
+			s.assigned[v] = true
+		}
+		if call, ok := e.(*tree.Call); ok && isObject(call.Of) {
+			s.usesMemory = true
+		}
+	})
+	s.usesMemory = s.usesMemory || slices.ContainsFunc(s.variables, inMemory) || slices.ContainsFunc(f.Params, inMemory)
+	c.surveys[f] = s
+	return s
+}
+
+// assignedBy returns the variable that e itself changes, if it names one.
+func assignedBy(e tree.Expr) *tree.Var {
+	var place tree.Expr
+	switch e := e.(type) {
+	case *tree.Assign:
+		place = e.Place
+	case *tree.Update:
+		place = e.Place
+	}
+	if ref, ok := place.(*tree.Ref); ok {
+		return ref.Var
+	}
+	return nil
+}
+
+func inMemory(v *tree.Var) bool { return v.Space != tree.Local || v.Escapes || isObject(v.Type) }
+
+// function is the code of one function in the making.
+type function struct {
+	*compiler
+	*scalar.Builder
+	*scope
+	spare   map[int][]scalar.Reg // temporary objects that no statement is using, by size
+	busy    []temporary
+	inlined int      // nodes
+	from    tree.Pos // where the user's code reaches it
+}
+
+type temporary struct {
+	address scalar.Reg
+	size    int
+}
+
+// scope is a function's body, either the one being compiled or one inlined into it.
+type scope struct {
+	*survey
+	source *tree.Func
+	outer  *scope
+	depth  int
+	vars   map[*tree.Var]scalar.Reg // the value, or the address if it is in memory
+	labels map[tree.Stmt]scalar.Label
+	rounds map[*tree.Loop]scalar.Label // where continue goes
+
+	firstTemp scalar.Reg // no variable has this register or a later one
+	result    scalar.Reg // of an inlined body; or the address of an object to return
+	exit      scalar.Label
+	varArgs   scalar.Reg
+	call      scalar.Pos // stands for the places of an inlined system function
+}
+
+func (f *function) open(source *tree.Func) {
+	f.scope = &scope{
+		survey: f.compiler.survey(source), source: source, outer: f.scope, call: f.Site.Pos,
+		vars: map[*tree.Var]scalar.Reg{}, labels: map[tree.Stmt]scalar.Label{}, rounds: map[*tree.Loop]scalar.Label{},
+	}
+}
+
+// declareAll gives each variable its place at once, since a jump may pass over a declaration.
+func (f *function) declareAll() {
+	for _, v := range f.variables {
+		if _, found := f.vars[v]; !found {
+			f.declare(v)
+		}
+	}
+	f.firstTemp = f.Mark()
+}
+
+func (f *function) declare(v *tree.Var) {
+	if inMemory(v) {
+		f.vars[v] = f.Local(v.Type.Size, scalar.Site{Pos: f.number(Place{Pos: v.Pos}), Name: v.Name})
+	} else {
+		f.vars[v] = f.Temp()
+	}
+}
+
+func (c *compiler) compileBody(source *tree.Func, compiled *scalar.Function, from tree.Pos) {
+	f := &function{compiler: c, Builder: scalar.NewBuilder(compiled), spare: map[int][]scalar.Reg{}, from: from}
+	f.open(source)
+	f.at(source.Pos, "")
+	next := scalar.Reg(0)
+	if isObject(source.Result) {
+		next++
+	}
+	for _, v := range source.Params {
+		if f.vars[v] = next; inMemory(v) {
+			f.declare(v)
+			f.store(address{base: f.vars[v]}, v.Type, next)
+		}
+		next++
+	}
+	f.varArgs = next
+	f.declareAll()
+	f.stmt(source.Body)
+	f.fallOff()
+	f.Builder.Finish()
+}
+
+// at says where the next instructions come from.
+func (f *function) at(pos tree.Pos, name string) { f.atPlace(Place{Pos: pos}, name) }
+
+func (f *function) atPlace(place Place, name string) {
+	if f.Site = (scalar.Site{Pos: f.number(place), Name: name}); f.Site.Pos == 0 {
+		f.Site = scalar.Site{Pos: f.call}
+	}
+}
+
+func (f *function) trap(why string) {
+	f.Site.Name = why
+	f.Emit(scalar.Instr{Op: scalar.Trap})
+	f.Site.Name = ""
+}
+
+// temporary returns the address of bytes that last to the end of the statement.
+func (f *function) temporary(size int) scalar.Reg {
+	t := temporary{size: size}
+	if spare := f.spare[size]; len(spare) > 0 {
+		t.address, f.spare[size] = spare[len(spare)-1], spare[:len(spare)-1]
+	} else {
+		t.address = f.Local(size, scalar.Site{Pos: f.Site.Pos})
+	}
+	f.busy = append(f.busy, t)
+	return t.address
+}
+
+func (f *function) releaseTemporaries(keep int) {
+	for _, t := range f.busy[keep:] {
+		f.spare[t.size] = append(f.spare[t.size], t.address)
+	}
+	f.busy = f.busy[:keep]
+}

@@ -1,0 +1,204 @@
+// Package hostcode compiles the host's side of a CUDA C program for the scalar machine.
+//
+// A scalar variable whose address is never taken lives in a register; any other is an allocation
+// of its own. The value of a struct or an array is the address of its bytes: a callee copies such
+// a parameter, and writes such a result through a further first one. A variadic function with a
+// body gets the address of its further arguments as a last parameter; a native gets them as they are.
+// Small functions are inlined, so that v[i] of a vector costs little more than that of an array.
+package hostcode
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"warpbook/gpu/internal/cfront/tree"
+	"warpbook/internal/cell/source"
+	"warpbook/internal/scalar"
+)
+
+// Launch is the name of the native that <<<>>> calls. Its arguments are the Launch's operands.
+const Launch = "__launch"
+
+// Program is compiled host code.
+type Program struct {
+	scalar.Program
+	Source              *tree.Program
+	Start, Main, Finish *scalar.Function
+	// Variables are those that kernels can use, other than shared ones. All but literals are Foreign.
+	Variables []Variable
+
+	places    []Place // by scalar.Pos
+	addresses map[*tree.Var]scalar.Pointer
+}
+
+// Variable is a __device__, __constant__ or __managed__ variable, or a string literal.
+type Variable struct {
+	*tree.Var
+	Address scalar.Pointer
+	// Symbol is what host code gets for its address. As with nvcc, that is good only for
+	// naming a __device__ or __constant__ variable to the runtime.
+	Symbol scalar.Pointer
+	Data   []byte // the start of its first contents
+}
+
+// Place is what a scalar.Pos stands for. It is never in a system header.
+type Place struct {
+	Pos    tree.Pos
+	Call   *tree.Call   // if it is a call
+	Launch *tree.Launch // if it is a launch
+	Unread bool         // the call's result is thrown away
+	// Partial marks a load of the word that holds bit-fields, which is unset until all of them are set.
+	Partial bool
+}
+
+// Place returns what pos stands for.
+func (p *Program) Place(pos scalar.Pos) Place { return p.places[pos] }
+
+// Position returns where the user sees pos.
+func (p *Program) Position(pos scalar.Pos) source.Pos {
+	return p.Source.Files.Position(p.places[pos].Pos)
+}
+
+// Address returns where kernels find a global of Source or of Source.Device.
+func (p *Program) Address(v *tree.Var) scalar.Pointer { return p.addresses[v] }
+
+type compiler struct {
+	*Program
+	natives  map[string]scalar.Native
+	indexes  map[*tree.Func]scalar.Reg // in Functions
+	queue    []func()
+	symbols  map[scalar.Pointer]scalar.Pointer // see Variable.Symbol
+	surveys  map[*tree.Func]*survey
+	launcher *tree.Func
+	errors   source.Errors
+}
+
+// Compile compiles what p's main can reach. It refuses a call of a function that has no body
+// and is not among the natives. The error is a source.Errors.
+func Compile(p *tree.Program, natives map[string]scalar.Native) (*Program, error) {
+	c := &compiler{
+		Program: &Program{Source: p, places: []Place{{}}, addresses: map[*tree.Var]scalar.Pointer{}},
+		natives: natives, indexes: map[*tree.Func]scalar.Reg{}, surveys: map[*tree.Func]*survey{},
+		symbols: map[scalar.Pointer]scalar.Pointer{}, launcher: &tree.Func{Name: Launch, Result: tree.Void.Type(), System: true},
+	}
+	c.Pointers = map[scalar.Pointer]*scalar.Function{}
+	c.layOutGlobals()
+	entry := func(f *tree.Func) *scalar.Function {
+		index := c.function(f, f.Pos)
+		return c.Functions[index]
+	}
+	c.Main, c.Start, c.Finish = entry(p.Main), entry(p.Start), entry(p.Finish)
+	for _, f := range p.Funcs {
+		if f.AddressTaken && f.Host {
+			if f.Variadic && f.Body != nil {
+				c.refuse(f.Pos, "pointers to functions with ... are not supported; call %s by its name", f.Name)
+			}
+			c.Pointers[scalar.Pointer(f.Address())] = entry(f)
+		}
+	}
+	for i := 0; i < len(c.queue); i++ {
+		c.queue[i]()
+	}
+	if c.errors != nil {
+		slices.SortStableFunc(c.errors, func(a, b source.Error) int { return a.Pos.Compare(b.Pos) })
+		return nil, c.errors
+	}
+	return c.Program, nil
+}
+
+func (c *compiler) refuse(at tree.Pos, format string, args ...any) {
+	c.errors = append(c.errors, source.Error{Pos: c.Source.Files.Position(at), Message: fmt.Sprintf(format, args...)})
+}
+
+func (c *compiler) isUsers(pos tree.Pos) bool { return pos != 0 && !c.Source.Files.System(pos) }
+
+func (c *compiler) number(place Place) scalar.Pos {
+	if !c.isUsers(place.Pos) {
+		return 0
+	}
+	if place != c.places[len(c.places)-1] {
+		c.places = append(c.places, place)
+	}
+	return scalar.Pos(len(c.places) - 1)
+}
+
+// function returns f's index, and has it compiled if it is new. The user's code reaches it at from.
+func (c *compiler) function(f *tree.Func, from tree.Pos) scalar.Reg {
+	if index, found := c.indexes[f]; found {
+		return index
+	}
+	compiled := &scalar.Function{Name: f.Name, Params: len(f.Params)}
+	c.indexes[f], c.Functions = scalar.Reg(len(c.Functions)), append(c.Functions, compiled)
+	if isObject(f.Result) {
+		compiled.Params++
+	}
+	switch {
+	case f.Body != nil:
+		if f.Variadic {
+			compiled.Params++
+		}
+		c.queue = append(c.queue, func() { c.compileBody(f, compiled, from) })
+	case !f.System:
+		c.refuse(from, "%s is declared but never defined; a program is one file, so #include the file that defines it", f.Name)
+	default:
+		if compiled.Native = c.natives[f.Name]; compiled.Native == nil {
+			c.refuse(from, "%s is not supported", f.Name)
+		}
+	}
+	return c.indexes[f]
+}
+
+func isObject(t *tree.Type) bool { return t.Kind == tree.Struct || t.Kind == tree.Array }
+
+func (c *compiler) layOutGlobals() {
+	var (
+		distinct []*tree.Var
+		bySymbol = map[string]scalar.Pointer{}
+	)
+	// The device's come first, since theirs are the contents that count.
+	all := slices.DeleteFunc(slices.Clone(c.Source.Device.Globals), func(v *tree.Var) bool { return v.Space == tree.Static })
+	for _, v := range append(all, c.Source.Globals...) {
+		if v.Space == tree.Shared || v.Space == tree.DynamicShared || c.addresses[v] != 0 {
+			continue
+		}
+		if c.addresses[v] = bySymbol[v.Symbol]; c.addresses[v] != 0 && v.Space != tree.Literal {
+			continue
+		}
+		g := scalar.Global{Site: scalar.Site{Pos: c.number(Place{Pos: v.Pos}), Name: v.Name}, Kind: scalar.Foreign, Size: v.Type.Size}
+		switch v.Space {
+		case tree.Static:
+			g.Kind = scalar.Static
+		case tree.Literal:
+			g.Kind = scalar.Literal
+		}
+		address := c.AddGlobal(g)
+		c.addresses[v], bySymbol[v.Symbol], c.symbols[address] = address, address, address
+		if v.Space == tree.Device || v.Space == tree.Constant {
+			c.symbols[address] = c.AddGlobal(g)
+		}
+		distinct = append(distinct, v)
+	}
+	for _, v := range distinct {
+		address, data := c.addresses[v], c.contents(v)
+		if v.Space == tree.Static || v.Space == tree.Literal {
+			c.Globals[address.ID()-scalar.FirstID].Data = data
+		}
+		if v.Space != tree.Static {
+			c.Variables = append(c.Variables, Variable{v, address, c.symbols[address], data})
+		}
+	}
+}
+
+func (c *compiler) contents(v *tree.Var) []byte {
+	data := slices.Clone(v.Data)
+	for _, r := range v.Relocs {
+		data = append(data, make([]byte, max(0, r.Offset+8-len(data)))...)
+		target := c.addresses[r.Target]
+		if v.Space == tree.Static {
+			target = c.symbols[target]
+		}
+		binary.LittleEndian.PutUint64(data[r.Offset:], uint64(target.Add(r.Addend)))
+	}
+	return data
+}
