@@ -5,7 +5,7 @@ import "warpbook/internal/cell/source"
 // Kind is a kind of mistake. Its values are those of gpu.Kind.
 type Kind int
 
-// The kinds, errors first.
+// The kinds: those of a launch with the errors first, and then those of a program.
 const (
 	BadLaunch Kind = iota + 1
 	OutOfRange
@@ -20,11 +20,16 @@ const (
 	Unwritten
 	Unread
 	IdleBlocks
+
+	// Only the host code of a CUDA C program makes these, so no gpu.Run has them.
+	BadCall
+	LostOutput
+	Leak
 )
 
 var kindNames = [...]string{
 	"", "BadLaunch", "OutOfRange", "Fault", "Race", "Uninitialized", "BarrierDivergence", "WarpMask",
-	"Stalled", "EarlyExit", "SameValueWrite", "Unwritten", "Unread", "IdleBlocks",
+	"Stalled", "EarlyExit", "SameValueWrite", "Unwritten", "Unread", "IdleBlocks", "BadCall", "LostOutput", "Leak",
 }
 
 func (k Kind) String() string {
@@ -59,9 +64,9 @@ func (l Level) String() string {
 // Level is the level that findings of this kind have.
 func (k Kind) Level() Level {
 	switch k {
-	case EarlyExit, SameValueWrite:
+	case EarlyExit, SameValueWrite, LostOutput:
 		return Warning
-	case Unwritten, Unread, IdleBlocks:
+	case Unwritten, Unread, IdleBlocks, Leak:
 		return Hint
 	default:
 		return Error
