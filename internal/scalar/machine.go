@@ -332,7 +332,7 @@ func (m *Machine) access(op Op, value *uint64, p Pointer) {
 	a := m.Allocation(p)
 	narrow := width < 4 && a != nil && a.Data != nil && a.Holds(p, 1) && *m.slots[a.ID].word(uint64(p.Offset())) == Unwritten
 	if (narrow || looksUnwritten(loaded)) && !m.trusting {
-		m.monitor.ReadUnwritten(Access{m.Where(), a, p, uint64(width), false})
+		m.monitor.ReadUnwritten(m.Access(p, uint64(width), false))
 		loaded = 0
 	}
 	if unused := 64 - 8*width; op == LoadI8 || op == LoadI16 || op == LoadI32 {

@@ -2,6 +2,7 @@ package scalar
 
 import (
 	"bytes"
+	"iter"
 	"runtime/debug"
 	"unsafe"
 
@@ -218,6 +219,18 @@ type Access struct {
 	Pointer    Pointer
 	Size       uint64
 	Write      bool
+	FromBase   int // of a load or store: C·K, the bytes that its index adds
+}
+
+// Access describes an access by the running instruction.
+func (m *Machine) Access(p Pointer, size uint64, write bool) Access {
+	access := Access{Site: m.Where(), Allocation: m.Allocation(p), Pointer: p, Size: size, Write: write}
+	if top := m.frames[m.depth]; m.depth > 0 {
+		if in := top.function.code[top.pc]; operations[in.Op].scaled {
+			access.FromBase = int(m.registers[top.base+int(in.C)]) * int(in.K)
+		}
+	}
+	return access
 }
 
 // Read returns the size bytes at p. After a bad access that the Monitor lets pass, they are a copy
@@ -239,7 +252,7 @@ func (m *Machine) reach(p Pointer, size uint64, write bool) []byte {
 		}
 		return a.Data[p.Offset():][:size]
 	}
-	m.monitor.BadAccess(Access{m.Where(), a, p, size, write})
+	m.monitor.BadAccess(m.Access(p, size, write))
 	var there []byte
 	if a != nil && a.Data != nil && a.Holds(p, 0) && (!write || a.Kind != Literal) {
 		there = a.Data[p.Offset():]
@@ -284,3 +297,14 @@ func putBytes(data []byte, value uint64) {
 // TrustUnwritten stops the reports of reading unwritten memory. It is for when the program's
 // own data turns out to hold the bits of Unwritten, which then mean nothing.
 func (m *Machine) TrustUnwritten() { m.trusting = true }
+
+// Allocations yields those that have not been freed, by id.
+func (m *Machine) Allocations() iter.Seq[*Allocation] {
+	return func(yield func(*Allocation) bool) {
+		for _, s := range m.slots[FirstID:] {
+			if !s.Freed && !yield(s.Allocation) {
+				return
+			}
+		}
+	}
+}

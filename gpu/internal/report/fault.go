@@ -21,6 +21,11 @@ func sameEdge(x, y mistake) bool {
 	return a.Kind == job.BadIndex && b.Kind == job.BadIndex && a.Text == b.Text && a.Values[1] == b.Values[1] && (a.Values[0] < 0) == (b.Values[0] < 0)
 }
 
+var stops = map[job.FaultKind]record.Stop{
+	job.BadIndex: record.BadAddress, job.NilPointer: record.BadAddress, job.OutOfBounds: record.BadAddress, job.WildPointer: record.BadAddress,
+	job.ReadOnly: record.BadAddress, job.Misaligned: record.Misaligned, job.Assertion: record.Assertion, job.Panicked: record.Trap, job.Unsupported: record.Trap,
+}
+
 // maxOtherPlaces is how many more places a finding lists.
 const maxOtherPlaces = 3
 
@@ -37,6 +42,7 @@ func (w wording) fault(m mistake) record.Finding {
 		}
 	}
 	what := w.describeFault(&f, &m[0].Fault)
+	f.Stop = stops[m[0].Fault.Kind]
 	f.Summary = fmt.Sprintf("%s in %s%s.", what, w.who(cited), more(f.Count, "thread"))
 	if others != nil {
 		f.Summary += " Among those that stop elsewhere: " + strings.Join(others, "; ") + "."

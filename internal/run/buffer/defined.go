@@ -37,13 +37,22 @@ func (b *Buffer) Define(offset, n int) {
 
 // CopyDefined makes n bytes from offset on as defined as those of src from srcOffset on are.
 func (b *Buffer) CopyDefined(offset int, src *Buffer, srcOffset, n int) {
-	var gaps [][2]int
-	if src.Defined != nil {
-		unit := Unit(src.elem)
-		runs(src.Defined, srcOffset/unit, (srcOffset+n+unit-1)/unit, false, func(lo, hi int) {
-			gaps = append(gaps, [2]int{max(lo*unit-srcOffset, 0), min(hi*unit-srcOffset, n)})
+	b.DefineAllBut(offset, n, src.Gaps(srcOffset, n))
+}
+
+// Gaps returns the unwritten ranges among n bytes from offset on, counted from there.
+func (b *Buffer) Gaps(offset, n int) (gaps [][2]int) {
+	if b.Defined != nil {
+		unit := Unit(b.elem)
+		runs(b.Defined, offset/unit, (offset+n+unit-1)/unit, false, func(lo, hi int) {
+			gaps = append(gaps, [2]int{max(lo*unit-offset, 0), min(hi*unit-offset, n)})
 		})
 	}
+	return gaps
+}
+
+// DefineAllBut makes n bytes from offset on written, and then the gaps among them unwritten.
+func (b *Buffer) DefineAllBut(offset, n int, gaps [][2]int) {
 	b.Define(offset, n)
 	for _, gap := range gaps {
 		unit := Unit(b.elem)

@@ -85,7 +85,19 @@ type Finding struct {
 	Fix     string
 	Element string // the element concerned, such as "tile[63]", if there is one
 	Sides   []Side // none, one or two
+	Stop    Stop
 }
+
+// Stop is how a card ends a launch of CUDA C for a mistake. Zero is not at all.
+type Stop uint8
+
+// The stops.
+const (
+	BadAddress Stop = iota + 1
+	Misaligned
+	Assertion
+	Trap
+)
 
 // Side is one party to a finding.
 type Side struct {

@@ -1,9 +1,6 @@
 package hostcode
 
 import (
-	"slices"
-	"strings"
-
 	"warpbook/gpu/internal/cfront/tree"
 	"warpbook/internal/scalar"
 )
@@ -19,7 +16,7 @@ func (f *function) invoke(e *tree.Call, to scalar.Reg, unread bool) scalar.Reg {
 		return f.Const(0)
 	}
 	to = f.target(to)
-	args := f.arguments(e.Operands(), isPlain(callee))
+	args := f.arguments(e.Operands())
 	f.atPlace(Place{Pos: e.Pos, Call: e, Unread: unread}, "")
 	switch {
 	case callee == nil:
@@ -50,22 +47,10 @@ func (f *function) emitCall(e *tree.Call, op scalar.Op, to, callee scalar.Reg, a
 	f.Call(op, to, callee, args)
 }
 
-// isPlain reports whether f is called as f(a, b). C++ leaves the order of those arguments open,
-// and GCC goes from right to left, which shows in make_float2(rand(), rand()).
-func isPlain(f *tree.Func) bool {
-	return f != nil && !strings.Contains(f.Name, "operator") && len(f.Params) > 0 && f.Params[0].Name != "this"
-}
-
-func (f *function) arguments(args []tree.Expr, backwards bool) []scalar.Reg {
-	if args = slices.Clone(args); backwards {
-		slices.Reverse(args)
-	}
+func (f *function) arguments(args []tree.Expr) []scalar.Reg {
 	values := make([]scalar.Reg, len(args))
 	for i, arg := range args {
 		values[i] = f.steady(f.value(arg, anywhere), args[i+1:]...)
-	}
-	if backwards {
-		slices.Reverse(values)
 	}
 	return values
 }

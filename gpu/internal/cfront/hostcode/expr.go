@@ -122,7 +122,7 @@ func (f *function) evaluate(e tree.Expr, to scalar.Reg) scalar.Reg {
 		}
 		return f.invoke(e, to, false)
 	case *tree.Launch:
-		args := f.arguments(e.Operands(), false)
+		args := f.arguments(e.Operands())
 		f.atPlace(Place{Pos: e.Pos, Launch: e}, "")
 		f.Call(scalar.Call, f.Temp(), f.function(f.launcher, e.Pos), args)
 		return f.Const(0)

@@ -144,7 +144,7 @@ func (c *compiler) compileBody(source *tree.Func, compiled *scalar.Function, fro
 	f.declareAll()
 	f.stmt(source.Body)
 	f.fallOff()
-	f.Builder.Finish()
+	f.Builder.Finish() //nolint:staticcheck // the Program has a Finish too
 }
 
 // at says where the next instructions come from.

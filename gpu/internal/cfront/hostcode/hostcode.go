@@ -25,14 +25,15 @@ type Program struct {
 	scalar.Program
 	Source              *tree.Program
 	Start, Main, Finish *scalar.Function
-	// Variables are those that kernels can use, other than shared ones. All but literals are Foreign.
+	// Variables are those that kernels can use, other than shared ones. All are Foreign.
 	Variables []Variable
+	Natives   map[string]*tree.Func // those that the program calls
 
-	places    []Place // by scalar.Pos
-	addresses map[*tree.Var]scalar.Pointer
+	places   []Place // by scalar.Pos
+	onDevice map[*tree.Var]scalar.Pointer
 }
 
-// Variable is a __device__, __constant__ or __managed__ variable, or a string literal.
+// Variable is a __device__, __constant__ or __managed__ variable, or the device's copy of a literal.
 type Variable struct {
 	*tree.Var
 	Address scalar.Pointer
@@ -48,6 +49,8 @@ type Place struct {
 	Call   *tree.Call   // if it is a call
 	Launch *tree.Launch // if it is a launch
 	Unread bool         // the call's result is thrown away
+	// Element is the size of an element, if this is x[i] and the access itself adds i times that to x.
+	Element int
 	// Partial marks a load of the word that holds bit-fields, which is unset until all of them are set.
 	Partial bool
 }
@@ -61,14 +64,14 @@ func (p *Program) Position(pos scalar.Pos) source.Pos {
 }
 
 // Address returns where kernels find a global of Source or of Source.Device.
-func (p *Program) Address(v *tree.Var) scalar.Pointer { return p.addresses[v] }
+func (p *Program) Address(v *tree.Var) scalar.Pointer { return p.onDevice[v] }
 
 type compiler struct {
 	*Program
 	natives  map[string]scalar.Native
 	indexes  map[*tree.Func]scalar.Reg // in Functions
 	queue    []func()
-	symbols  map[scalar.Pointer]scalar.Pointer // see Variable.Symbol
+	onHost   map[*tree.Var]scalar.Pointer
 	surveys  map[*tree.Func]*survey
 	launcher *tree.Func
 	errors   source.Errors
@@ -78,9 +81,9 @@ type compiler struct {
 // and is not among the natives. The error is a source.Errors.
 func Compile(p *tree.Program, natives map[string]scalar.Native) (*Program, error) {
 	c := &compiler{
-		Program: &Program{Source: p, places: []Place{{}}, addresses: map[*tree.Var]scalar.Pointer{}},
+		Program: &Program{Source: p, places: []Place{{}}, onDevice: map[*tree.Var]scalar.Pointer{}, Natives: map[string]*tree.Func{}},
 		natives: natives, indexes: map[*tree.Func]scalar.Reg{}, surveys: map[*tree.Func]*survey{},
-		symbols: map[scalar.Pointer]scalar.Pointer{}, launcher: &tree.Func{Name: Launch, Result: tree.Void.Type(), System: true},
+		onHost: map[*tree.Var]scalar.Pointer{}, launcher: &tree.Func{Name: Launch, Result: tree.Void.Type(), System: true},
 	}
 	c.Pointers = map[scalar.Pointer]*scalar.Function{}
 	c.layOutGlobals()
@@ -142,6 +145,7 @@ func (c *compiler) function(f *tree.Func, from tree.Pos) scalar.Reg {
 	case !f.System:
 		c.refuse(from, "%s is declared but never defined; a program is one file, so #include the file that defines it", f.Name)
 	default:
+		c.Natives[f.Name] = f
 		if compiled.Native = c.natives[f.Name]; compiled.Native == nil {
 			c.refuse(from, "%s is not supported", f.Name)
 		}
@@ -151,54 +155,51 @@ func (c *compiler) function(f *tree.Func, from tree.Pos) scalar.Reg {
 
 func isObject(t *tree.Type) bool { return t.Kind == tree.Struct || t.Kind == tree.Array }
 
+// layOutGlobals gives each global an allocation on each side that has it.
 func (c *compiler) layOutGlobals() {
-	var (
-		distinct []*tree.Var
-		bySymbol = map[string]scalar.Pointer{}
-	)
-	// The device's come first, since theirs are the contents that count.
-	all := slices.DeleteFunc(slices.Clone(c.Source.Device.Globals), func(v *tree.Var) bool { return v.Space == tree.Static })
-	for _, v := range append(all, c.Source.Globals...) {
-		if v.Space == tree.Shared || v.Space == tree.DynamicShared || c.addresses[v] != 0 {
-			continue
+	add := func(v *tree.Var, kind scalar.Kind) scalar.Pointer {
+		return c.AddGlobal(scalar.Global{Site: scalar.Site{Pos: c.number(Place{Pos: v.Pos}), Name: v.Name}, Kind: kind, Size: v.Type.Size})
+	}
+	bySymbol := map[string]int{} // index in Variables
+	for _, v := range slices.Concat(c.Source.Device.Globals, c.Source.Globals) {
+		_, known := bySymbol[v.Symbol]
+		switch v.Space {
+		case tree.Literal, tree.Device, tree.Constant, tree.Managed:
+			if c.onDevice[v] == 0 && (!known || v.Space == tree.Literal) {
+				c.onDevice[v], bySymbol[v.Symbol] = add(v, scalar.Foreign), len(c.Variables)
+				c.Variables = append(c.Variables, Variable{Var: v, Address: c.onDevice[v]})
+			}
 		}
-		if c.addresses[v] = bySymbol[v.Symbol]; c.addresses[v] != 0 && v.Space != tree.Literal {
-			continue
-		}
-		g := scalar.Global{Site: scalar.Site{Pos: c.number(Place{Pos: v.Pos}), Name: v.Name}, Kind: scalar.Foreign, Size: v.Type.Size}
+	}
+	for _, v := range c.Source.Globals {
 		switch v.Space {
 		case tree.Static:
-			g.Kind = scalar.Static
+			c.onHost[v] = add(v, scalar.Static)
 		case tree.Literal:
-			g.Kind = scalar.Literal
+			c.onHost[v] = add(v, scalar.Literal)
+		case tree.Device, tree.Constant, tree.Managed:
+			twin := &c.Variables[bySymbol[v.Symbol]]
+			if twin.Symbol = twin.Address; v.Space != tree.Managed {
+				twin.Symbol = add(v, scalar.Foreign)
+			}
+			c.onHost[v], c.onDevice[v] = twin.Symbol, twin.Address
 		}
-		address := c.AddGlobal(g)
-		c.addresses[v], bySymbol[v.Symbol], c.symbols[address] = address, address, address
-		if v.Space == tree.Device || v.Space == tree.Constant {
-			c.symbols[address] = c.AddGlobal(g)
-		}
-		distinct = append(distinct, v)
 	}
-	for _, v := range distinct {
-		address, data := c.addresses[v], c.contents(v)
+	for _, v := range c.Source.Globals {
 		if v.Space == tree.Static || v.Space == tree.Literal {
-			c.Globals[address.ID()-scalar.FirstID].Data = data
+			c.Globals[c.onHost[v].ID()-scalar.FirstID].Data = contents(v, c.onHost)
 		}
-		if v.Space != tree.Static {
-			c.Variables = append(c.Variables, Variable{v, address, c.symbols[address], data})
-		}
+	}
+	for i, v := range c.Variables {
+		c.Variables[i].Data = contents(v.Var, c.onDevice)
 	}
 }
 
-func (c *compiler) contents(v *tree.Var) []byte {
+func contents(v *tree.Var, addresses map[*tree.Var]scalar.Pointer) []byte {
 	data := slices.Clone(v.Data)
 	for _, r := range v.Relocs {
 		data = append(data, make([]byte, max(0, r.Offset+8-len(data)))...)
-		target := c.addresses[r.Target]
-		if v.Space == tree.Static {
-			target = c.symbols[target]
-		}
-		binary.LittleEndian.PutUint64(data[r.Offset:], uint64(target.Add(r.Addend)))
+		binary.LittleEndian.PutUint64(data[r.Offset:], uint64(addresses[r.Target].Add(r.Addend)))
 	}
 	return data
 }

@@ -39,7 +39,7 @@ func (f *function) place(e tree.Expr) address {
 		a := address{place: Place{Pos: e.Pos}, name: e.Var.Name}
 		if e.Var.Space == tree.Local {
 			a.base = f.variable(e.Var)
-		} else if a.base = f.Const(uint64(f.symbols[f.addresses[e.Var]])); f.addresses[e.Var] == 0 {
+		} else if a.base = f.Const(uint64(f.onHost[e.Var])); f.onHost[e.Var] == 0 {
 			f.at(e.Pos, "")
 			f.trap(e.Var.Name + " exists only on the device, but host code uses it")
 		}
@@ -48,16 +48,31 @@ func (f *function) place(e tree.Expr) address {
 		a := f.place(e.X)
 		a.offset += e.Field.Offset
 		a.place.Partial = e.Field.Name == "" && e.Field.Type.Kind.Integer()
-		if _, direct := e.X.(*tree.Index); e.Field.Name != "" && (!direct || a.name == "this") {
+		if e.Field.Name != "" && a.name == "this" {
 			a.name = e.Field.Name
 		}
 		return a
 	case *tree.Index:
 		a := f.indexed(e.X, e.I, e.Of.Size)
 		a.place, a.name = Place{Pos: e.Pos}, e.Name
+		if e.I != nil && startsAtBase(e.X) && e.Of.Size <= scalar.MaxScale {
+			a.place.Element = e.Of.Size
+		}
 		return a
 	}
 	return address{base: f.value(e, anywhere)}
+}
+
+// startsAtBase reports whether indexed adds nothing of the pointer x to an address's index or offset.
+func startsAtBase(x tree.Expr) bool {
+	switch x := x.(type) {
+	case *tree.Addr:
+		_, whole := x.X.(*tree.Ref)
+		return whole
+	case *tree.Advance:
+		return false
+	}
+	return true
 }
 
 // indexed returns the address that is i elements of the given size past the pointer x.

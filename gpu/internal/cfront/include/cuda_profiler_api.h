@@ -1,0 +1,5 @@
+#pragma once
+extern "C" {
+cudaError_t cudaProfilerStart();
+cudaError_t cudaProfilerStop();
+}

@@ -1,0 +1,135 @@
+package cudart
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"warpbook/gpu/internal/cfront/tree"
+	"warpbook/gpu/internal/cprogram/libc"
+	"warpbook/gpu/internal/job"
+	"warpbook/internal/run/record"
+	"warpbook/internal/scalar"
+)
+
+// view implements [Memory]. The simulator's goroutines may call it at the same time.
+type view struct {
+	r  *Runtime
+	mu sync.Mutex
+}
+
+func (v *view) Find(address uint64) (job.Allocation, bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	b := v.r.block(scalar.Pointer(address))
+	if b == nil {
+		return job.Allocation{}, false
+	}
+	v.r.handToDevice(b)
+	a := job.Allocation{ID: b.ID, Name: b.Name, Buffer: b.buffer}
+	if v.r.IsDynamic(b.Allocation) {
+		a.Name = v.r.nameOf(b)
+	}
+	if b.buffer == nil {
+		a.Host = b.Data
+	}
+	return a, true
+}
+
+// nameOf returns the pointer that a block was allocated for, as the user wrote it.
+func (r *Runtime) nameOf(b *block) string {
+	if written := r.Arguments(b.Pos, b.Name); len(written) > 0 {
+		if _, name, found := strings.Cut(written[0].Text, "&"); found && !strings.ContainsAny(name, "[()") {
+			return strings.TrimSpace(name)
+		}
+	}
+	return "memory"
+}
+
+func (v *view) All() (all []job.Allocation) {
+	for _, variable := range v.r.Code.Variables {
+		v.r.block(variable.Address)
+	}
+	for _, id := range slices.Sorted(maps.Keys(v.r.blocks)) {
+		if a, found := v.Find(uint64(scalar.Start(id))); found {
+			all = append(all, a)
+		}
+	}
+	return all
+}
+
+func (v *view) Global(variable *tree.Var) uint64 { return uint64(v.r.Code.Address(variable)) }
+
+func (v *view) Explain(address uint64) string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if at := scalar.Pointer(address); v.r.Allocation(at) != nil {
+		return v.r.Describe(at)
+	}
+	return ""
+}
+
+func (v *view) Printf(format string, args []uint64) []byte {
+	return libc.Format(nil, format, &deviceArgs{v, args})
+}
+
+// deviceArgs is the arguments of a kernel's printf.
+type deviceArgs struct {
+	*view
+	rest []uint64
+}
+
+func (d *deviceArgs) Next(libc.Class, string) (value uint64) {
+	if len(d.rest) > 0 {
+		value, d.rest = d.rest[0], d.rest[1:]
+	}
+	return value
+}
+
+func (d *deviceArgs) Text(address uint64, limit int) []byte {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	at := scalar.Pointer(address)
+	b := d.r.block(at)
+	if b == nil || !b.Holds(at, 0) {
+		return []byte("(not a string in device memory)")
+	}
+	text, _, _ := bytes.Cut(d.r.bytesOf(b)[at.Offset():], []byte{0})
+	return text[:min(limit, len(text))]
+}
+
+// footprintOf returns what a checked launch is known to have done to a block.
+func footprintOf(l *record.Launch, b *block) (f footprint) {
+	i := slices.IndexFunc(l.Arrays, func(a *record.Array) bool {
+		return a.Memory.Buffer == b.buffer && (b.buffer != nil || a.Memory.Host == unsafe.Pointer(unsafe.SliceData(b.Data)))
+	})
+	if i < 0 {
+		return f
+	}
+	m := l.Arrays[i].Memory
+	extend := func(list []span, unit int) []span {
+		if last := len(list) - 1; last >= 0 && list[last].hi == unit*m.Unit {
+			list[last].hi += m.Unit
+			return list
+		}
+		return append(list, span{unit * m.Unit, (unit + 1) * m.Unit})
+	}
+	if m.Owners != nil {
+		for unit, claim := range (&record.Array{Memory: m, ElemSize: m.Unit}).Claims(0, m.Size/m.Unit) {
+			if claim&record.Atomic != 0 {
+				f.atomics = extend(f.atomics, unit)
+			} else if claim.Written() {
+				f.writes = extend(f.writes, unit)
+			}
+		}
+	}
+	for unit, readers := range m.Readers {
+		if len(readers) > 0 {
+			f.reads = extend(f.reads, unit)
+		}
+	}
+	return f
+}

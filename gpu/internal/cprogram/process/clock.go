@@ -1,0 +1,47 @@
+package process
+
+import "time"
+
+// stepsPerNanosecond is about how many of the scalar machine's instructions an optimized build does in that time.
+const stepsPerNanosecond = 6
+
+// Clock is the program's time. On the simulator that is an estimate, of what the host's work and its
+// waits would take with nvcc's build and a card: the time that simulating takes would teach
+// that GPUs are slow. It is the same in every run.
+type Clock struct {
+	Start time.Time
+	// Real makes it the time that has really passed.
+	Real bool
+
+	process *Process
+	waited  time.Duration
+	reads   int
+}
+
+// Now is the time since the program started.
+func (c *Clock) Now() time.Duration {
+	if c.Real {
+		return time.Since(c.Start)
+	}
+	return c.waited + time.Duration(c.process.Steps()/stepsPerNanosecond)
+}
+
+// Pass lets d go by.
+func (c *Clock) Pass(d time.Duration) { c.waited += max(0, d) }
+
+// Read is Now for the program, which learns from it how long something took.
+func (c *Clock) Read() time.Duration {
+	const callCost = 25 * time.Nanosecond
+	c.Pass(callCost)
+	if c.reads++; c.reads == 2 {
+		c.Disclose()
+	}
+	return c.Now()
+}
+
+// Disclose says, once, that times are estimates.
+func (c *Clock) Disclose() {
+	if !c.Real {
+		c.process.SayOnce("The times that this program measures are rough estimates for the simulated device and a typical host, not measurements.")
+	}
+}

@@ -1,0 +1,67 @@
+package cprogram
+
+import (
+	"errors"
+	"slices"
+
+	"warpbook/gpu/internal/cfront/tree"
+	"warpbook/gpu/internal/cprogram/cudart"
+	"warpbook/internal/run/device"
+)
+
+// Simulator is the back end that needs no card.
+type Simulator struct {
+	Device *device.Spec
+	Seed   int
+}
+
+// board is what a program can ask about a device, beyond its limits.
+type board struct{ memoryGiB, clockMHz, memoryMHz, busBits, l2MiB, floatsPerDouble int }
+
+// boards are NVIDIA's published figures, by the device's name.
+var boards = map[string]board{
+	"T4":       {15, 1590, 5001, 256, 4, 32},
+	"A100":     {40, 1410, 1215, 5120, 40, 2},
+	"RTX 3080": {10, 1710, 9501, 320, 5, 64},
+	"RTX 4090": {24, 2520, 10501, 384, 72, 64},
+	"H100":     {80, 1980, 2619, 5120, 50, 2},
+	"H200":     {140, 1980, 3201, 6144, 50, 2},
+	"RTX 5080": {16, 2617, 15001, 256, 64, 64},
+}
+
+// Spec implements [cudart.Backend].
+func (s Simulator) Spec() *device.Spec { return s.Device }
+
+// Memory implements [cudart.Backend].
+func (s Simulator) Memory() int { return boards[s.Device.Name].memoryGiB << 30 }
+
+// Attribute implements [cudart.Backend].
+func (s Simulator) Attribute(attribute cudart.Attribute) (int, bool) {
+	d, b := s.Device, boards[s.Device.Name]
+	for field, values := range map[string][]int{
+		"maxThreadsPerBlock": {device.MaxBlockThreads}, "maxThreadsDim": device.MaxBlock[:], "maxGridSize": device.MaxGrid[:],
+		"sharedMemPerBlock": {device.SharedWithoutOpt}, "sharedMemPerBlockOptin": {d.SharedOptIn}, "sharedMemPerMultiprocessor": {d.SharedPerSM},
+		"reservedSharedMemPerBlock": {d.SharedReserved}, "totalConstMem": {64 << 10}, "warpSize": {device.WarpSize}, "memPitch": {1<<31 - 1},
+		"regsPerBlock": {device.RegistersPerSM}, "regsPerMultiprocessor": {device.RegistersPerSM}, "major": {d.Major}, "minor": {d.Minor},
+		"multiProcessorCount": {d.SMs}, "maxThreadsPerMultiProcessor": {d.ThreadsPerSM}, "maxBlocksPerMultiProcessor": {d.BlocksPerSM},
+		"clockRate": {1000 * b.clockMHz}, "memoryClockRate": {1000 * b.memoryMHz}, "memoryBusWidth": {b.busBits}, "l2CacheSize": {b.l2MiB << 20},
+		"singleToDoublePrecisionPerfRatio": {b.floatsPerDouble}, "asyncEngineCount": {2},
+		"textureAlignment": {512}, "texturePitchAlignment": {32}, "surfaceAlignment": {512}, "maxTexture1D": {131072},
+		"maxTexture2D": {131072, 65536}, "maxTexture3D": {16384, 16384, 16384}, "maxTexture1DLayered": {32768, 2048}, "maxTexture2DLayered": {32768, 32768, 2048},
+		"deviceOverlap": {1}, "canMapHostMemory": {1}, "concurrentKernels": {1}, "unifiedAddressing": {1}, "streamPrioritiesSupported": {1},
+		"globalL1CacheSupported": {1}, "localL1CacheSupported": {1}, "managedMemory": {1}, "concurrentManagedAccess": {1},
+		"computePreemptionSupported": {1}, "canUseHostPointerForRegisteredMem": {1}, "cooperativeLaunch": {1}, "hostRegisterSupported": {1},
+		"memoryPoolsSupported": {1},
+	} {
+		if i := slices.Index(cudart.Properties[field], attribute); i >= 0 {
+			return values[i], true
+		}
+	}
+	const last = 150
+	return 0, attribute > 0 && attribute < last
+}
+
+// Load implements [cudart.Backend].
+func (s Simulator) Load(p *tree.Program, kernel *tree.Func) (cudart.Kernel, error) {
+	return nil, errors.New("kernels cannot be lowered yet")
+}
