@@ -32,7 +32,7 @@ const (
 	BarrierDivergence = Kind(record.BarrierDivergence)
 	// WarpMask is a warp operation whose mask does not match the lanes that run it.
 	WarpMask = Kind(record.WarpMask)
-	// Stalled is a warp spinning on memory that nothing running will change.
+	// Stalled is a warp spinning on memory that no resident thread will change.
 	Stalled = Kind(record.Stalled)
 	// EarlyExit warns of threads that finished without reaching a barrier that others reached.
 	EarlyExit = Kind(record.EarlyExit)
@@ -44,6 +44,12 @@ const (
 	Unread = Kind(record.Unread)
 	// IdleBlocks hints that whole blocks had no work.
 	IdleBlocks = Kind(record.IdleBlocks)
+	// LostUpdate warns of an atomic load and an atomic store that should be one atomic.
+	LostUpdate = Kind(record.LostUpdate)
+	// WarpSynchronous warns of volatile accesses in CUDA C that rely on a warp's lanes staying in step.
+	WarpSynchronous = Kind(record.WarpSynchronous)
+	// ShuffleDistance hints that a shuffle's distance is not below its width.
+	ShuffleDistance = Kind(record.ShuffleDistance)
 )
 
 // String returns the name of the constant, such as "Race".

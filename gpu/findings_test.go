@@ -15,6 +15,9 @@ import (
 //go:embed testdata/findings.txt
 var findingCases string
 
+//go:embed testdata/ordering.txt
+var orderingCases string
+
 type findingCase struct {
 	name        string
 	grid, block gpu.Dim3
@@ -32,7 +35,7 @@ func readFindingCases() []findingCase {
 		return dim(axes)
 	}
 	var cases []findingCase
-	for _, chunk := range strings.Split(findingCases, "\n== ")[1:] {
+	for _, chunk := range slices.Concat(strings.Split(findingCases, "\n== ")[1:], strings.Split(orderingCases, "\n== ")[1:]) {
 		sections := strings.Split(strings.TrimSpace(chunk), "\n-- ")
 		lines := strings.Split(sections[0], "\n")
 		grid, block, _ := strings.Cut(lines[1], " ")

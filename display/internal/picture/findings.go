@@ -77,6 +77,7 @@ var kindTitles = map[record.Kind]string{
 	record.Uninitialized: "uninitialized read", record.BarrierDivergence: "barrier divergence", record.WarpMask: "wrong warp mask",
 	record.Stalled: "stalled warp", record.EarlyExit: "early exit", record.SameValueWrite: "racing writes of one value",
 	record.Unwritten: "unwritten elements", record.Unread: "values never read", record.IdleBlocks: "idle blocks",
+	record.LostUpdate: "lost update", record.WarpSynchronous: "warp-synchronous code", record.ShuffleDistance: "shuffle distance",
 	record.BadCall: "bad call", record.LostOutput: "lost output", record.Leak: "memory never freed",
 }
 

@@ -4,6 +4,7 @@ package evidence
 import (
 	"cmp"
 
+	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/internal/cell/source"
 )
@@ -36,7 +37,8 @@ const (
 	// UsedAbsent is First using a value that Second shuffled from lane Values[1],
 	// which took no part. Values[0] is the mask.
 	UsedAbsent
-	// Spun is First waiting in a loop on a read of what nothing can change.
+	// Spun is First waiting in a loop on a read of what no thread is left to change. Values[0]
+	// is 1 if the kernel could change it, so that the wait might end in another order.
 	Spun
 	// NeverRead is a shared value that every block writes and does not read. Count is in locations.
 	NeverRead
@@ -45,12 +47,21 @@ const (
 	NeverWritten
 	// HadNoWork is the block of First being idle. Count is in blocks.
 	HadNoWork
+	// AwaitedAbsent is First waiting, like every resident block, for what a later block does.
+	AwaitedAbsent
+	// SplitUpdate is First storing, atomically, what it made of its own load at Second, at a location that
+	// thread Values[1] changes too. Values has the ir.AtomicOp to use, that thread, and 1 if the load only guards the store.
+	SplitUpdate
+	// RacedInWarp is a volatile write and a volatile read by two lanes of a warp, which only lockstep orders.
+	RacedInWarp
+	// ShuffledTooFar is First shuffling by Values[0], in groups of Values[1] lanes. Values[2] is the ir.WarpOp.
+	ShuffledTooFar
 )
 
 // SpoilsResults reports whether a launch with this cause may have computed the wrong thing.
 func (c Cause) SpoilsResults() bool {
 	switch c {
-	case RacedSameValue, LeftEarly, NeverRead, NeverWritten, HadNoWork:
+	case RacedSameValue, LeftEarly, NeverRead, NeverWritten, HadNoWork, RacedInWarp, ShuffledTooFar:
 		return false
 	default:
 		return true
@@ -59,11 +70,12 @@ func (c Cause) SpoilsResults() bool {
 
 // Party is a thread at an operation.
 type Party struct {
-	Thread int // its number in the launch
-	Pos    source.Pos
-	Name   string // of the array, as it is written there
-	Writes bool
-	Atomic bool
+	Thread   int // its number in the launch
+	Pos      source.Pos
+	Name     string // of the array, as it is written there
+	Writes   bool
+	Atomic   bool
+	Volatile bool
 }
 
 // Location is a byte of memory.
@@ -80,9 +92,40 @@ type Incident struct {
 	First, Second Party
 	Where         Location
 	Since         source.Pos // the last barrier before a race, if there was one
+	Chain         *Chain     // that fails to order a race, if there is one
 	Values        [3]int64
 	Fault         job.Fault
 	Count         int
+}
+
+// Chain is the atomics by which a race's First seems meant to hand over to its Second: First,
+// a fence, Signal, and then Wait, a fence, Second.
+type Chain struct {
+	Signal, Wait     Party
+	Flag             Location
+	Release, Acquire Fence
+	Needs            ir.Scope
+	// These say that another thread of the block makes the atomic, with no barrier between the two.
+	SignalApart, WaitApart bool
+	// TestThenSet says that instead both threads loaded a lock at Wait before either stored to it at Signal.
+	TestThenSet bool
+}
+
+// Fence is a fence in a [Chain]. Its Scope is 0 if there is none.
+type Fence struct {
+	Scope ir.Scope
+	Pos   source.Pos
+}
+
+// Flaws is a measure of how much is wrong with a chain.
+func (c *Chain) Flaws() int {
+	flaws := int(c.Needs-min(c.Needs, c.Release.Scope)) + int(c.Needs-min(c.Needs, c.Acquire.Scope))
+	for _, apart := range []bool{c.SignalApart, c.WaitApart} {
+		if apart {
+			flaws += 5 // more than all that fences can lack
+		}
+	}
+	return flaws
 }
 
 // Order sorts incidents by the threads involved and then by location, lowest first.
@@ -94,7 +137,7 @@ func Order(a, b *Incident) int {
 
 // Threads returns the lower and the higher thread involved.
 func (i *Incident) Threads() (lo, hi int) {
-	if i.Cause == Raced || i.Cause == RacedSameValue {
+	if i.Cause == Raced || i.Cause == RacedSameValue || i.Cause == RacedInWarp {
 		return min(i.First.Thread, i.Second.Thread), max(i.First.Thread, i.Second.Thread)
 	}
 	return i.First.Thread, i.First.Thread

@@ -29,7 +29,7 @@ func (a *attempt) onCard() error {
 		if err := a.checkOnCopy(); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(l.Findings, mayHang) {
+		if slices.ContainsFunc(l.Findings, mayHang) || a.waitedPlainly {
 			return a.keepFromCard()
 		}
 		options.Owners = bytesOf(a.job, ir.Use.Changes) <= checkBytes
@@ -74,6 +74,7 @@ func (a *attempt) checkOnCopy() error {
 	}
 	l.WhyUnchecked, l.Findings = "", report.Findings(a.job, result.Incidents)
 	a.keepChecks(result)
+	a.waitedPlainly = result.WaitedPlainly
 	return nil
 }
 

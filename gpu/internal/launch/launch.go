@@ -36,6 +36,8 @@ type Options struct {
 	Registers, MaxRegisters          int
 	// InSweep leaves the arrays as they were, and has a card time the launch several times.
 	InSweep bool
+	// Reads sets record.Memory.Read in a checked launch.
+	Reads bool
 	// Bounded gives up on a block that takes too many steps on the simulator.
 	Bounded bool
 }
@@ -73,8 +75,9 @@ type attempt struct {
 	launch *record.Launch
 	job    *job.Job
 
-	writing    bool         // a back end has been given the arrays themselves
-	overBudget *sim.Stopped // how far the check before a card got, if not to the end
+	writing       bool         // a back end has been given the arrays themselves
+	waitedPlainly bool         // as in sim.Result, of the check before a card
+	overBudget    *sim.Stopped // how far the check before a card got, if not to the end
 }
 
 // Run launches a kernel after all earlier launches, and returns when it is done.

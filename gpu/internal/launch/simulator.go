@@ -11,7 +11,7 @@ import (
 
 func (a *attempt) simulate(o sim.Options) (*sim.Result, error) {
 	o.Progress = func(done, total int) { a.caller.Progress("Simulating blocks of "+a.launch.Kernel, done, total) }
-	if a.Bounded {
+	if o.Reads = a.Reads; a.Bounded {
 		o.BlockBudget = blockBudget
 	}
 	return sim.Run(a.ctx, a.job, o)
@@ -34,7 +34,11 @@ func (a *attempt) keepChecks(result *sim.Result) {
 	l := a.launch
 	l.Checked, l.Idle, l.Timelines = true, result.Idle, result.Timelines
 	l.Counters, l.Sites, l.Branches = result.Counters, result.Sites, result.Branches
-	a.eachMemory(func(i int, m *record.Memory) { m.Owners, m.Readers = result.Owners[i], result.Readers[i] })
+	a.eachMemory(func(i int, m *record.Memory) {
+		if m.Owners, m.Readers = result.Owners[i], result.Readers[i]; a.Reads {
+			m.Read = result.Reads[i]
+		}
+	})
 }
 
 func (a *attempt) print(printed job.Printed) error {

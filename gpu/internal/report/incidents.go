@@ -4,7 +4,9 @@ import (
 	"fmt"
 
 	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/ir"
 	"warpbook/internal/plural"
+	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
 
@@ -24,6 +26,14 @@ func (w wording) finding(i *evidence.Incident) record.Finding {
 		w.warpMask(&f, i)
 	case evidence.Spun:
 		w.stalled(&f, i)
+	case evidence.AwaitedAbsent:
+		w.notResident(&f, i)
+	case evidence.SplitUpdate:
+		w.lostUpdate(&f, i)
+	case evidence.RacedInWarp:
+		w.warpSynchronous(&f, i)
+	case evidence.ShuffledTooFar:
+		w.shuffleDistance(&f, i)
 	case evidence.NeverRead:
 		w.unread(&f, i)
 	case evidence.NeverWritten:
@@ -111,18 +121,18 @@ func (w wording) warpMask(f *record.Finding, i *evidence.Incident) {
 	}
 }
 
-func (w wording) stalled(f *record.Finding, i *evidence.Incident) {
-	f.Kind, f.Sides = record.Stalled, []record.Side{w.side(i.First, "reads")}
-	what := i.First.Name
-	if what == "" {
-		what = "memory"
+func (w wording) shuffleDistance(f *record.Finding, i *evidence.Incident) {
+	by, width := i.Values[0], i.Values[1]
+	f.Kind, f.Sides = record.ShuffleDistance, []record.Side{w.side(i.First, "shuffles")}
+	effect := "every lane gets its own value back"
+	switch low := by & (device.WarpSize - 1); {
+	case low != by && low != 0:
+		effect = fmt.Sprintf("only its low five bits count, and it acts as %d", low)
+	case low != 0 && ir.WarpOp(i.Values[2]) == ir.ShuffleXor:
+		effect = "a lane gets its own value back unless its partner is in an earlier group"
 	}
-	f.Summary = fmt.Sprintf("stalled: this loop waits for %s to change, and no running thread will change it: %s%s. A card would hang.",
-		what, w.who(i.First), more(i.Count, "thread"))
-	f.Fix = "Check that the loop moves on, and that the thread it waits for is not held at a barrier. Within a block, wait with " + w.say.Barrier + "."
-	if w.Grid.Count() > 1 {
-		f.Fix += " A block cannot wait for another, which may not have started: end the kernel and launch a second one."
-	}
+	f.Summary = fmt.Sprintf("this shuffle has a distance of %d in %s, which is not from 0 to below its width of %d, so %s.", by, w.who(i.First), width, effect)
+	f.Fix = fmt.Sprintf("A shuffle reaches only the lanes of one warp. Start a reduction at half the width, %d, and pass values between warps through shared memory.", width/2)
 }
 
 func (w wording) unread(f *record.Finding, i *evidence.Incident) {

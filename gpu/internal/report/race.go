@@ -112,7 +112,14 @@ func (w wording) race(m mistake) record.Finding {
 		}
 		f.Summary += "."
 	}
-	f.Fix = w.raceFix(m, element, array, f.Count)
+	if f.Fix = w.raceFix(m, element, array, f.Count); chainOf(m) != nil {
+		// A ticket that is tested against a limit looks like a signal too, and may be none.
+		if cure := w.cure(m); w.lockNote() == "" && (cure == useAtomic || cure == ownElement) {
+			f.Fix += " Or, if the threads are meant to take turns: " + w.chainFix(chainOf(m))
+		} else {
+			f.Fix = w.chainFix(chainOf(m))
+		}
+	}
 	return f
 }
 

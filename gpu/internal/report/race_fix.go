@@ -172,7 +172,7 @@ func (w wording) lockNote() string {
 	if use&(ir.AtomicCAS.Use()|ir.AtomicSwap.Use()|ir.AtomicLoad.Use()) == 0 {
 		return ""
 	}
-	return " A lock or flag made of atomics does not help: CUDA's atomics are relaxed and order nothing else, so locks are not supported."
+	return " A lock or a flag orders two accesses only if one thread calls " + w.say.Fence + " and then sets it atomically, and the other reads that value atomically and then calls " + w.say.Fence + "."
 }
 
 // loopAround returns the outermost loop that has both positions in it, or nil.

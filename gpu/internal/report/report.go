@@ -42,7 +42,7 @@ func Findings(j *job.Job, incidents []evidence.Incident) []record.Finding {
 		findings = append(findings, w.fault(m))
 	}
 	slices.SortStableFunc(findings, func(a, b record.Finding) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), a.Pos.Compare(b.Pos))
+		return cmp.Or(cmp.Compare(b.Kind.Level(), a.Kind.Level()), cmp.Compare(a.Kind, b.Kind), a.Pos.Compare(b.Pos))
 	})
 	if extra := len(findings) - MaxFindings; extra > 0 {
 		// Every kind stays: Run.Has, and what may go to a card, depend on them.
@@ -96,7 +96,7 @@ func sameMistake(a, b *evidence.Incident) bool {
 	switch a.Cause {
 	case evidence.Raced, evidence.NeverWritten:
 		return false
-	case evidence.NeverRead, evidence.ReadUndefined, evidence.RacedSameValue:
+	case evidence.NeverRead, evidence.ReadUndefined, evidence.RacedSameValue, evidence.RacedInWarp:
 		return sameArray(a, b)
 	case evidence.OutsideMask, evidence.NeverJoined, evidence.UsedAbsent:
 		return sameMask(a, b)
@@ -136,18 +136,20 @@ func (w wording) withoutKnockOns(all []evidence.Incident) []evidence.Incident {
 
 // explains reports whether one incident may well be the reason for another.
 func (w wording) explains(cause, effect *evidence.Incident) bool {
-	stopped := cause.Cause == evidence.Faulted || cause.Cause == evidence.Spun
+	stopped := cause.Cause == evidence.Faulted || cause.Cause == evidence.Spun || cause.Cause == evidence.AwaitedAbsent
 	split := cause.Cause == evidence.SplitBarrier
 	switch effect.Cause {
 	case evidence.NeverWritten, evidence.NeverRead, evidence.HadNoWork:
 		return cause.Cause.SpoilsResults()
 	case evidence.ReadUndefined:
-		return split || cause.Cause == evidence.Faulted && effect.Where.Shared || cause.Cause == evidence.Raced && sameArray(cause, effect)
-	case evidence.RacedSameValue:
+		return split || cause.Cause == evidence.AwaitedAbsent || cause.Cause == evidence.Faulted && effect.Where.Shared || cause.Cause == evidence.Raced && sameArray(cause, effect)
+	case evidence.RacedSameValue, evidence.RacedInWarp:
 		return split || (cause.Cause == evidence.Raced || cause.Cause == evidence.ReadUndefined) && sameArray(cause, effect)
 	case evidence.Raced:
 		brokenSyncWarp := cause.Cause == evidence.NeverJoined && cause.Values[2] == 1
-		return split && effect.Where.Shared || brokenSyncWarp && w.inOneWarp(effect)
+		return split && effect.Where.Shared || cause.Cause == evidence.AwaitedAbsent && w.apart(effect) || brokenSyncWarp && w.inOneWarp(effect)
+	case evidence.Spun:
+		return cause.Cause == evidence.AwaitedAbsent
 	case evidence.LeftEarly:
 		return split || stopped
 	case evidence.NeverJoined:

@@ -3,6 +3,7 @@ package sim
 import (
 	"unsafe"
 
+	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
@@ -138,7 +139,7 @@ func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int)
 		}
 	}
 	version := m.version
-	stored := in.Op == code.Store && (m.comparesStores || s.checker != nil && m.order != nil)
+	stored := in.Op == code.Store && (s.detects || m.comparesStores && s.polled)
 	if stored {
 		g.storeAndCompare(in, data)
 	}
@@ -157,12 +158,35 @@ func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int)
 	case in.Op == code.Load:
 		g.load(in, pattern, data)
 	case in.Op == code.Atomic:
-		g.atomic(in, data)
+		g.atomic(in, s, data)
 	case !stored:
 		g.store(in, pattern, data)
 	}
 	if !s.polled {
 		m.version = version
+	} else if m.comparesStores && in.Op != code.Store && region >= observedSpaces && !s.region.Shared {
+		g.noteReads(in, data)
+	}
+	if in.Site.Turn != 0 && m.launch.turns && region >= observedSpaces {
+		g.synchronize(in, s)
+	}
+}
+
+// synchronize follows an access that other threads may see, or that may see them.
+func (g *group) synchronize(in *code.Instr, s *space) {
+	site, o := in.Site, g.m.order
+	if in.Op != code.Atomic && site.Volatile && site.Class != code.Read && o != nil && o.Follows() {
+		o.Step()
+		for lane := range g.mask.All() {
+			o.Sync(&watch.Sync{Site: site, Region: s.region, Offset: g.access.Offset(lane), Width: in.Cell.Width, Thread: g.first + lane, Fetches: in.Op == code.Load})
+		}
+	}
+	use, global := s.region.Use, !s.region.Shared
+	switch {
+	case site.Class.Atomic() && (use&ir.Fetches != 0 || site.Volatile), site.Volatile && global:
+		g.pause(site, global)
+	case !site.Class.Atomic() && global && use.Changes():
+		g.pause(site, true)
 	}
 }
 
@@ -184,6 +208,9 @@ func (g *group) observe(in *code.Instr, pattern *lanes.Pattern, region int) {
 func (m *machine) notify(s *space, a *watch.Access, count bool) {
 	if count && a.Request != 0 {
 		m.counters.Access(a)
+	}
+	if s.extent != nil && !a.Site.Overwrites {
+		s.extent.Access(a)
 	}
 	base := a.Base
 	for a.Part = 0; a.Part < a.Width; a.Part += s.unit {

@@ -8,30 +8,36 @@ import (
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/vec"
+	"warpbook/gpu/internal/sim/watch"
 	"warpbook/internal/run/buffer"
 	"warpbook/internal/run/device"
 )
 
 // atomic applies an atomic lane by lane. It needs no real atomics, since no two
 // machines ever update the same memory.
-func (g *group) atomic(in *code.Instr, data []byte) {
+func (g *group) atomic(in *code.Instr, s *space, data []byte) {
 	a, operand := &g.access, &g.regs[in.D]
 	memory := unsafe.Pointer(unsafe.SliceData(data))
-	if in.Atomic == ir.AtomicAdd && in.Dst == 0 && g.mask.Dense() && !g.m.comparesStores {
+	var followed *watch.Region
+	if o := g.m.order; o != nil && o.Follows() && s.region != nil && (s.region.Use&ir.Fetches != 0 || g.m.program.Volatile) {
+		followed = s.region
+		o.Step()
+	}
+	if in.Atomic == ir.AtomicAdd && in.Dst == 0 && g.mask.Dense() && !(g.m.comparesStores && s.polled) && followed == nil {
 		lo, n := g.mask.Lo, g.mask.Count
 		values, mask := g.operand(operand, in.Cell.Lane, lo, 0)
 		adders[in.Kind](values, mask, memory, a.Index[lo:][:n], a.Base, a.Scale)
 		g.m.version++
 		return
 	}
-	inTurns := g.n > warpSize && g.m.launch.program.oneAtomic && (in.Dst != 0 || !in.Atomic.Combines())
+	inTurns := g.n > warpSize && (g.m.launch.program.oneAtomic || g.m.launch.interleaved) && (in.Dst != 0 || !in.Atomic.Combines())
 	for turn := range device.Warps(g.n) {
 		warp := turn
 		if inTurns {
 			warp = g.m.warpAt(turn)
 		}
 		for lane := range lanes.In(g.mask.Warp(warp)) {
-			g.atomicIn(in, warp*warpSize+lane, memory)
+			g.atomicIn(in, warp*warpSize+lane, memory, followed)
 		}
 	}
 	if in.Dst != 0 {
@@ -39,7 +45,7 @@ func (g *group) atomic(in *code.Instr, data []byte) {
 	}
 }
 
-func (g *group) atomicIn(in *code.Instr, lane int, memory unsafe.Pointer) {
+func (g *group) atomicIn(in *code.Instr, lane int, memory unsafe.Pointer, followed *watch.Region) {
 	p, size := unsafe.Add(memory, g.access.Offset(lane)), uint8(in.Cell.Lane)
 	old := loadScalar(p, in.Kind)
 	now := update(in.Atomic, in.Kind, old, g.regs[in.D].in(lane, size))
@@ -51,6 +57,12 @@ func (g *group) atomicIn(in *code.Instr, lane int, memory unsafe.Pointer) {
 		g.m.version++
 	}
 	setLane(g.result, lane, size, old)
+	if followed != nil {
+		g.m.order.Sync(&watch.Sync{
+			Site: in.Site, Region: followed, Offset: g.access.Offset(lane), Width: in.Cell.Width, Thread: g.first + lane,
+			Fetches: in.Dst != 0, Old: old, New: loadScalar(p, in.Kind),
+		})
+	}
 }
 
 var adders = [...]vec.Scatter{

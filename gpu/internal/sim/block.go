@@ -9,25 +9,51 @@ import (
 	"warpbook/internal/run/device"
 )
 
-// runBlock runs one block to its end, and reports whether the launch should go on.
+// runBlock runs one block to its end, with no other resident, and reports whether the launch should go on.
 func (m *machine) runBlock(block int) bool {
 	m.beginBlock(block)
 	before := m.work
-	for {
-		for turn := range m.groups {
-			if m.turn(turn).run(); m.stopped {
-				return false
-			}
+	for !m.advance() {
+		if m.checked && len(m.reads) > 0 && m.launch.Grid.Count() > 1 && m.pollsOutput() {
+			m.launch.fail(errUnproven) // it may be waiting for another block
+			m.stopped = true
 		}
-		if !m.wakeSpinners() && !m.releaseBarrier() {
-			break
+		if m.stopped {
+			return false
 		}
+		m.stall(false)
 	}
-	if m.checked {
-		m.endBlock()
-	}
+	m.endBlock()
 	m.blockWork = m.work - before
 	return m.finishBlock()
+}
+
+// advance runs the block until it ends, which it reports, or until it should let other blocks run.
+func (m *machine) advance() (ended bool) {
+	for {
+		paused := false
+		for turn := range m.groups {
+			g := m.turn(turn)
+			if g.run(); m.stopped {
+				return false
+			}
+			paused, g.paused = paused || g.paused, false
+		}
+		switch {
+		case paused:
+		case m.spins():
+			if m.asleep = !m.wakeSpinners(); m.asleep {
+				return false
+			}
+			m.yields = m.launch.turns
+		case !m.releaseBarrier():
+			return true
+		}
+		if m.yields {
+			m.yields = false
+			return false
+		}
+	}
 }
 
 // finishBlock reports whether the launch should go on after a block.
@@ -52,8 +78,8 @@ func (m *machine) warpAt(turn int) int {
 }
 
 func (m *machine) beginBlock(block int) {
-	m.block, m.first, m.explained, m.split, m.comparesStores = block, block*m.threads, false, false, false
-	m.votes = 0
+	m.block, m.first, m.explained, m.split = block, block*m.threads, false, false
+	m.votes, m.spent, m.yields, m.waiting = 0, 0, false, waiting{reads: m.reads[:0]}
 	if len(m.shared) > 0 {
 		buffer.FillPoison(m.shared)
 	}
@@ -82,6 +108,12 @@ func (m *machine) beginWriters() {
 }
 
 func (m *machine) endBlock() {
+	if !m.checked {
+		return
+	}
+	if m.order != nil {
+		m.order.EndBlock()
+	}
 	for _, c := range m.checkers {
 		c.EndBlock(m.block)
 	}

@@ -13,7 +13,9 @@ import (
 // collect merges what the machines saw into the result of the launch.
 func (l *launch) collect(machines []*machine) *Result {
 	lead := machines[0]
+	lead.logStalls()
 	for _, m := range machines[1:] {
+		m.logStalls()
 		lead.log.Merge(&m.log)
 	}
 	for index, param := range l.private {
@@ -21,7 +23,7 @@ func (l *launch) collect(machines []*machine) *Result {
 			combine(l.memory.data[index], m.spaces[l.globalSpace(index)].data, param)
 		}
 	}
-	result := &Result{Printed: lead.printed}
+	result := &Result{Printed: lead.printed, WaitedPlainly: lead.waitedPlainly}
 	if l.options.Checked {
 		l.collectObservers(machines, result)
 		l.findUnwritten(&lead.log, result.Sites)
@@ -59,12 +61,18 @@ func (l *launch) collectObservers(machines []*machine, result *Result) {
 			} else if other.readers != nil {
 				first.readers.Merge(other.readers)
 			}
+			if first.extent != nil {
+				first.extent.Merge(m.spaces[observedSpaces+i].extent)
+			}
 		}
 		if region.Shared {
 			first.checker.Unread().Report(&lead.log, i, region, l.Block.Count())
 			continue
 		}
 		result.Owners[region.Index] = l.claims[i].Owners()
+		if first.extent != nil {
+			result.Reads = append(result.Reads, [2]int{int(first.extent.Lo), int(first.extent.Hi)})
+		}
 		if first.readers != nil {
 			result.Readers[region.Index] = first.readers.Lists()
 		}

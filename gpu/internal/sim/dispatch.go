@@ -12,8 +12,8 @@ import (
 	"warpbook/gpu/internal/sim/watch"
 )
 
-// run runs the group until all its lanes have ended or are held. The commonest cases of
-// the commonest operations, on values that are the same in all lanes, are done in place.
+// run runs the group until all its lanes have ended or are held, or it pauses. The commonest
+// cases of the commonest operations, on values that are the same in all lanes, are done in place.
 func (g *group) run() {
 	instrs, regs := g.m.program.Code, unsafe.Pointer(unsafe.SliceData(g.regs))
 	reg := func(r code.Reg) *value { return (*value)(unsafe.Add(regs, uintptr(r)*unsafe.Sizeof(value{}))) }
@@ -76,7 +76,10 @@ func (g *group) run() {
 		case code.Min, code.Max:
 			g.extreme(in, a, b)
 		case code.Resolve, code.Address, code.Load, code.Store, code.Atomic:
-			g.memory(in, a, b)
+			if g.memory(in, a, b); g.paused {
+				g.pc++
+				return
+			}
 		case code.Branch:
 			g.branch(in, a)
 			continue
@@ -107,8 +110,11 @@ func (g *group) run() {
 			g.fromBool(in, a)
 		case code.FMA:
 			g.fma(in, a, b)
-		case code.Print:
-			g.print(in)
+		case code.Print, code.Fence:
+			if g.signal(in); g.paused {
+				g.pc++
+				return
+			}
 		}
 		g.pc++
 	}
@@ -198,12 +204,24 @@ func (g *group) fault(site *code.Site, failed *lanes.Mask, f job.Fault) {
 		f.Text = site.Name
 	}
 	// The fault of a thread that has read poison is most likely the poison's doing.
-	if poisoned := g.poisoned(); poisoned == 0 || failed.Warp(0)&^poisoned != 0 {
+	if g.poisoned(failed).Count < failed.Count {
 		g.m.log.Add(watch.Key{Cause: evidence.Faulted, Fault: f.Kind, A: site}, evidence.OfFault(f))
 	}
 	g.m.explained = true
 	g.busy.Or(&failed.Bits) // it tried to do something
 	g.retire(failed)
+}
+
+// signal runs a print or a fence.
+func (g *group) signal(in *code.Instr) {
+	if in.Op == code.Print {
+		g.print(in)
+	} else if g.m.order != nil {
+		g.m.order.Fence(g.first, &g.mask, in.Site)
+	}
+	if g.m.launch.turns {
+		g.pause(in.Site, true)
+	}
 }
 
 func (g *group) print(in *code.Instr) {

@@ -41,6 +41,8 @@ type group struct {
 	frame        []byte
 	frameAddress *value
 	loops        []loopState
+	visits       []int     // by code.Site.Turn
+	paused       bool      // it has stopped to give others a turn
 	stuckAt      uint64    // the version of memory at which all its lanes repeated a round with a barrier
 	memos        [][2]memo // by instruction
 
@@ -91,8 +93,10 @@ func newGroup(m *machine, first, n int) *group {
 	p := m.program
 	g := &group{
 		m: m, first: first, n: n, words: lanes.Words(n), all: lanes.Range(0, n), regs: make([]value, p.Registers),
-		frame: buffer.Aligned(n * p.Frame), loops: make([]loopState, len(p.Loops)), memos: make([][2]memo, len(p.Code)),
+		frame: buffer.Aligned(n * p.Frame), loops: make([]loopState, len(p.Loops)), memos: m.memos[first/m.width],
+		visits: make([]int, p.Turns),
 	}
+	g.access.Changed = make([]uint8, n)
 	g.result, g.access.First, g.access.Mask = g.newLanes(), first, &g.mask
 	for i := range g.operands {
 		g.operands[i] = g.newLanes()
@@ -140,6 +144,8 @@ func (g *group) begin(blockIdx [3]int) {
 	g.mask, g.live, g.setKnown = g.all, g.all.Bits, false
 	g.ready, g.held, g.exits = g.ready[:0], g.held[:0], g.exits[:0]
 	g.taint.active, g.stuckAt, g.counted = false, math.MaxUint64, nil
+	g.paused = false
+	clear(g.visits)
 	for _, r := range g.blockIdx {
 		g.regs[r].scalar = int64(blockIdx[g.m.program.Inputs[r].Index])
 	}

@@ -30,6 +30,8 @@ type launch struct {
 	paramAt []int
 
 	blockOrder, warpOrder shuffle
+	shuffled              int  // how many blocks start in blockOrder; the rest are in ascending order
+	turns                 bool // warps and blocks take turns wherever they can see each other
 
 	claimed, work atomic.Int64
 	stop          atomic.Pointer[error]
@@ -47,8 +49,11 @@ func newLaunch(ctx context.Context, j *job.Job, o Options, p *program, m *memory
 			l.claims = append(l.claims, watch.NewClaims(r))
 		}
 	}
-	if plan.narrow || plan.ordered {
-		l.blockOrder = newShuffle(j.Grid.Count(), j.Seed, 1)
+	if plan.narrow || plan.ordered || plan.interleaved {
+		if l.shuffled = j.Grid.Count(); p.Waits {
+			_, l.shuffled, _ = l.capacity()
+		}
+		l.blockOrder, l.turns = newShuffle(l.shuffled, j.Seed, 1), plan.interleaved || plan.narrow && p.takesTurns()
 	}
 	return l
 }
@@ -59,7 +64,7 @@ func (l *launch) run() (*Result, error) {
 		machines[i] = l.program.machine(l.Block, l.narrow)
 		machines[i].begin(l)
 	}
-	if l.narrow || l.program.oneAtomic {
+	if l.narrow || l.interleaved || l.program.oneAtomic {
 		l.warpOrder = newShuffle(device.Warps(l.Block.Count()), l.Seed, 2)
 	}
 	machines[0].leads = true
@@ -73,6 +78,10 @@ func (l *launch) run() (*Result, error) {
 		l.options.Progress(l.Grid.Count(), l.Grid.Count())
 	}
 	if err := l.stop.Load(); err != nil {
+		for i := range l.detected {
+			prover := machines[0].regions[observedSpaces+i].prover
+			l.detected[i] = l.detected[i] || prover != nil && prover.Failed()
+		}
 		return nil, stopped(*err, machines)
 	}
 	result := l.collect(machines)
@@ -90,6 +99,11 @@ func (l *launch) drive(m *machine) {
 			l.fail(fmt.Errorf("this is a bug in Warpbook's simulator, not in your kernel: %v\n%s", r, debug.Stack()))
 		}
 	}()
+	if l.narrow || l.interleaved {
+		m.interleave()
+		m.poll()
+		return
+	}
 	blocks := int64(l.Grid.Count())
 	batch := min(max(1, blocks/int64(16*l.workers)), 512)
 	if row := int64(l.Grid.X); row <= 512 && blocks/row >= int64(4*l.workers) {
@@ -99,8 +113,8 @@ func (l *launch) drive(m *machine) {
 		end := l.claimed.Add(batch)
 		for i := end - batch; i < min(end, blocks); i++ {
 			block := int(i)
-			if l.narrow || l.ordered {
-				block = l.blockOrder.nth(block)
+			if l.ordered {
+				block = l.nthBlock(block)
 			}
 			if !m.runOrReplay(block) {
 				return

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 	"unsafe"
 
@@ -9,23 +10,24 @@ import (
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/watch"
-	"warpbook/internal/run/buffer"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
 
-// machine runs blocks, one at a time, on one core.
+// machine runs blocks on one core.
 type machine struct {
 	program *code.Program
 	shape   record.Dim
 	threads int // in a block
-	groups  []*group
-	traces  []*watch.Trace
-	shared  []byte
+	width   int // the lanes of a group
+
+	*resident             // the block that has the turn
+	residents []*resident // all that it has room for so far
 
 	table   lanes.Table
 	derived map[derivation]shaped
-	misses  []int32 // by instruction: how often a derivation was new
+	misses  []int32     // by instruction: how often a derivation was new
+	memos   [][][2]memo // by group and instruction
 
 	running
 }
@@ -47,25 +49,20 @@ type running struct {
 	blockIdle        int
 
 	targets []*target // by instruction: what its last raw pointer pointed into
-	spaces  []space   // by the region number in an address
-	block   int
-	first   int // the number in the launch of the block's first thread
-	// version changes whenever polled memory may have. Once a loop of the block is seen to
-	// spin, stores are compared with what was there, and it changes only when memory does.
-	version        uint64
-	comparesStores bool
-	// explained says that the block already has a finding that explains a missed barrier.
-	explained bool
-	votes     int  // at the barrier that it is coming to
-	split     bool // its threads have waited at different barriers
+	regions []space   // what the spaces of all residents have in common
+	// version changes whenever polled memory may have. Once a loop of a block is seen to
+	// spin, its stores are compared with what was there, and change it only when memory does.
+	version       uint64
+	stalls        []stall
+	waitedPlainly bool // a thread has spun on a plain read
 
 	log     watch.Log
 	printed job.Printed
 	prints  int
 
 	checked   bool
-	checkers  []checker    // those of the shared arrays first
-	order     *watch.Order // only if narrow
+	order     *watch.Order   // only if narrow or interleaved
+	unread    []watch.Unread // by shared array, for detectors
 	counters  *watch.Counters
 	timelines *watch.Timelines
 	idle      int
@@ -77,12 +74,16 @@ type space struct {
 	unit    int
 	polled  bool // a loop may be waiting for it to change
 	undo    *undo
+	region  *watch.Region
 	checker checker
+	detects bool          // the checker is a detector
+	prover  *watch.Prover // that the checkers of interleaved blocks defer to
+	extent  *watch.Extent
 	writers *watch.WriterLog
 	readers *watch.Readers
 }
 
-// checker is a watch.Prover or a watch.Detector.
+// checker is a watch.Prover, a watch.Deferred or a watch.Detector.
 type checker interface {
 	Access(*watch.Access)
 	Barrier()
@@ -105,33 +106,28 @@ func (l *launch) globalSpace(allocation int) int { return observedSpaces + len(l
 func address(space, offset int) int64 { return int64(space)<<code.RegionShift + int64(offset) }
 
 func newMachine(p *code.Program, shape record.Dim, narrow bool) *machine {
-	m := &machine{program: p, shape: shape, threads: shape.Count(), misses: make([]int32, len(p.Code))}
-	threads, width := shape.Count(), lanes.Max
+	m := &machine{program: p, shape: shape, threads: shape.Count(), width: lanes.Max, misses: make([]int32, len(p.Code))}
 	if narrow {
-		width = device.WarpSize
+		m.width = device.WarpSize
 	}
-	for first := 0; first < threads; first += width {
-		g := newGroup(m, first, min(width, threads-first))
-		m.groups, m.traces = append(m.groups, g), append(m.traces, &g.trace)
+	for first := 0; first < m.threads; first += m.width {
+		m.memos = append(m.memos, make([][2]memo, len(p.Code)))
 	}
 	return m
 }
 
 // begin readies the machine for a launch.
 func (m *machine) begin(l *launch) {
-	m.running = running{launch: l, checked: l.options.Checked, spaces: make([]space, observedSpaces+len(l.regions))}
+	m.running = running{launch: l, checked: l.options.Checked, regions: make([]space, observedSpaces+len(l.regions))}
 	clear(m.misses)
 	if l.program.hasRaw {
 		m.targets = make([]*target, len(m.program.Code))
 	}
-	if len(m.shared) != l.SharedBytes {
-		m.shared = buffer.Aligned(l.SharedBytes)
-	}
-	m.spaces[paramSpace].data = l.params
+	m.regions[paramSpace].data = l.params
 	for i, region := range l.regions {
-		s := &m.spaces[observedSpaces+i]
-		if s.unit = 1 << region.Shift; region.Shared {
-			s.data = m.shared[region.Origin:][:region.Bytes]
+		s := &m.regions[observedSpaces+i]
+		if s.region, s.unit = region, 1<<region.Shift; region.Shared {
+			continue
 		} else if param := l.private[region.Index]; param != nil {
 			s.data = privateCopy(l.memory.data[region.Index], param)
 		} else {
@@ -142,18 +138,12 @@ func (m *machine) begin(l *launch) {
 	if m.checked {
 		m.observe(l)
 	}
-	for _, g := range m.groups {
-		for r, in := range m.program.Inputs {
-			if value, ok := l.input(in); ok {
-				g.regs[r].scalar = value
-			}
-		}
-	}
+	m.enter(m.newResident(0))
 }
 
 func (m *machine) markPolled(l *launch) {
-	for i := range m.spaces {
-		m.spaces[i].polled = m.program.PollsAnywhere
+	for i := range m.regions {
+		m.regions[i].polled = m.program.PollsAnywhere
 	}
 	for _, in := range m.program.Polled {
 		space := int64(frameSpace)
@@ -162,34 +152,44 @@ func (m *machine) markPolled(l *launch) {
 		} else if t := l.targets[int64(uint64(at)>>ir.RawShift)]; ok && t != nil {
 			space = t.address >> code.RegionShift
 		}
-		m.spaces[space].polled = true
+		m.regions[space].polled = true
 	}
 }
 
 func (m *machine) observe(l *launch) {
 	m.counters, m.timelines = watch.NewCounters(m.program, l.regions), watch.NewTimelines(l.Grid.Count())
-	if l.narrow {
-		m.order = watch.NewOrder(m.threads)
+	if l.narrow || l.interleaved {
+		m.order = watch.NewOrder(m.program, m.threads, slices.ContainsFunc(l.regions, (*watch.Region).NeedsChecks), &m.log)
+		m.unread = make([]watch.Unread, len(l.Shared))
 	}
 	for i, region := range l.regions {
-		s := &m.spaces[observedSpaces+i]
-		if region.NeedsChecks() {
-			if l.narrow {
-				s.checker = watch.NewDetector(region, m.program, m.order, &m.log)
-			} else {
-				s.checker = watch.NewProver(region)
-			}
-			m.checkers = append(m.checkers, s.checker)
+		s := &m.regions[observedSpaces+i]
+		switch s.detects = region.NeedsChecks() && (l.narrow || l.interleaved && l.detected[i]); {
+		case !region.NeedsChecks() || s.detects && region.Shared:
+		case s.detects:
+			s.checker = watch.NewDetector(region, m.program, m.order, nil)
+		case l.interleaved:
+			s.prover = watch.NewProver(region)
+		default:
+			s.checker = watch.NewProver(region)
 		}
 		if !region.Shared && region.Use.Changes() {
-			s.writers = l.claims[i].WriterLog(!l.narrow)
+			s.writers = l.claims[i].WriterLog(m.order == nil)
+		}
+		if !region.Shared && l.options.Reads {
+			s.extent = new(watch.Extent)
 		}
 		s.readers = watch.NewReaders(region, l.Grid.Count()*m.threads)
 	}
 }
 
 // end lets go of the launch's memory.
-func (m *machine) end() { m.running = running{} }
+func (m *machine) end() {
+	m.running = running{}
+	for _, r := range m.residents {
+		r.spaces, r.checkers, r.blockOrder, r.reads = nil, nil, nil, nil
+	}
+}
 
 // input returns the value of an input that is the same for every thread of the launch.
 func (l *launch) input(in code.Input) (int64, bool) {

@@ -15,7 +15,11 @@ import (
 type plan struct {
 	narrow  bool // a warp in each dispatch
 	ordered bool // wide, but with blocks in the seed's order
-	workers int
+	// interleaved is wide on one core, with the resident blocks taking turns. The regions
+	// that are detected have a detector, and the others a prover.
+	interleaved bool
+	detected    []bool
+	workers     int
 	// private has, for each allocation that only one commuting atomic changes, a
 	// parameter in it. Each worker has its own copy, and they are combined at the end.
 	private map[int]*ir.Param
@@ -34,6 +38,19 @@ func soleAtomic(use ir.Use) (ir.AtomicOp, bool) {
 		}
 	}
 	return 0, false
+}
+
+// beyondProof guesses which regions of an interleaved launch a prover would fail on: those
+// with atomics that it cannot follow, and those small enough to be what blocks hand each other.
+func beyondProof(j *job.Job, p *program) (detected []bool) {
+	for _, r := range regions(j, false) {
+		if r.Shared {
+			detected = append(detected, r.Use&ir.Fetches != 0 && p.Signals)
+		} else {
+			detected = append(detected, r.Use.Atomics() != 0 || r.Units <= 1024+8*j.Grid.Count())
+		}
+	}
+	return detected
 }
 
 // atomicsHaveOneType reports whether an allocation is that of parameters whose elements are
@@ -57,6 +74,9 @@ func planFor(j *job.Job, p *program, o Options) plan {
 	serial := plan{narrow: true, workers: 1}
 	if p.Prints || o.narrow {
 		return serial
+	}
+	if p.Fences && p.Fetches || p.Watches {
+		return plan{interleaved: true, detected: beyondProof(j, p), workers: 1}
 	}
 	for _, s := range j.Kernel.Shared {
 		if _, ok := soleAtomic(s.Use.Atomics() | s.Use&ir.Fetches); !ok && s.Use.Atomics() != 0 && !p.oneAtomic {

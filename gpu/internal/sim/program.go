@@ -64,6 +64,11 @@ func programFor(k *ir.Kernel, observed bool) (*program, error) {
 	return p, nil
 }
 
+// takesTurns reports whether the order of warps and blocks can show by more than the order of one atomic.
+func (p *program) takesTurns() bool {
+	return p.Prints || p.Volatile || p.Fetches && (p.Fences || !p.oneAtomic)
+}
+
 func runsOneAtomic(p *code.Program) bool {
 	atomic := func(in code.Instr) bool { return in.Op == code.Atomic }
 	at := slices.IndexFunc(p.Code, atomic)

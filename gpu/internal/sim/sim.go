@@ -1,12 +1,13 @@
 // Package sim runs a job on a simulated GPU.
 //
-// What a user can observe is blocks one after another in the seed's order, and in each
-// block warps in lockstep that take turns between barriers. The machine can run exactly
-// so ("narrow"), but it first tries something much faster that gives the same results
-// for a launch without races: a whole block in each dispatch, and blocks on all cores
-// ("wide"). If the checks cannot prove that launch free of races, the arrays are
-// restored and it runs again, narrow. Kernels in which order shows anyway, through
-// printing or the results of several atomics, are narrow from the start.
+// What a user can observe is the resident blocks taking turns, in the seed's order, wherever
+// they can see each other, and in each block warps in lockstep that take turns there and at
+// barriers. The machine can run exactly so ("narrow"), but it first tries something much
+// faster that gives the same results for a launch without races: a whole block in each
+// dispatch, and blocks on all cores ("wide"). If the checks cannot prove that launch free
+// of races, the arrays are restored and it runs again, narrow. Kernels in which order shows
+// anyway, through printing or the results of several atomics, are narrow from the start.
+// Those with fences or waits run wide on one core, and take turns by blocks ("interleaved").
 //
 // Wide, blocks that only repeat a neighbour on other data are not dispatched at all, but
 // replayed from its tape.
@@ -26,6 +27,8 @@ type Options struct {
 	// Checked turns on races, owners, counters and timelines. Faults, and mistakes with
 	// barriers and masks, are always found.
 	Checked bool
+	// Reads adds Result.Reads to a checked job.
+	Reads bool
 	// OnCopy leaves the job's memory as it is, except for what buffers count as defined.
 	OnCopy bool
 	// Budget is the most instructions, times the lanes that run them, or 0 for no limit.
@@ -40,14 +43,17 @@ type Options struct {
 	noTapes bool // for tests: never replay a block
 }
 
-// Result is what a job did. All but the first two fields need Options.Checked.
+// Result is what a job did. All but the first three fields need Options.Checked.
 type Result struct {
 	Incidents []evidence.Incident
 	Printed   job.Printed
+	// WaitedPlainly says that a thread spun on a plain read, which a compiler may make only once.
+	WaitedPlainly bool
 
 	Idle      int
 	Owners    []*record.Owners // by allocation, as is the next
 	Readers   [][][]int
+	Reads     [][2]int // likewise: the first byte that was read and one past the last, or zeros
 	Counters  record.Counters
 	Sites     []record.Site
 	Branches  []record.Branch
@@ -70,8 +76,8 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	first := planFor(j, program, o)
-	if err := affordable(j, o, first.narrow); err != nil {
+	next := planFor(j, program, o)
+	if err := affordable(j, o, next.narrow); err != nil {
 		return nil, err
 	}
 	memory, err := load(j, o)
@@ -79,13 +85,17 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 		return nil, err
 	}
 	defer memory.release()
-	result, err := newLaunch(ctx, j, o, program, memory, first).run()
-	if errors.Is(err, errUnproven) {
+	result, err := newLaunch(ctx, j, o, program, memory, next).run()
+	for errors.Is(err, errUnproven) {
 		memory.restore()
 		if err := affordable(j, o, true); err != nil {
 			return nil, err
 		}
-		result, err = newLaunch(ctx, j, o, program, memory, plan{narrow: true, workers: 1}).run()
+		// An interleaved run has marked the regions that need a detector, and takes the same turns again.
+		if !next.interleaved {
+			next = plan{narrow: true, workers: 1}
+		}
+		result, err = newLaunch(ctx, j, o, program, memory, next).run()
 	}
 	if err != nil {
 		memory.restoreSlices()

@@ -50,7 +50,7 @@ func (m *machine) runOrReplay(block int) bool {
 		m.dropTape()
 	}
 	l := m.launch
-	if l.narrow || l.options.noTapes || l.Grid.X-1-block%l.Grid.X < minReplays {
+	if l.options.noTapes || l.Grid.X-1-block%l.Grid.X < minReplays {
 		return m.runBlock(block)
 	}
 	if m.pause > 0 {

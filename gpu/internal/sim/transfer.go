@@ -109,19 +109,19 @@ func (g *group) store(in *code.Instr, pattern *lanes.Pattern, data []byte) {
 	cell.Store(packed, unsafe.Pointer(unsafe.SliceData(data)), &index[0], a.Base, a.Scale, n)
 }
 
-// storeAndCompare stores lane by lane, to learn which lanes write what is already there.
+// storeAndCompare stores lane by lane, to learn which bytes change.
 func (g *group) storeAndCompare(in *code.Instr, data []byte) {
 	a, cell := &g.access, in.Cell
-	a.Unchanged = 0
 	for lane := range g.mask.All() {
 		g.word = g.regs[in.D].in(lane, uint8(cell.Lane))
-		at, now := data[a.Offset(lane):][:cell.Width], unsafe.Slice((*byte)(unsafe.Pointer(&g.word)), cell.Width)
-		if string(at) == string(now) {
-			a.Unchanged |= 1 << lane
-		} else {
-			copy(at, now)
-			g.m.version++
+		at, now := data[a.Offset(lane):][:cell.Width], (*[8]byte)(unsafe.Pointer(&g.word))
+		var changed uint8
+		for i, old := range at {
+			changed |= uint8(truth(old != now[i])) << i
+			at[i] = now[i]
 		}
+		a.Changed[lane] = changed
+		g.m.version += uint64(changed)
 	}
 }
 

@@ -30,6 +30,9 @@ func (g *group) warpOp(in *code.Instr) {
 	if in.Warp != ir.SyncWarp {
 		g.work()
 	}
+	if in.Warp.Shuffles() && in.Warp != ir.Shuffle && g.m.checked {
+		g.checkDistance(in)
+	}
 	if !g.converged(in) {
 		g.record(watch.Blocked, g.pc, in.Site, &g.mask)
 		g.hold(inWarpOp)
@@ -38,8 +41,8 @@ func (g *group) warpOp(in *code.Instr) {
 		g.meetAll(false)
 		return
 	}
-	if in.Warp == ir.SyncWarp && g.m.order == nil {
-		g.syncWholeWarps()
+	if in.Warp == ir.SyncWarp {
+		g.syncWarps()
 	} else if !g.shuffleWholeWarps(in) {
 		for w, active := range g.mask.Warps() {
 			rendezvous := rendezvous{warp: w, lanes: active, mask: uint32(g.regs[in.A].scalar)}
@@ -54,12 +57,29 @@ func (g *group) warpOp(in *code.Instr) {
 	}
 }
 
-// syncWholeWarps tells the provers of the warps in which every lane is running a SyncWarp.
-func (g *group) syncWholeWarps() {
+// checkDistance logs a shuffle by as many lanes as its width or more, which does not do what it seems to.
+func (g *group) checkDistance(in *code.Instr) {
+	distance, width := &g.regs[in.C], &g.regs[in.D]
+	for lane := range g.mask.All() {
+		if by, size := distance.in(lane, 8), width.in(lane, 8); uint64(by) >= uint64(size) {
+			g.m.log.Add(watch.Key{Cause: evidence.ShuffledTooFar, A: in.Site},
+				evidence.Incident{First: watch.Party(g.thread(lane), in.Site), Values: [3]int64{by, size, int64(in.Warp)}})
+			return
+		} else if distance.form|width.form == uniform {
+			return
+		}
+	}
+}
+
+// syncWarps tells the order of a SyncWarp, and the provers of the warps in which every lane is running it.
+func (g *group) syncWarps() {
 	var warps uint32
 	for w, active := range g.mask.Warps() {
 		if active == g.all.Warp(w) {
 			warps |= 1 << w
+		}
+		if g.m.order != nil {
+			g.m.order.SyncWarp(g.first/warpSize+w, active)
 		}
 	}
 	for _, c := range g.m.checkers {
@@ -143,7 +163,7 @@ func (g *group) exchange(m *rendezvous) {
 		return
 	case op == ir.SyncWarp:
 		if g.m.order != nil {
-			g.m.order.SyncWarp(g.first/warpSize, m.lanes)
+			g.m.order.SyncWarp(g.first/warpSize+m.warp, m.lanes)
 		}
 		return
 	case op.Reduces():

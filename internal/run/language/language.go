@@ -17,6 +17,9 @@ func (l Language) Words() *Words { return &words[l] }
 type Words struct {
 	Barrier       string
 	SyncWarp      string
+	Fence         string
+	BlockFence    string
+	Atomic        string // how the names of atomics begin
 	FullMask      string
 	BallotMask    string
 	ThreadIdx     string
@@ -56,6 +59,9 @@ var words = [...]Words{
 	Go: {
 		Barrier:       "t.SyncThreads()",
 		SyncWarp:      "t.SyncWarp",
+		Fence:         "t.ThreadFence()",
+		BlockFence:    "t.ThreadFenceBlock()",
+		Atomic:        "gpu.Atomic",
 		FullMask:      "gpu.FullMask",
 		BallotMask:    "mask := t.Ballot(gpu.FullMask, condition)",
 		ThreadIdx:     "t.ThreadIdx",
@@ -93,6 +99,9 @@ var words = [...]Words{
 	C: {
 		Barrier:       "__syncthreads()",
 		SyncWarp:      "__syncwarp()",
+		Fence:         "__threadfence()",
+		BlockFence:    "__threadfence_block()",
+		Atomic:        "atomic",
 		FullMask:      "0xffffffff",
 		BallotMask:    "unsigned mask = __ballot_sync(0xffffffff, condition)",
 		ThreadIdx:     "threadIdx",

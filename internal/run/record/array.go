@@ -22,6 +22,8 @@ type Memory struct {
 	// Readers has, for each unit, the sorted numbers of the threads that read it. It
 	// is recorded for small arrays in small launches only, and is otherwise nil.
 	Readers [][]int
+	// Read is the first byte that was read and one past the last, if the launch asked for them.
+	Read [2]int
 }
 
 // Array is a range of elements in a Memory.

@@ -5,7 +5,7 @@ import "warpbook/internal/cell/source"
 // Kind is a kind of mistake. Its values are those of gpu.Kind.
 type Kind int
 
-// The kinds: those of a launch with the errors first, and then those of a program.
+// The kinds: those of a launch, and then those of a program.
 const (
 	BadLaunch Kind = iota + 1
 	OutOfRange
@@ -20,6 +20,9 @@ const (
 	Unwritten
 	Unread
 	IdleBlocks
+	LostUpdate
+	WarpSynchronous
+	ShuffleDistance
 
 	// Only the host code of a CUDA C program makes these, so no gpu.Run has them.
 	BadCall
@@ -29,7 +32,8 @@ const (
 
 var kindNames = [...]string{
 	"", "BadLaunch", "OutOfRange", "Fault", "Race", "Uninitialized", "BarrierDivergence", "WarpMask",
-	"Stalled", "EarlyExit", "SameValueWrite", "Unwritten", "Unread", "IdleBlocks", "BadCall", "LostOutput", "Leak",
+	"Stalled", "EarlyExit", "SameValueWrite", "Unwritten", "Unread", "IdleBlocks",
+	"LostUpdate", "WarpSynchronous", "ShuffleDistance", "BadCall", "LostOutput", "Leak",
 }
 
 func (k Kind) String() string {
@@ -64,9 +68,9 @@ func (l Level) String() string {
 // Level is the level that findings of this kind have.
 func (k Kind) Level() Level {
 	switch k {
-	case EarlyExit, SameValueWrite, LostOutput:
+	case EarlyExit, SameValueWrite, LostUpdate, WarpSynchronous, LostOutput:
 		return Warning
-	case Unwritten, Unread, IdleBlocks, Leak:
+	case Unwritten, Unread, IdleBlocks, ShuffleDistance, Leak:
 		return Hint
 	default:
 		return Error

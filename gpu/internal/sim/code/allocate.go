@@ -11,7 +11,9 @@ type life struct{ from, to int32 }
 // can run ahead into a later life, and must leave the waiting lanes' bytes alone.
 func (l *lowering) allocate() {
 	lives := l.lives()
+	l.findSignals()
 	l.findPolls(lives)
+	l.numberTurns()
 	number := make([]Reg, len(l.regs))
 	starting, ending := make([][]Reg, len(l.Code)), make([][]Reg, len(l.Code))
 	for r, reg := range l.regs {

@@ -86,6 +86,12 @@ type Site struct {
 	array      *Input   // as in register
 	Scope      ir.Scope // of a fence
 	Print      *ir.Print
+
+	Swaps      bool // an access that Overwrites is a read-modify-write all the same
+	Signal     bool // it is an atomic read whose result decides a branch
+	Updates    []Update
+	Remembered bool // it is the Load of an Update
+	Turn       int  // from 1, if other threads get a turn after it
 }
 
 // MayReach reports whether an access may be through the parameter with the given index.
@@ -117,8 +123,9 @@ type Program struct {
 	Locals    []Local
 	Inputs    []Input // the first registers, which no instruction writes
 	Registers int
-	Frame     int  // bytes of local memory per thread
-	Prints    bool // it has a print that is not a panic
+	Frame     int // bytes of local memory per thread
+	Turns     int // how many sites have a Turn
+	Traits
 	// Polled has the addresses of the arrays that loops with a Poll depend on, unless
 	// one of them reads through a pointer or a reslice.
 	Polled        []Input

@@ -211,6 +211,7 @@ func (l *lowering) atomic(e *ir.Atomic, used bool) Reg {
 	in := l.access(Atomic, class, p, 0)
 	in.Atomic, in.Kind, in.Cell = e.Op, p.typ.Kind, cells[p.typ.Kind]
 	in.Site.Overwrites = e.Op == ir.AtomicStore || e.Op == ir.AtomicSwap && !used
+	in.Site.Swaps = e.Op == ir.AtomicSwap
 	for i, arg := range e.Args {
 		if in.D = l.scalar(arg); i < len(e.Args)-1 {
 			in.Args = append(in.Args, in.D)

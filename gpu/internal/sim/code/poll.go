@@ -28,6 +28,12 @@ func (l *lowering) findPolls(lives []life) {
 				if (in.Op == Load || in.Op == Atomic && in.Dst != 0) && l.poll(in.A) {
 					grew = true
 				}
+				if (in.Op == Load || in.Op == Atomic && in.Dst != 0) && in.Site.Class.Atomic() {
+					l.Waits, l.Watches = true, l.Watches || in.Site.Class == AtomicRead
+					if loop.Poll.Class == Read {
+						loop.Poll = in.Site
+					}
+				}
 				if repeat := &l.Code[loop.End]; in.Dst != 0 && lives[in.Dst].from < loop.Head && !slices.Contains(repeat.Args, in.Dst) {
 					repeat.Args, loop.Sizes = append(repeat.Args, in.Dst), append(loop.Sizes, in.Size)
 				}

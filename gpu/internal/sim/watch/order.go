@@ -1,30 +1,54 @@
 package watch
 
 import (
-	"sort"
+	"math/bits"
 
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/internal/run/device"
 )
 
-// Order knows which accesses are ordered, when blocks run one after another. Its clock
-// ticks at the start of a block, at a barrier and at a SyncWarp, since nothing else
-// orders anything.
+// Order is the happens-before relation of a launch. Each block has its own time, which
+// ticks at whatever may order accesses. Barriers and SyncWarps take a comparison of times;
+// fences take vector clocks, and only a kernel that has them pays for those.
 type Order struct {
-	// Poisoned has the threads of the running block that have read uninitialized memory.
-	Poisoned lanes.Bits
+	*BlockOrder // of the block that has the turn
 
-	now, blockStart, epochStart uint64
-	barrier                     *code.Site // where the epoch began
-	blockThreads                int
-	blocks                      []blockStart
-	warps                       [device.MaxBlockThreads / device.WarpSize]warpOrder
+	blockThreads int
+	log          *Log
+	// Times are handed out in runs, and owners has the block of each, so that a time names its block.
+	owners  []int
+	running map[int]bool
+
+	// What the kernel needs: see [NewOrder].
+	fences, blockFences, updates, signals, remembers bool
+
+	locations map[locationKey]*location // in global memory
+	located   uint64                    // how many there have been, in any memory
+	histories map[int][]event
+	events    int
+	sequence  uint64
 }
 
-type blockStart struct {
-	time  uint64
-	block int
+const timeRun = 16
+
+// BlockOrder is the part of an [Order] that belongs to one resident block.
+type BlockOrder struct {
+	// Poisoned has the threads that have read uninitialized memory.
+	Poisoned lanes.Bits
+
+	block                       int
+	now, blockStart, epochStart uint64
+	barrier                     *code.Site // where the epoch began
+	warps                       [device.MaxBlockThreads / device.WarpSize]warpOrder
+
+	common  knowledge     // what all its threads had at the last barrier
+	threads []threadOrder // what each has gained since
+	gained  lanes.Bits    // those that have gained anything
+	shared  map[locationKey]*location
+	nearby  map[*location]release // what its own threads released there, at any scope
+	loaded  map[loadKey]loaded
+	history []event
 }
 
 type warpOrder struct {
@@ -33,27 +57,61 @@ type warpOrder struct {
 	known *[device.WarpSize][device.WarpSize]uint64
 }
 
-// NewOrder returns the order of a launch that has not begun.
-func NewOrder(blockThreads int) *Order { return &Order{blockThreads: blockThreads} }
+// NewOrder returns the order of a launch that has not begun. races says whether it can have any.
+func NewOrder(p *code.Program, blockThreads int, races bool, log *Log) *Order {
+	fences := p.Fences && p.Fetches && races
+	return &Order{
+		blockThreads: blockThreads, log: log, owners: []int{-1}, running: map[int]bool{},
+		fences: fences, blockFences: fences && p.BlockFences, updates: p.Updates, signals: p.Signals, remembers: p.Signals && races,
+		locations: map[locationKey]*location{}, histories: map[int][]event{},
+	}
+}
 
-// BeginBlock starts a block, which nothing orders with any other.
+// BeginBlock starts a block in the present BlockOrder. Nothing orders it with any other yet.
 func (o *Order) BeginBlock(block int) {
+	o.block, o.running[block] = block, true
+	o.now = timeRun - 1
 	o.Barrier(nil)
-	o.blockStart, o.Poisoned = o.now, lanes.Bits{}
-	o.blocks = append(o.blocks, blockStart{o.now, block})
+	o.blockStart, o.Poisoned, o.common, o.history = o.now, lanes.Bits{}, knowledge{}, o.history[:0]
+	clear(o.shared)
+	clear(o.nearby)
+	clear(o.loaded)
+}
+
+// EndBlock ends the block that has the turn.
+func (o *Order) EndBlock() {
+	delete(o.running, o.block)
+	o.archive()
+}
+
+func (o *Order) tick() {
+	if o.now++; o.now%timeRun == 0 {
+		o.now, o.owners = uint64(len(o.owners))*timeRun, append(o.owners, o.block)
+	}
 }
 
 // Barrier orders all that the block did before all that it will do.
 func (o *Order) Barrier(site *code.Site) {
-	o.now++
+	if o.fences {
+		o.poolBlock()
+	}
+	o.tick()
 	o.epochStart, o.barrier = o.now, site
+}
+
+// present returns the lanes of a warp that exist.
+func (o *Order) present(warp int) uint32 {
+	return uint32(1<<min(device.WarpSize, o.blockThreads-warp*device.WarpSize) - 1)
 }
 
 // SyncWarp does the same for some lanes of a warp.
 func (o *Order) SyncWarp(warp int, joined uint32) {
-	o.now++
+	if o.gained.Warp(warp)&joined != 0 {
+		o.poolWarp(warp, joined)
+	}
+	o.tick()
 	w := &o.warps[warp]
-	if present := min(device.WarpSize, o.blockThreads-warp*device.WarpSize); joined == uint32(1<<present-1) {
+	if joined == o.present(warp) {
 		w.all = o.now
 		return
 	}
@@ -80,10 +138,32 @@ type stamp struct {
 	lanes uint32
 }
 
+// stampOf returns the stamp of an access that a thread of the block makes now.
+func (o *Order) stampOf(thread int, site *code.Site) stamp {
+	return stamp{o.now, int32(site.ID), int32(thread / device.WarpSize), 1 << (thread % device.WarpSize)}
+}
+
+func (o *Order) blockOf(t stamp) int { return o.owners[t.time/timeRun] }
+
+// foreign reports whether a stamp is another block's.
+func (o *Order) foreign(t stamp) bool { return t.time < o.blockStart || o.blockOf(t) != o.block }
+
 // unordered returns the lanes of t that nothing orders before the present access by a thread.
 func (o *Order) unordered(t stamp, thread int) uint32 {
+	rest := o.unsynchronized(t, thread)
+	if rest != 0 && o.fences {
+		rest = o.unknown(t, rest, o.common.acquired)
+		if rest != 0 && o.gained.Has(thread) {
+			rest = o.unknown(t, rest, o.threads[thread].acquired)
+		}
+	}
+	return rest
+}
+
+// unsynchronized is unordered, by barriers and SyncWarps alone.
+func (o *Order) unsynchronized(t stamp, thread int) uint32 {
 	switch {
-	case t.time < o.blockStart:
+	case o.foreign(t):
 		return t.lanes
 	case t.time < o.epochStart:
 		return 0
@@ -105,11 +185,9 @@ func (o *Order) unordered(t stamp, thread int) uint32 {
 	return others
 }
 
-// thread returns the number in the launch of a lane of t.
-func (o *Order) thread(t stamp, lane int) int {
-	at := len(o.blocks) - 1
-	if t.time < o.blockStart {
-		at = sort.Search(at, func(i int) bool { return o.blocks[i].time > t.time }) - 1
-	}
-	return o.blocks[at].block*o.blockThreads + int(t.warp)*device.WarpSize + lane
+// thread returns the number in the launch of the lowest of some lanes of t.
+func (o *Order) thread(t stamp, some uint32) int {
+	return o.blockOf(t)*o.blockThreads + int(t.warp)*device.WarpSize + bits.TrailingZeros32(some)
 }
+
+func (o *Order) lowest(t stamp) int { return o.thread(t, t.lanes) }

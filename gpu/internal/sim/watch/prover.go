@@ -32,6 +32,7 @@ type Prover struct {
 	unread Unread
 
 	footprint footprint
+	deferred  int // see [Deferred]
 }
 
 // maxNodes bounds the tree. Epochs that find no room in it are checked one by one.

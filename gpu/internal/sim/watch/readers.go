@@ -61,3 +61,29 @@ func (r *Readers) Lists() [][]int {
 	}
 	return lists
 }
+
+// Extent is the bytes of a region from the first that was read to the last.
+type Extent struct{ Lo, Hi int64 }
+
+// Access widens the extent to take in a read.
+func (e *Extent) Access(a *Access) {
+	if p := a.Pattern; p != nil && p.Rising {
+		e.Merge(&Extent{a.Offset(a.Mask.Lo), a.Offset(a.Mask.Hi-1) + int64(a.Width)})
+		return
+	}
+	lo := a.Offset(a.Mask.Lo)
+	hi := lo
+	for lane := range a.Mask.All() {
+		lo, hi = min(lo, a.Offset(lane)), max(hi, a.Offset(lane))
+	}
+	e.Merge(&Extent{lo, hi + int64(a.Width)})
+}
+
+// Merge widens the extent to take in another.
+func (e *Extent) Merge(other *Extent) {
+	if e.Hi == 0 {
+		*e = *other
+	} else if other.Hi != 0 {
+		e.Lo, e.Hi = min(e.Lo, other.Lo), max(e.Hi, other.Hi)
+	}
+}

@@ -11,6 +11,7 @@ import (
 type shadow struct {
 	pages []*[shadowPage]slot
 	sets  []accessSet
+	swept int // how many sets there were after the last sweep
 }
 
 const shadowPage = 256
@@ -24,12 +25,13 @@ const (
 	timeShift      = 30
 )
 
-// accessSet is what a unit needs while the running block has several unordered accesses to it:
-// the lowest access of an earlier block, the lowest of another warp, and the last of each
-// lane of the latest warp.
+// accessSet is what a unit needs while it has several unordered accesses. Without fences
+// that is the lowest access of another block, the lowest of another warp, and the last of
+// each lane of the latest warp. With them, any access may be the one that is left unordered.
 type accessSet struct {
 	home   *slot
 	stamps []stamp
+	pruned int // how many there were after the last pruning
 }
 
 func slotOf(t stamp) slot {
@@ -56,8 +58,7 @@ func (s *shadow) stamps(unit int64, space *[1]stamp) []stamp {
 	}
 }
 
-// add remembers a stamp by one lane.
-func (s *shadow) add(o *Order, units int, unit int64, t stamp) {
+func (s *shadow) slotAt(units int, unit int64) *slot {
 	if s.pages == nil {
 		s.pages = make([]*[shadowPage]slot, units/shadowPage+1)
 	}
@@ -65,61 +66,116 @@ func (s *shadow) add(o *Order, units int, unit int64, t stamp) {
 	if *page == nil {
 		*page = new([shadowPage]slot)
 	}
-	at := &(*page)[unit%shadowPage]
+	return &(*page)[unit%shadowPage]
+}
+
+// add remembers an access that a thread makes now. If every one counts, none is ever dropped or merged.
+func (s *shadow) add(o *Order, units int, unit int64, t stamp, thread int, everyOne bool) {
+	at := s.slotAt(units, unit)
+	if *at == 0 {
+		*at = slotOf(t)
+		return
+	}
 	if *at&inflated == 0 {
 		old := at.stamp()
-		earlier := old.time < o.blockStart
-		if *at == 0 || !earlier && (old.time < o.epochStart || old.warp == t.warp && old.lanes == t.lanes) {
+		if !everyOne && o.unordered(old, thread) == 0 {
 			*at = slotOf(t)
 			return
 		}
-		if earlier && o.lowest(old) < o.lowest(t) {
-			return // whatever conflicts with t conflicts with old too
+		if !o.fences && len(o.running) == 1 && o.foreign(old) && o.lowest(old) < o.lowest(t) {
+			return // old's block has ended, so whatever conflicts with t conflicts with old too
 		}
 		*at = inflated | slot(len(s.sets))
 		s.sets = slices.Grow(s.sets, 1)[:len(s.sets)+1]
-		c := &s.sets[len(s.sets)-1]
-		c.home, c.stamps = at, append(c.stamps[:0], old)
+		set := &s.sets[len(s.sets)-1]
+		set.home, set.stamps, set.pruned = at, append(set.stamps[:0], old), 0
 	}
-	s.sets[*at&^inflated].add(o, t)
+	set := &s.sets[*at&^inflated]
+	switch n := len(set.stamps) - 1; {
+	case everyOne:
+		set.stamps = append(set.stamps, t)
+	case n >= 0 && set.stamps[n].time == t.time && set.stamps[n].warp == t.warp && set.stamps[n].site == t.site:
+		set.stamps[n].lanes |= t.lanes
+	case o.fences:
+		set.addUnordered(o, t, thread)
+	default:
+		set.addWitness(o, t)
+	}
 }
 
-func (o *Order) lowest(t stamp) int { return o.thread(t, bits.TrailingZeros32(t.lanes)) }
-
-func (c *accessSet) add(o *Order, t stamp) {
-	if last := &c.stamps[len(c.stamps)-1]; last.time == t.time && last.warp == t.warp && last.site == t.site {
-		last.lanes |= t.lanes
-		return
+// addUnordered drops what comes before t: from the whole set when that has doubled, and otherwise from its end.
+func (set *accessSet) addUnordered(o *Order, t stamp, thread int) {
+	from := max(0, len(set.stamps)-2)
+	whole := len(set.stamps) > 2*set.pruned
+	if whole {
+		from = 0
 	}
-	kept, other := c.stamps[:0], -1
-	for _, old := range c.stamps {
-		switch {
-		case old.time < o.blockStart:
-		case old.time < o.epochStart:
+	kept := set.stamps[:from]
+	for _, old := range set.stamps[from:] {
+		if old.lanes = o.unordered(old, thread); old.lanes != 0 {
+			kept = append(kept, old)
+		}
+	}
+	if set.stamps = append(kept, t); whole {
+		set.pruned = len(set.stamps)
+	}
+}
+
+func (set *accessSet) addWitness(o *Order, t stamp) {
+	kept, other := set.stamps[:0], [2]int{-1, -1} // of another warp, and of another block
+	for _, old := range set.stamps {
+		foreign := o.foreign(old)
+		switch at := &other[rank(foreign)]; {
+		case !foreign && old.time < o.epochStart:
 			continue
-		case old.warp == t.warp:
+		case !foreign && old.warp == t.warp:
 			if old.lanes &^= t.lanes; old.lanes == 0 {
 				continue
 			}
-		case other < 0:
-			other = len(kept)
+		case *at < 0:
+			*at = len(kept)
 		default:
-			if o.lowest(old) < o.lowest(kept[other]) {
-				kept[other] = old
+			if o.lowest(old) < o.lowest(kept[*at]) {
+				kept[*at] = old
 			}
 			continue
 		}
 		kept = append(kept, old)
 	}
-	c.stamps = append(kept, t)
+	set.stamps = append(kept, t)
 }
 
-// endBlock keeps only the lowest thread of each set: to later blocks, all are alike.
-func (s *shadow) endBlock(o *Order) {
-	for _, c := range s.sets {
-		*c.home = slotOf(slices.MinFunc(c.stamps, func(a, b stamp) int { return o.lowest(a) - o.lowest(b) }))
+// drop forgets the accesses to a unit.
+func (s *shadow) drop(unit int64) {
+	if s.pages == nil || s.pages[unit/shadowPage] == nil {
+		return
 	}
-	s.sets = s.sets[:0]
+	if at := &s.pages[unit/shadowPage][unit%shadowPage]; *at&inflated == 0 {
+		*at = 0
+	} else {
+		set := &s.sets[*at&^inflated]
+		set.stamps, set.pruned = set.stamps[:0], 0
+	}
+}
+
+// sweep keeps only the lowest thread of each set whose blocks have all ended: without
+// fences, all are alike to other blocks. While some block runs, it waits for the sets to double.
+func (s *shadow) sweep(o *Order) {
+	if o.fences || len(o.running) > 0 && len(s.sets) <= 2*s.swept {
+		return
+	}
+	s.swept = 0
+	for i := range s.sets {
+		set := &s.sets[i]
+		if len(o.running) > 0 && slices.ContainsFunc(set.stamps, func(t stamp) bool { return o.running[o.blockOf(t)] }) {
+			*set.home = inflated | slot(s.swept)
+			s.sets[i], s.sets[s.swept] = s.sets[s.swept], s.sets[i]
+			s.swept++
+		} else {
+			*set.home = slotOf(slices.MinFunc(set.stamps, func(a, b stamp) int { return o.lowest(a) - o.lowest(b) }))
+		}
+	}
+	s.sets = s.sets[:s.swept]
 }
 
 // forget empties the shadow of a shared array, which the next block has afresh.

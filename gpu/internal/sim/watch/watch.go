@@ -64,8 +64,8 @@ type Access struct {
 	Pattern *lanes.Pattern
 	Set     lanes.Set
 
-	// Unchanged has the lanes of a store that wrote what was there. Only a [Detector] is told.
-	Unchanged uint32
+	// Changed has, for each lane of a store, a bit for each byte that it changed. Only a [Detector] is told.
+	Changed []uint8
 }
 
 // Offset returns the byte that a lane accesses.
@@ -133,7 +133,7 @@ func (l *Log) Incidents() []evidence.Incident {
 
 // Party returns a thread, by its number in the launch, at a site.
 func Party(thread int, site *code.Site) evidence.Party {
-	return evidence.Party{Thread: thread, Pos: site.Pos, Name: site.Name, Writes: site.Class.Changes(), Atomic: site.Class.Atomic()}
+	return evidence.Party{Thread: thread, Pos: site.Pos, Name: site.Name, Writes: site.Class.Changes(), Atomic: site.Class.Atomic() && !site.Volatile, Volatile: site.Volatile}
 }
 
 // bitmap has a bit for each unit of a region.

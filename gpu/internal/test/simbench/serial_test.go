@@ -56,6 +56,8 @@ func BenchmarkStandard(b *testing.B) { besideSerial(b, standard) }
 
 func BenchmarkOthers(b *testing.B) { besideSerial(b, others) }
 
+func BenchmarkScan(b *testing.B) { besideSerial(b, scans) }
+
 // BenchmarkMillion includes asking for an owner, which is when regular owners are worked out.
 func BenchmarkMillion(b *testing.B) {
 	in, k := newSAXPY(1_000_000), standard[0].kernel(b)

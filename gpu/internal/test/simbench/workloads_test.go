@@ -40,6 +40,10 @@ var (
 		{"transpose", 1 << 22, newTranspose}, {"privateHistogram", 1 << 22, func(n int) *instance { return newHistogram(n, 64) }},
 		{"shuffleSum", 1 << 22, newShuffleSum}, {"mandelbrot", 1 << 18, newMandelbrot}, {"gather", 1 << 22, newGather}, {"compact", 1 << 22, newCompact},
 	}
+	// Single-pass scans of as many elements, with one and with eight for each thread.
+	scans = []workload{
+		{"scan1", 1 << 22, func(n int) *instance { return newScan(n, 1) }}, {"scan8", 1 << 22, func(n int) *instance { return newScan(n, 8) }},
+	}
 )
 
 func (w workload) kernel(t testing.TB) *gpu.Kernel {
@@ -243,8 +247,25 @@ func newCompact(n int) *instance {
 	return made
 }
 
+func newScan(n, each int) *instance {
+	tiles := n / 256 / each
+	in, out, next, states := noise[int32](n, 10), make([]int32, n), make([]int32, 1), make([]int32, tiles)
+	made := against(linear(tiles, in, out, next, states, make([]int32, tiles), make([]int32, tiles)), out, func(out []int32) {
+		var sum int32
+		for i, value := range in {
+			sum += value
+			out[i] = sum
+		}
+	})
+	made.reset = func() {
+		clear(next)
+		clear(states)
+	}
+	return made
+}
+
 func TestWorkloadsAgreeWithTheirBaselines(t *testing.T) {
-	for _, w := range slices.Concat(standard, others) {
+	for _, w := range slices.Concat(standard, others, scans) {
 		for _, unchecked := range []bool{false, true} {
 			in := w.make(1 << 15)
 			in.launch(w.kernel(t), unchecked)

@@ -109,3 +109,77 @@ func compact(t gpu.Thread, in []uint8, out, count []int32) {
 		out[gpu.AtomicAdd(&count[0], 1)] = int32(i)
 	}
 }
+
+// blockScan returns the sum of v over the threads below this one, and over the whole block of 256.
+func blockScan(t gpu.Thread, v int32) (before, total int32) {
+	sums, upTo := gpu.Shared[int32](t, 8), v
+	for delta := 1; delta < 32; delta *= 2 {
+		if below := gpu.ShuffleUp(t, gpu.FullMask, upTo, delta); t.Lane() >= delta {
+			upTo += below
+		}
+	}
+	if t.Lane() == 31 {
+		sums[t.Warp()] = upTo
+	}
+	t.SyncThreads()
+	for warp, sum := range sums {
+		if total += sum; warp < t.Warp() {
+			upTo += sum
+		}
+	}
+	return upTo - v, total
+}
+
+// lookBack returns the sum of all tiles before one, by Merrill and Garland's decoupled look-back.
+func lookBack(t gpu.Thread, tile int, total int32, states, totals, prefixes []int32) (before int32) {
+	totals[tile] = total
+	t.ThreadFence()
+	gpu.AtomicStore(&states[tile], 1)
+	for other := tile - 1; other >= 0; other-- {
+		state := int32(0)
+		for state == 0 {
+			state = gpu.AtomicLoad(&states[other])
+		}
+		t.ThreadFence()
+		if state == 2 {
+			before += prefixes[other]
+			break
+		}
+		before += totals[other]
+	}
+	prefixes[tile] = before + total
+	t.ThreadFence()
+	gpu.AtomicStore(&states[tile], 2)
+	return before
+}
+
+func scanTile[Items [1]int32 | [8]int32](t gpu.Thread, in, out, next, states, totals, prefixes []int32) {
+	var own Items
+	passed := gpu.Shared[int32](t, 2)
+	if t.ThreadIdx.X == 0 {
+		passed[0] = gpu.AtomicAdd(&next[0], 1)
+	}
+	t.SyncThreads()
+	tile, sum := int(passed[0]), int32(0)
+	first := (tile*256 + t.ThreadIdx.X) * len(own)
+	for k := range len(own) {
+		sum += in[first+k]
+		own[k] = sum
+	}
+	before, total := blockScan(t, sum)
+	if t.ThreadIdx.X == 0 {
+		passed[1] = lookBack(t, tile, total, states, totals, prefixes)
+	}
+	t.SyncThreads()
+	for k := range len(own) {
+		out[first+k] = passed[1] + before + own[k]
+	}
+}
+
+func scan1(t gpu.Thread, in, out, next, states, totals, prefixes []int32) {
+	scanTile[[1]int32](t, in, out, next, states, totals, prefixes)
+}
+
+func scan8(t gpu.Thread, in, out, next, states, totals, prefixes []int32) {
+	scanTile[[8]int32](t, in, out, next, states, totals, prefixes)
+}
