@@ -105,6 +105,7 @@ func (b *Builder) Branch(op Op, x, y Reg, to Label) { b.Emit(Instr{Op: op, A: x,
 func (b *Builder) Finish() {
 	f := b.f
 	b.Emit(Instr{Op: Return, A: b.Const(0)})
+	b.promote()
 	for pc := range f.code {
 		if in := &f.code[pc]; operations[in.Op].jumps {
 			in.C = Reg(b.labels[in.C] - pc)
@@ -120,21 +121,36 @@ func (b *Builder) Finish() {
 	f.compact()
 }
 
+// operands returns the registers that an instruction names.
+func (f *Function) operands(in Instr) []Reg {
+	op := operations[in.Op]
+	used := []Reg{in.A, in.B, in.C}[:op.registers]
+	if op.calls {
+		used = append(used, f.args[in.C:][:in.K]...)
+	}
+	return used
+}
+
+// reads reports whether an instruction may use the value of r.
+func (f *Function) reads(in Instr, r Reg) bool {
+	used := f.operands(in)
+	if operations[in.Op].sets && in.Op != AddMulF32 && in.Op != AddMulF64 {
+		used = used[1:]
+	}
+	return slices.Contains(used, r)
+}
+
 func (f *Function) verify() {
 	for pc, in := range f.code {
 		op := operations[in.Op]
-		used := []Reg{in.A, in.B, in.C}[:op.registers]
-		if op.calls {
-			used = append(used, f.args[in.C:][:in.K]...)
-		}
 		outside := func(r Reg) bool { return int(r) >= f.registers || int(-r) > len(f.constants) }
-		if to := pc + int(in.C); slices.ContainsFunc(used, outside) || op.jumps && (to < 0 || to >= len(f.code)) {
+		if to := pc + int(in.C); slices.ContainsFunc(f.operands(in), outside) || op.jumps && (to < 0 || to >= len(f.code)) {
 			panic(fmt.Sprintf("scalar: instruction %d of %s, %v, is out of range", pc, f.Name, in))
 		}
 	}
 }
 
-// dropChecks removes each CheckSet that no Unset reaches, and each Unset that reaches none: it
+// dropChecks removes each CheckSet that no Unset reaches, and each Unset that reaches no use: it
 // follows the reaching definitions of the Unsets alone.
 func (f *Function) dropChecks() {
 	needed, visitedFor := make([]bool, len(f.code)), make([]int, len(f.code))
@@ -150,7 +166,7 @@ func (f *Function) dropChecks() {
 			visitedFor[pc] = start + 1
 			in := f.code[pc]
 			switch op := operations[in.Op]; {
-			case in.Op == CheckSet && in.A == unset.A:
+			case f.reads(in, unset.A):
 				needed[pc], needed[start] = true, true
 			case op.sets && in.A == unset.A, in.Op == Return, in.Op == Trap:
 			case in.Op == Jump:

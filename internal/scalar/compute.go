@@ -358,6 +358,50 @@ func (m *Machine) compute() {
 				goto leave
 			}
 			*(*uint64)(s.at(offset)) = r.get(in.A)
+		case TakeI32:
+			if uint32(r.get(in.B)) == Unwritten {
+				goto leave
+			}
+			r.set(in.A, uint64(int32(r.get(in.B))))
+		case TakeU32:
+			if uint32(r.get(in.B)) == Unwritten {
+				goto leave
+			}
+			r.set(in.A, uint64(uint32(r.get(in.B))))
+		case Put32:
+			if uint32(r.get(in.B)) == Unwritten {
+				goto leave
+			}
+			r.set(in.A, r.get(in.B))
+		case Take64, Put64:
+			if r.get(in.B) == m.unwritten64 {
+				goto leave
+			}
+			r.set(in.A, r.get(in.B))
+		case Fetch32:
+			s, offset := m.locate(r.address(in))
+			if offset+4 > s.readable {
+				goto leave
+			}
+			r.set(in.A, uint64(*(*uint32)(s.at(offset))))
+		case Deposit32:
+			s, offset := m.locate(r.address(in))
+			if offset+4 > s.writable {
+				goto leave
+			}
+			*(*uint32)(s.at(offset)) = uint32(r.get(in.A))
+		case Fetch64:
+			s, offset := m.locate(r.address(in))
+			if offset+8 > s.readable {
+				goto leave
+			}
+			r.set(in.A, *(*uint64)(s.at(offset)))
+		case Deposit64:
+			s, offset := m.locate(r.address(in))
+			if offset+8 > s.writable {
+				goto leave
+			}
+			*(*uint64)(s.at(offset)) = r.get(in.A)
 		case Call:
 			callee, caller := m.program.Functions[in.B], &m.frames[m.depth]
 			base := caller.base + caller.function.registers + len(callee.constants)

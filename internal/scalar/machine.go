@@ -244,6 +244,7 @@ func (m *Machine) step() (result uint64, done bool) {
 	top := m.frames[m.depth]
 	f, in := top.function, top.function.code[top.pc]
 	reg := func(r Reg) *uint64 { return &m.registers[top.base+int(r)] }
+	at := func() Pointer { return Pointer(*reg(in.B) + *reg(in.C)*uint64(in.K)) }
 	switch in.Op {
 	case Call, CallPointer:
 		var callee *Function
@@ -295,8 +296,20 @@ func (m *Machine) step() (result uint64, done bool) {
 		} else {
 			buffer.FillPoison(data)
 		}
+	case TakeI32, TakeU32, Take64:
+		// The bits of Unwritten are positive, so they need no extending.
+		if *reg(in.A) = *reg(in.B) << (64 - 8*operations[in.Op].width) >> (64 - 8*operations[in.Op].width); !m.trusting {
+			m.monitor.ReadUnwritten(Access{Site: m.Where()})
+			*reg(in.A) = 0
+		}
+	case Put32, Put64:
+		*reg(in.A), m.trusting = *reg(in.B), true
+	case Fetch32, Fetch64:
+		*reg(in.A) = m.Load(at(), operations[in.Op].width)
+	case Deposit32, Deposit64:
+		m.Store(at(), operations[in.Op].width, *reg(in.A))
 	default:
-		m.access(in.Op, reg(in.A), Pointer(*reg(in.B)+*reg(in.C)*uint64(in.K)))
+		m.access(in.Op, reg(in.A), at())
 	}
 	m.frames[m.depth].pc++
 	return 0, false

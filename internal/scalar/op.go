@@ -117,6 +117,19 @@ const (
 	Store32
 	Store64
 
+	// Parts of objects that are kept in registers. Take and Put are moves with the checks of a load and a
+	// store; Fetch and Deposit are a load and a store with those of a Copy.
+
+	TakeI32
+	TakeU32
+	Take64
+	Put32
+	Put64
+	Fetch32
+	Fetch64
+	Deposit32
+	Deposit64
+
 	// Whole objects.
 
 	Copy   // C bytes from B to A, unwritten or not
@@ -252,6 +265,15 @@ var operations = [...]struct {
 	Store16:     {"store16", store, 2},
 	Store32:     {"store32", store, 4},
 	Store64:     {"store64", store, 8},
+	TakeI32:     {"takei32", unary, 4},
+	TakeU32:     {"takeu32", unary, 4},
+	Take64:      {"take64", unary, 8},
+	Put32:       {"put32", unary, 4},
+	Put64:       {"put64", unary, 8},
+	Fetch32:     {"fetch32", address, 4},
+	Fetch64:     {"fetch64", address, 8},
+	Deposit32:   {"deposit32", store, 4},
+	Deposit64:   {"deposit64", store, 8},
 	Copy:        {"copy", sources, 0},
 	Zero:        {"zero", span, 0},
 	Forget:      {"forget", span, 0},

@@ -40,7 +40,7 @@ var mayImport = map[string][]string{
 	"internal/atomicfile":      {},
 	"internal/plural":          {},
 	"internal/version":         {},
-	"internal/scalar":          {"internal/cell/source", "internal/plural"},
+	"internal/scalar":          {"internal/run/buffer"},
 	"internal/run":             {"internal/cell/source"},
 	"internal/cell":            {"internal/run"},
 	"internal/notebook":        {"github.com/google/uuid", "golang.org/x/text"},

@@ -25,7 +25,7 @@ func (f *function) invoke(e *tree.Call, to scalar.Reg, unread bool) scalar.Reg {
 		f.trap(callee.Name + " runs only on the device, but host code calls it")
 	case callee.Body == nil && callee.System && f.intrinsic(callee, to, args):
 	case f.canInline(callee):
-		f.inline(callee, to, args)
+		f.inline(callee, to, args, unread)
 	default:
 		if callee.Variadic && callee.Body != nil {
 			fixed := len(callee.Params)
@@ -57,7 +57,10 @@ func (f *function) arguments(args []tree.Expr) []scalar.Reg {
 
 // pack stores the further arguments of a variadic call, and returns their address.
 func (f *function) pack(args []scalar.Reg) scalar.Reg {
-	packed := f.temporary(8 * len(args))
+	if f.packs[len(args)] == nil {
+		f.packs[len(args)] = &tree.Type{Kind: tree.Array, Size: 8 * len(args)}
+	}
+	packed := f.temporary(f.packs[len(args)])
 	for i, arg := range args {
 		f.store(address{base: packed, offset: 8 * i}, tree.U64.Type(), arg)
 	}
@@ -89,21 +92,26 @@ func (f *function) canInline(callee *tree.Func) bool {
 		}
 	}
 	s := f.compiler.survey(callee)
-	return s.nodes <= inlineNodes && !s.usesMemory
+	// A function that may return the address of its own variable keeps its frame, so that the mistake shows.
+	return s.nodes <= inlineNodes && s.largest <= scalar.MaxPromoted && (s.largest == 0 || callee.Result.Kind != tree.Pointer)
 }
 
-func (f *function) inline(callee *tree.Func, to scalar.Reg, args []scalar.Reg) {
+func (f *function) inline(callee *tree.Func, to scalar.Reg, args []scalar.Reg, unread bool) {
 	f.open(callee)
+	f.unread = unread
 	f.depth, f.result, f.exit = f.outer.depth+1, to, f.Label()
 	f.inlined += f.nodes
 	for i, v := range callee.Params {
-		if f.vars[v] = args[i]; f.assigned[v] {
+		if f.vars[v] = args[i]; inMemory(v) {
+			f.declare(v)
+			f.store(address{base: f.vars[v]}, v.Type, args[i])
+		} else if f.assigned[v] {
 			f.vars[v] = f.emit(scalar.Move, anywhere, args[i], 0)
 		}
 	}
 	f.declareAll()
 	// A body that is one return needs no jump, which leaves its last instruction open to a peephole.
-	if only := onlyReturn(callee.Body); only != nil && only.Value != nil && !isObject(callee.Result) {
+	if only := onlyReturn(callee.Body); only != nil && only.Value != nil && !isObject(callee.Result) && !unread {
 		f.at(only.Pos, "")
 		f.into(to, only.Value)
 	} else {

@@ -118,7 +118,7 @@ func (f *function) evaluate(e tree.Expr, to scalar.Reg) scalar.Reg {
 		return f.value(e.Value, to)
 	case *tree.Call:
 		if isObject(e.Of) {
-			to = f.temporary(e.Of.Size)
+			to = f.temporary(e.Of)
 		}
 		return f.invoke(e, to, false)
 	case *tree.Launch:
@@ -134,9 +134,15 @@ func (f *function) evaluate(e tree.Expr, to scalar.Reg) scalar.Reg {
 func (f *function) effects(e tree.Expr) {
 	defer f.Release(f.Mark())
 	switch e := e.(type) {
-	case *tree.Ref, *tree.Index, *tree.Member, *tree.Convert:
+	case *tree.Ref, *tree.Index, *tree.Member, *tree.Addr, *tree.Convert:
 		for _, operand := range e.Operands() {
 			f.effects(operand)
+		}
+	case *tree.Assign:
+		if v := assignedBy(e); v != nil && f.ignores(v, e.Value) {
+			f.effects(e.Value)
+		} else {
+			f.assign(e)
 		}
 	case *tree.Update:
 		f.update(e, false)
@@ -158,6 +164,12 @@ func (f *function) effects(e tree.Expr) {
 	default:
 		f.value(e, anywhere)
 	}
+}
+
+// ignores reports whether value is the result of a call, and nothing ever looks at v, where it goes.
+func (f *function) ignores(v *tree.Var, value tree.Expr) bool {
+	_, isCall := value.(*tree.Call)
+	return isCall && !inMemory(v) && f.reads[v] == 0
 }
 
 func (f *function) either(cond tree.Expr, then, otherwise func()) {

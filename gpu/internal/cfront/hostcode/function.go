@@ -9,8 +9,8 @@ import (
 
 // What is inlined.
 const (
-	inlineNodes = 48
-	inlineDepth = 4
+	inlineNodes = 64
+	inlineDepth = 5
 	inlineTotal = 20_000 // nodes, into one function
 )
 
@@ -20,16 +20,17 @@ type survey struct {
 	unset     map[*tree.Var]bool // declared with no value
 	assigned  map[*tree.Var]bool
 	nodes     int
-	// usesMemory says that it has objects of its own. Inlined, it would have its caller
-	// allocate those even where it is not called.
-	usesMemory bool
+	reads     map[*tree.Var]int
+	// largest is the size of its largest object. Inlined, it would have its caller allocate one
+	// that cannot be kept in registers even where it is not called.
+	largest int
 }
 
 func (c *compiler) survey(f *tree.Func) *survey {
 	if s := c.surveys[f]; s != nil {
 		return s
 	}
-	s := &survey{unset: map[*tree.Var]bool{}, assigned: map[*tree.Var]bool{}}
+	s := &survey{unset: map[*tree.Var]bool{}, assigned: map[*tree.Var]bool{}, reads: map[*tree.Var]int{}}
 	tree.Walk(f.Body, func(stmt tree.Stmt) {
 		s.nodes++
 		if d, ok := stmt.(*tree.Declare); ok {
@@ -41,11 +42,22 @@ func (c *compiler) survey(f *tree.Func) *survey {
 		if v := assignedBy(e); v != nil {
 			s.assigned[v] = true
 		}
-		if call, ok := e.(*tree.Call); ok && isObject(call.Of) {
-			s.usesMemory = true
+		switch e := e.(type) {
+		case *tree.Ref:
+			s.reads[e.Var]++
+		case *tree.Assign:
+			s.reads[assignedBy(e)]--
+		case *tree.Call:
+			if isObject(e.Of) {
+				s.largest = max(s.largest, e.Of.Size)
+			}
 		}
 	})
-	s.usesMemory = s.usesMemory || slices.ContainsFunc(s.variables, inMemory) || slices.ContainsFunc(f.Params, inMemory)
+	for _, v := range slices.Concat(s.variables, f.Params) {
+		if inMemory(v) {
+			s.largest = max(s.largest, v.Type.Size)
+		}
+	}
 	c.surveys[f] = s
 	return s
 }
@@ -72,15 +84,16 @@ type function struct {
 	*compiler
 	*scalar.Builder
 	*scope
-	spare   map[int][]scalar.Reg // temporary objects that no statement is using, by size
+	spare   map[*tree.Type][]scalar.Reg // temporary objects that no statement is using
 	busy    []temporary
-	inlined int      // nodes
-	from    tree.Pos // where the user's code reaches it
+	packs   map[int]*tree.Type // of the further arguments of variadic calls, by their number
+	inlined int                // nodes
+	from    tree.Pos           // where the user's code reaches it
 }
 
 type temporary struct {
 	address scalar.Reg
-	size    int
+	of      *tree.Type
 }
 
 // scope is a function's body, either the one being compiled or one inlined into it.
@@ -95,6 +108,7 @@ type scope struct {
 
 	firstTemp scalar.Reg // no variable has this register or a later one
 	result    scalar.Reg // of an inlined body; or the address of an object to return
+	unread    bool       // nobody wants that result
 	exit      scalar.Label
 	varArgs   scalar.Reg
 	call      scalar.Pos // stands for the places of an inlined system function
@@ -126,7 +140,7 @@ func (f *function) declare(v *tree.Var) {
 }
 
 func (c *compiler) compileBody(source *tree.Func, compiled *scalar.Function, from tree.Pos) {
-	f := &function{compiler: c, Builder: scalar.NewBuilder(compiled), spare: map[int][]scalar.Reg{}, from: from}
+	f := &function{compiler: c, Builder: scalar.NewBuilder(compiled), spare: map[*tree.Type][]scalar.Reg{}, packs: map[int]*tree.Type{}, from: from}
 	f.open(source)
 	f.at(source.Pos, "")
 	next := scalar.Reg(0)
@@ -163,12 +177,12 @@ func (f *function) trap(why string) {
 }
 
 // temporary returns the address of bytes that last to the end of the statement.
-func (f *function) temporary(size int) scalar.Reg {
-	t := temporary{size: size}
-	if spare := f.spare[size]; len(spare) > 0 {
-		t.address, f.spare[size] = spare[len(spare)-1], spare[:len(spare)-1]
+func (f *function) temporary(of *tree.Type) scalar.Reg {
+	t := temporary{of: of}
+	if spare := f.spare[of]; len(spare) > 0 {
+		t.address, f.spare[of] = spare[len(spare)-1], spare[:len(spare)-1]
 	} else {
-		t.address = f.Local(size, scalar.Site{Pos: f.Site.Pos})
+		t.address = f.Local(of.Size, scalar.Site{Pos: f.Site.Pos})
 	}
 	f.busy = append(f.busy, t)
 	return t.address
@@ -176,7 +190,7 @@ func (f *function) temporary(size int) scalar.Reg {
 
 func (f *function) releaseTemporaries(keep int) {
 	for _, t := range f.busy[keep:] {
-		f.spare[t.size] = append(f.spare[t.size], t.address)
+		f.spare[t.of] = append(f.spare[t.of], t.address)
 	}
 	f.busy = f.busy[:keep]
 }

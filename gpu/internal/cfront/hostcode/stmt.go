@@ -64,6 +64,8 @@ func (f *function) declaration(s *tree.Declare) {
 		f.Emit(scalar.Instr{Op: scalar.Forget, A: r, B: f.size(s.Var.Type)})
 	case s.Value == nil:
 		f.Emit(scalar.Instr{Op: scalar.Unset, A: r})
+	case f.ignores(s.Var, s.Value):
+		f.effects(s.Value)
 	case inMemory(s.Var):
 		f.initialize(r, s.Value)
 	default:
@@ -147,6 +149,8 @@ func (f *function) leave(s *tree.Return) {
 	case s.Value == nil:
 	case isObject(f.source.Result):
 		f.initialize(f.result, s.Value)
+	case f.unread:
+		f.effects(s.Value)
 	case f.outer != nil:
 		f.into(f.result, s.Value)
 	default:

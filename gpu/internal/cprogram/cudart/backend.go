@@ -38,6 +38,7 @@ type Request struct {
 	SharedBytes int      // dynamic
 	Args        [][]byte // the bytes of each parameter
 	SharedOptIn bool
+	Reads       bool // record what it reads, since other work may run beside it
 	Unchecked   bool // the same launch has been checked before
 }
 

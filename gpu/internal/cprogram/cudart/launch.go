@@ -178,6 +178,7 @@ func (r *Runtime) launch(k *kernel, request Request, q *queue, call site, pos so
 		return failed
 	}
 	request.SharedOptIn = request.SharedBytes <= k.maxDynamicShared
+	request.Reads = r.overlaps || q != r.legacy
 	r.Flush()
 	r.Clock.Pass(launchCost)
 	outcome := r.runOrRepeat(k, request, call)

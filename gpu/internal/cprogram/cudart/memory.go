@@ -58,6 +58,7 @@ func (r *Runtime) newBlock(a *scalar.Allocation, s space) (*block, error) {
 	}
 	b := &block{Allocation: a, space: s, buffer: contents, withHost: s != onDevice, fresh: s == onDevice}
 	if b.withHost {
+		r.overlaps = true
 		data, err := contents.Host()
 		if err != nil {
 			return nil, err
@@ -336,7 +337,7 @@ func (r *Runtime) register(a args) *failure {
 	if b := r.block(at); b != nil && (b.space != registered || at.Offset() == 0) {
 		return r.fail(alreadyRegistered, "", "%s is pinned already", r.Describe(at))
 	} else if b == nil {
-		r.blocks[host.ID] = &block{Allocation: host, space: registered, withHost: true}
+		r.overlaps, r.blocks[host.ID] = true, &block{Allocation: host, space: registered, withHost: true}
 	}
 	return nil
 }

@@ -66,6 +66,7 @@ const (
 )
 
 type order struct {
+	overlaps          bool // the program has streams, or memory that both sides can reach
 	queues            int
 	legacy, perThread *queue
 	host              moment // what the host has waited for

@@ -41,7 +41,8 @@ func (m *memo) noteOutputs() {
 // them, it would change nothing, so it is not run.
 func (r *Runtime) runOrRepeat(k *kernel, request Request, call site) Outcome {
 	same := func(m *memo) bool {
-		return m.Shape == request.Shape && m.SharedBytes == request.SharedBytes && m.SharedOptIn == request.SharedOptIn && slices.EqualFunc(m.Args, request.Args, bytes.Equal)
+		return m.Shape == request.Shape && m.SharedBytes == request.SharedBytes && m.SharedOptIn == request.SharedOptIn &&
+			m.Reads == request.Reads && slices.EqualFunc(m.Args, request.Args, bytes.Equal)
 	}
 	if i := slices.IndexFunc(k.recent, same); i >= 0 {
 		m := k.recent[i]

@@ -44,6 +44,7 @@ func (r *Runtime) query(m moment) *failure {
 func (r *Runtime) createStream(at scalar.Pointer, flags, priority int) *failure {
 	const nonBlocking = 1
 	q := r.newQueue(flags&nonBlocking == 0)
+	r.overlaps = true
 	q.flags, q.priority, q.name = flags, priority, "another stream"
 	if written := r.Arguments(r.call.pos, r.call.name); len(written) > 0 {
 		if name, plain := strings.CutPrefix(written[0].Text, "&"); plain && !strings.ContainsAny(name, "[(") {

@@ -131,5 +131,9 @@ func footprintOf(l *record.Launch, b *block) (f footprint) {
 			f.reads = extend(f.reads, unit)
 		}
 	}
+	if m.Readers == nil && m.Read[1] > 0 && f.atomics == nil {
+		// Of a large launch's reads only the first and the last are certain.
+		f.reads = []span{{m.Read[0], m.Read[0] + 1}, {m.Read[1] - 1, m.Read[1]}}
+	}
 	return f
 }

@@ -209,7 +209,7 @@ func (p *Process) ReadUnwritten(access scalar.Access) {
 	const local = "A local variable does not start at zero. Give it a value where it is declared."
 	switch {
 	case a == nil:
-		p.Report(p.Mistake(record.Uninitialized, local, "%s is used before it is set.", cmp.Or(access.Name, "a variable of the library")))
+		p.Report(p.Mistake(record.Uninitialized, local, "%s is used before it is set.", cmp.Or(access.Name, "a value")))
 		return
 	case a.Kind == scalar.Stack && a.Size == int(access.Size) && a.Name != "" && p.origins[a.ID] == "":
 		p.Report(p.Mistake(record.Uninitialized, local, "%s is used before it is set.", a.Name))
