@@ -39,9 +39,9 @@ func (m *machine) advance() (ended bool) {
 			}
 			paused, g.paused = paused || g.paused, false
 		}
-		switch {
+		switch m.spinning = !paused && m.spins(); {
 		case paused:
-		case m.spins():
+		case m.spinning:
 			if m.asleep = !m.wakeSpinners(); m.asleep {
 				return false
 			}

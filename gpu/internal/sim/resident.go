@@ -113,10 +113,11 @@ func (l *launch) capacity() (most, atFirst, later int) {
 func (m *machine) interleave() {
 	l := m.launch
 	blocks, started, made, idlePasses := l.Grid.Count(), 0, 1, 0
-	most, limit, later := l.capacity()
+	most, atFirst, later := l.capacity()
+	limit := atFirst
 	free, queue := []*resident{m.resident}, []*resident(nil)
 	for started < blocks || len(queue) > 0 {
-		kept, progress := 0, false
+		kept, progress, allWait := 0, false, true
 		for i := 0; i < len(queue) || kept < limit && started < blocks; i++ {
 			if i < len(queue) {
 				m.enter(queue[i])
@@ -130,9 +131,11 @@ func (m *machine) interleave() {
 			}
 			awake := !m.asleep || m.wakes()
 			if progress = progress || awake; awake && m.takeTurn() {
-				free, limit, idlePasses = append(free, m.resident), later, 0
+				if free, idlePasses, allWait = append(free, m.resident), 0, false; started >= atFirst {
+					limit = later
+				}
 			} else {
-				queue[kept] = m.resident
+				queue[kept], allWait = m.resident, allWait && m.spinning
 				kept++
 			}
 			if m.stopped {
@@ -141,7 +144,7 @@ func (m *machine) interleave() {
 		}
 		queue, idlePasses = queue[:kept], idlePasses+1
 		switch {
-		case progress && idlePasses < patientPasses:
+		case !allWait && idlePasses < patientPasses:
 		case kept < most && started < blocks:
 			limit, idlePasses = min(2*max(kept, 1), most), 0
 		case !progress:
@@ -161,9 +164,7 @@ func (m *machine) takeTurn() bool {
 		m.finishBlock()
 		return true
 	}
-	if m.spent = m.work - m.workAtFinish; m.order != nil {
-		m.order.Yield()
-	}
+	m.spent = m.work - m.workAtFinish
 	return false
 }
 

@@ -15,7 +15,8 @@ import (
 type waiting struct {
 	comparesStores bool
 	// asleep says that no thread of the block can go on until another block changes memory.
-	asleep bool
+	asleep   bool
+	spinning bool // it is asleep, or its last turn ended in a loop that may be waiting
 	// reads has what its loops have read of global memory since that was last at another
 	// version than readsAt. If it would be too long, any change wakes the block.
 	reads   []read

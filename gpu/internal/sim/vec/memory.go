@@ -96,8 +96,9 @@ var Permutes = [9]Permute{4: permute[uint32], 8: permute[uint64]}
 func permute[T uint32 | uint64](dst, src unsafe.Pointer, from *[32]uint32, warps int) {
 	for first := 0; first < 32*warps; first += 32 {
 		to, values := (*[32]T)(unsafe.Pointer(At[T](dst, first))), (*[32]T)(unsafe.Pointer(At[T](src, first)))
-		for lane, source := range from {
-			to[lane] = values[source&31]
+		for lane := 0; lane < 32; lane += 4 {
+			to[lane], to[lane+1] = values[from[lane]&31], values[from[lane+1]&31]
+			to[lane+2], to[lane+3] = values[from[lane+2]&31], values[from[lane+3]&31]
 		}
 	}
 }

@@ -21,6 +21,11 @@ func newFootprint(region *Region) footprint {
 	return footprint{region: region, words: make([]footWord, lanes.Words(region.Units))}
 }
 
+// combs has, for each power of two, a word whose set bits are that far apart.
+var combs = [...]uint64{
+	1: 0xffffffffffffffff, 2: 0x5555555555555555, 4: 0x1111111111111111, 8: 0x0101010101010101, 16: 0x0001000100010001, 32: 0x0000000100000001,
+}
+
 // add takes a plain access, and reports whether all that it reads is defined.
 func (f *footprint) add(a *Access) bool {
 	shift, write, ok := f.region.Shift&63, a.Site.Class == code.Write, true
@@ -37,7 +42,8 @@ func (f *footprint) add(a *Access) bool {
 			continue
 		}
 		unit, step := a.Offset(lo)>>shift, run.Step*a.Scale>>shift
-		if step < -1 || step > 1 {
+		stride := uint64(max(step, -step, 1))
+		if stride > 32 || stride&(stride-1) != 0 {
 			for range hi - lo {
 				ok = f.mark(unit>>6, 1<<(unit&63), write) && ok
 				unit += step
@@ -46,8 +52,9 @@ func (f *footprint) add(a *Access) bool {
 		}
 		last := unit + step*int64(hi-lo-1)
 		unit, last = min(unit, last), max(unit, last)
-		word, bits := unit>>6, ^uint64(0)<<(unit&63)
-		for ; word < last>>6; word, bits = word+1, ^uint64(0) {
+		comb := combs[stride] << (uint64(unit) & (stride - 1))
+		word, bits := unit>>6, comb&(^uint64(0)<<(unit&63))
+		for ; word < last>>6; word, bits = word+1, comb {
 			ok = f.mark(word, bits, write) && ok
 		}
 		ok = f.mark(word, bits&(^uint64(0)>>(63-last&63)), write) && ok

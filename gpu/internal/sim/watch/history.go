@@ -27,7 +27,7 @@ type event struct {
 
 const (
 	maxHistory = 256 // events of one block
-	maxEvents  = 1 << 19
+	maxEvents  = 1 << 16
 )
 
 func (o *Order) remember(e event) {
@@ -53,21 +53,19 @@ func (o *Order) remember(e event) {
 	o.history = append(o.history, e)
 }
 
-// Yield comes before another block gets the turn.
-func (o *Order) Yield() {
-	if o.remembers {
-		o.histories[o.block] = o.history
+// archive keeps the history of a block that has ended, while there is room. Findings cite
+// the lowest threads, so there is always room for the lowest blocks.
+func (o *Order) archive() {
+	if o.remembers && (o.events < maxEvents || o.block < maxEvents/maxHistory) {
+		o.histories[o.block], o.events = slices.Clone(o.history), o.events+len(o.history)
 	}
 }
 
-// archive keeps the history of a block that has ended, while there is room.
-func (o *Order) archive() {
-	if !o.remembers {
-		return
+func (o *Order) historyOf(block int) []event {
+	if b := o.running[block]; b != nil {
+		return b.history
 	}
-	if delete(o.histories, o.block); o.events < maxEvents {
-		o.histories[o.block], o.events = slices.Clone(o.history), o.events+len(o.history)
-	}
+	return o.histories[block]
 }
 
 func (e *event) by(thread int) bool {
@@ -98,7 +96,7 @@ func (o *Order) explain(t stamp, racing uint32, thread int) (best *evidence.Chai
 	}
 	block, theirs, needed := o.blockOf(t), o.history, ir.BlockScope
 	if block != o.block {
-		theirs, needed = o.histories[block], ir.DeviceScope
+		theirs, needed = o.historyOf(block), ir.DeviceScope
 	}
 	earlier := &event{warp: int(t.warp), lanes: racing & -racing, time: t.time}
 	later := &event{warp: thread / device.WarpSize, lanes: 1 << (thread % device.WarpSize), time: o.now + 1, epoch: o.epochStart}

@@ -18,7 +18,7 @@ type Order struct {
 	log          *Log
 	// Times are handed out in runs, and owners has the block of each, so that a time names its block.
 	owners  []int
-	running map[int]bool
+	running map[int]*BlockOrder
 
 	// What the kernel needs: see [NewOrder].
 	fences, blockFences, updates, signals, remembers bool
@@ -61,7 +61,7 @@ type warpOrder struct {
 func NewOrder(p *code.Program, blockThreads int, races bool, log *Log) *Order {
 	fences := p.Fences && p.Fetches && races
 	return &Order{
-		blockThreads: blockThreads, log: log, owners: []int{-1}, running: map[int]bool{},
+		blockThreads: blockThreads, log: log, owners: []int{-1}, running: map[int]*BlockOrder{},
 		fences: fences, blockFences: fences && p.BlockFences, updates: p.Updates, signals: p.Signals, remembers: p.Signals && races,
 		locations: map[locationKey]*location{}, histories: map[int][]event{},
 	}
@@ -69,7 +69,7 @@ func NewOrder(p *code.Program, blockThreads int, races bool, log *Log) *Order {
 
 // BeginBlock starts a block in the present BlockOrder. Nothing orders it with any other yet.
 func (o *Order) BeginBlock(block int) {
-	o.block, o.running[block] = block, true
+	o.block, o.running[block] = block, o.BlockOrder
 	o.now = timeRun - 1
 	o.Barrier(nil)
 	o.blockStart, o.Poisoned, o.common, o.history = o.now, lanes.Bits{}, knowledge{}, o.history[:0]

@@ -167,7 +167,7 @@ func (s *shadow) sweep(o *Order) {
 	s.swept = 0
 	for i := range s.sets {
 		set := &s.sets[i]
-		if len(o.running) > 0 && slices.ContainsFunc(set.stamps, func(t stamp) bool { return o.running[o.blockOf(t)] }) {
+		if len(o.running) > 0 && slices.ContainsFunc(set.stamps, func(t stamp) bool { return o.running[o.blockOf(t)] != nil }) {
 			*set.home = inflated | slot(s.swept)
 			s.sets[i], s.sets[s.swept] = s.sets[s.swept], s.sets[i]
 			s.swept++
