@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -109,7 +111,7 @@ func labDropsNoOutput(t *testing.T, lab *labtest.Lab) {
 
 // labStopsAnEndlessPrint checks what the page is left with. BenchmarkStop times it.
 func labStopsAnEndlessPrint(t *testing.T, lab *labtest.Lab) {
-	stopAfter(lab, "endless.ipynb", endlessCells["lines"], 0)
+	stopAfter(lab, "endless.ipynb", endlessCells["lines"], func() { lab.WaitForText("Not shown so far") })
 	text := lab.Cells()[0].Text
 	if lines := strings.Count(text, "\n"); !strings.HasPrefix(text, "line 0\n") || !strings.Contains(text, "Left out here") || lines < 5200 || lines > 5220 {
 		t.Errorf("the page has %d lines: %.100s … %s", lines, text, text[max(0, len(text)-500):])
@@ -121,28 +123,31 @@ var endlessCells = map[string]string{
 	"one line":    `for { fmt.Print("x") }`,
 	"long lines":  `for { fmt.Println(strings.Repeat("0123456789 ", 100)) }`,
 	"two streams": `for { fmt.Println("out"); log.Print("err") }`,
+	"animation":   `for i := 0; ; i++ { display.Clear(); fmt.Println(i) }`,
 	"displays":    `for { display.Markdown("**again**") }`,
 	"a kernel":    `for { gpu.Launch(2, 32, func(t gpu.Thread) { fmt.Println(t.Lane()) }) }`,
 }
 
-// stopAfter runs an endless cell past the cap and for a while more, and returns how long it
-// takes from a click on Stop until the page shows that the cell has ended.
-func stopAfter(lab *labtest.Lab, name, code string, wait time.Duration) time.Duration {
+// stopAfter runs an endless cell until wait returns, and returns how long it takes from a
+// click on Stop until the page has drawn the cell's end.
+func stopAfter(lab *labtest.Lab, name, code string, wait func()) time.Duration {
 	lab.Write(name, code)
 	lab.Open(name)
 	labtest.Eval[bool](lab, "Boolean(window.jupyterapp.commands.execute('notebook:run-all-cells'))")
-	lab.WaitForText("Not shown so far")
-	time.Sleep(wait)
+	wait()
 	start := time.Now()
 	lab.Click(`[data-command="notebook:interrupt-kernel"]`)
-	lab.WaitForText("the cell was interrupted")
+	for !lab.Cells()[0].Failed && time.Since(start) < time.Minute {
+		time.Sleep(10 * time.Millisecond)
+	}
 	return time.Since(start)
 }
 
+// BenchmarkStop times Stop in JupyterLab after half a minute of each endless cell.
 func BenchmarkStop(b *testing.B) {
 	lab := labtest.Start(b)
-	for kind, code := range endlessCells {
+	for _, kind := range slices.Sorted(maps.Keys(endlessCells)) {
 		name := strings.ReplaceAll(kind, " ", "-")
-		b.ReportMetric(stopAfter(lab, name+".ipynb", code, 30*time.Second).Seconds(), name+"-s")
+		b.ReportMetric(stopAfter(lab, name+".ipynb", endlessCells[kind], func() { time.Sleep(30 * time.Second) }).Seconds(), name+"-s")
 	}
 }
