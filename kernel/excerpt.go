@@ -33,9 +33,10 @@ const noteInterval = time.Second
 // excerpt passes on the start and the end of a cell's output, with a note for what lies
 // between. Its methods need the lock that it is given.
 type excerpt struct {
-	out   *protocol.Output
-	lock  sync.Locker
-	lines int // the limit, or 0 for none
+	out    *protocol.Output
+	lock   sync.Locker
+	frames *frames
+	lines  int // the limit, or 0 for none
 
 	left   quota  // of the start
 	stream string // that was printed to last, or "" after a picture
@@ -56,18 +57,28 @@ type piece struct {
 }
 
 func newExcerpt(out *protocol.Output, lock sync.Locker, lines int) *excerpt {
-	return &excerpt{out: out, lock: lock, lines: lines, left: quotaOf(lines)}
+	f := &frames{lock: lock, free: freeFrames, updates: map[string]func(){}}
+	if lines == 0 {
+		f.free = -1
+	}
+	return &excerpt{out: out, lock: lock, frames: f, lines: lines, left: quotaOf(lines)}
 }
 
-// reset starts anew, for output that has been cleared.
-func (e *excerpt) reset() { *e = *newExcerpt(e.out, e.lock, e.lines) }
+// clear removes the output so far, and starts the count anew.
+func (e *excerpt) clear() {
+	*e = excerpt{out: e.out, lock: e.lock, frames: e.frames, lines: e.lines, left: quotaOf(e.lines)}
+	e.frames.clear(e.out.Clear)
+}
 
 func (e *excerpt) print(stream string, text []byte) {
 	fits := len(text)
 	if e.lines > 0 {
 		fits = e.take(stream, text)
 	}
-	if e.out.Print(stream, text[:fits]); fits < len(text) {
+	if start := bytes.Clone(text[:fits]); fits > 0 {
+		e.frames.add(func() { e.out.Print(stream, start) })
+	}
+	if fits < len(text) {
 		e.hold(piece{stream: stream, text: text[fits:]})
 	}
 }
@@ -105,7 +116,7 @@ func (e *excerpt) display(size int, show func()) {
 		return
 	}
 	e.stream, e.left.outputs, e.left.pictureBytes = "", e.left.outputs-1, e.left.pictureBytes-size
-	show()
+	e.frames.add(show)
 }
 
 func (e *excerpt) hold(p piece) {
@@ -204,7 +215,7 @@ func (e *excerpt) interim() string {
 }
 
 func (e *excerpt) showNote(text string) {
-	if e.note != "" {
+	if e.frames.flush(); e.note != "" {
 		e.out.Update(protocol.Bundle{Text: text}, e.note)
 	} else if text != "" {
 		e.note = rand.Text()
@@ -226,5 +237,6 @@ func (e *excerpt) flush() {
 			e.out.Print(p.stream, p.text)
 		}
 	}
+	e.frames.flush()
 	e.tail, e.dropped, e.note, e.updating = nil, quota{}, "", nil
 }

@@ -85,3 +85,18 @@ func TestACellCanRaiseTheCap(t *testing.T) {
 	n.want(n.run(code), all)
 	n.wantIn(n.run(`os.Setenv("WARPBOOK_MAX_LINES", "lots")`).String(), `"lots" is ignored`)
 }
+
+func TestAFastAnimationSkipsFramesButNotItsLast(t *testing.T) {
+	t.Setenv("WARPBOOK_MAX_LINES", "5000")
+	n := open(t)
+	for code, want := range map[string]string{
+		"display.Clear(); fmt.Print(i); display.Markdown(`drawn`)":                                      "clear_output:|stream:2999|display_data:drawn",
+		"display.Update(`s`, display.Markdown(fmt.Sprint(i)))":                                          "update_display_data:2999",
+		"display.Clear(); for j := range 2 { display.Update(`t`, display.Markdown(fmt.Sprint(i, j))) }": "update_display_data:2999 1",
+	} {
+		e := n.run("for i := range 3000 { " + code + " }")
+		if text := e.String(); !strings.HasSuffix(text, want) || len(e.outputs) >= 3000 {
+			t.Errorf("%s: %d messages end in %q", code, len(e.outputs), text[max(0, len(text)-100):])
+		}
+	}
+}

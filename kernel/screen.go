@@ -120,8 +120,7 @@ func (s *screen) show(content output.Content, widgetNumber int) {
 		s.captured.add(content)
 	case s.cell == nil:
 	case content.Clear:
-		s.cell.out.Clear()
-		s.cell.excerpt.reset()
+		s.cell.excerpt.clear()
 		s.cell.clears++
 		s.cell.progressID, s.cell.progressSeen = "", false
 		s.closeWidgets(func(w *widget) bool { return w.cell == s.cell })
@@ -165,7 +164,8 @@ func (s *screen) updateSlot(content output.Content) bool {
 	if !known || rerun || at.clears != at.cell.clears {
 		return false
 	}
-	s.cell.out.Update(bundle(content), at.id)
+	out := s.cell.out
+	s.cell.excerpt.frames.update(content.Slot, func() { out.Update(bundle(content), at.id) })
 	return true
 }
 

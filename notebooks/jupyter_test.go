@@ -111,7 +111,7 @@ func TestNbgraderGivesEachPartItsMarks(t *testing.T) {
 			t.Errorf("%s earned %v, want %v", submission, got[submission], want)
 		}
 	}
-	for student, reason := range map[string]string{"blank": "not answered yet", "racy": "race on part", "endless": "Timeout"} {
+	for student, reason := range map[string]string{"blank": "not answered yet", "racy": "race on part", "endless": "step budget"} {
 		graded := must(os.ReadFile(filepath.Join(j.dir, "autograded", student, "hw3", filepath.Base(hw3))))(t)
 		if !slices.ContainsFunc(errorsIn(t, graded), func(text string) bool { return strings.Contains(text, reason) }) {
 			t.Errorf("the %s answer did not fail with %q, but with %q", student, reason, errorsIn(t, graded))

@@ -124,6 +124,7 @@ var endlessCells = map[string]string{
 	"long lines":  `for { fmt.Println(strings.Repeat("0123456789 ", 100)) }`,
 	"two streams": `for { fmt.Println("out"); log.Print("err") }`,
 	"animation":   `for i := 0; ; i++ { display.Clear(); fmt.Println(i) }`,
+	"updates":     `for i := 0; ; i++ { display.Update("i", display.Markdown(fmt.Sprint(i))) }`,
 	"displays":    `for { display.Markdown("**again**") }`,
 	"a kernel":    `for { gpu.Launch(2, 32, func(t gpu.Thread) { fmt.Println(t.Lane()) }) }`,
 }
