@@ -105,6 +105,8 @@ func (b *Builder) Branch(op Op, x, y Reg, to Label) { b.Emit(Instr{Op: op, A: x,
 func (b *Builder) Finish() {
 	f := b.f
 	b.Emit(Instr{Op: Return, A: b.Const(0)})
+	one := b.Const(1)
+	f.firstPart = Reg(f.registers)
 	b.promote()
 	for pc := range f.code {
 		if in := &f.code[pc]; operations[in.Op].jumps {
@@ -114,10 +116,7 @@ func (b *Builder) Finish() {
 	f.code, f.sites = append(b.first, f.code...), append(b.sites, f.sites...)
 	slices.Reverse(f.constants)
 	f.verify()
-	f.dropChecks()
-	if one, found := b.constants[1]; found {
-		f.fuseLoops(one)
-	}
+	f.optimize(one)
 	f.compact()
 }
 
@@ -131,79 +130,12 @@ func (f *Function) operands(in Instr) []Reg {
 	return used
 }
 
-// reads reports whether an instruction may use the value of r.
-func (f *Function) reads(in Instr, r Reg) bool {
-	used := f.operands(in)
-	if operations[in.Op].sets && in.Op != AddMulF32 && in.Op != AddMulF64 {
-		used = used[1:]
-	}
-	return slices.Contains(used, r)
-}
-
 func (f *Function) verify() {
 	for pc, in := range f.code {
 		op := operations[in.Op]
 		outside := func(r Reg) bool { return int(r) >= f.registers || int(-r) > len(f.constants) }
 		if to := pc + int(in.C); slices.ContainsFunc(f.operands(in), outside) || op.jumps && (to < 0 || to >= len(f.code)) {
 			panic(fmt.Sprintf("scalar: instruction %d of %s, %v, is out of range", pc, f.Name, in))
-		}
-	}
-}
-
-// dropChecks removes each CheckSet that no Unset reaches, and each Unset that reaches no use: it
-// follows the reaching definitions of the Unsets alone.
-func (f *Function) dropChecks() {
-	needed, visitedFor := make([]bool, len(f.code)), make([]int, len(f.code))
-	for start, unset := range f.code {
-		if unset.Op != Unset {
-			continue
-		}
-		for work := []int{start + 1}; len(work) > 0; {
-			pc := work[len(work)-1]
-			if work = work[:len(work)-1]; visitedFor[pc] == start+1 {
-				continue
-			}
-			visitedFor[pc] = start + 1
-			in := f.code[pc]
-			switch op := operations[in.Op]; {
-			case f.reads(in, unset.A):
-				needed[pc], needed[start] = true, true
-			case op.sets && in.A == unset.A, in.Op == Return, in.Op == Trap:
-			case in.Op == Jump:
-				work = append(work, pc+int(in.C))
-			case op.jumps:
-				work = append(work, pc+1, pc+int(in.C))
-			default:
-				work = append(work, pc+1)
-			}
-		}
-	}
-	for pc, in := range f.code {
-		if (in.Op == Unset || in.Op == CheckSet) && !needed[pc] {
-			f.code[pc].Op = Nop
-		}
-	}
-}
-
-// fuseLoops turns an increment and the test after it into a NextI32.
-func (f *Function) fuseLoops(one Reg) {
-	targets := make([]bool, len(f.code))
-	for pc, in := range f.code {
-		if operations[in.Op].jumps {
-			targets[pc+int(in.C)] = true
-		}
-	}
-	previous := -1 // the instruction before, if nothing else leads here
-	for pc := range f.code {
-		if targets[pc] {
-			previous = -1
-		}
-		in := &f.code[pc]
-		if in.Op == IfLt && previous >= 0 && f.code[previous] == (Instr{Op: AddI32, A: in.A, B: in.A, C: one}) {
-			f.code[previous].Op, in.Op = Nop, NextI32
-		}
-		if in.Op != Nop {
-			previous = pc
 		}
 	}
 }
@@ -223,5 +155,6 @@ func (f *Function) compact() {
 		}
 		f.code[moved[pc]], f.sites[moved[pc]] = in, f.sites[pc]
 	}
-	f.code, f.sites = f.code[:kept], f.sites[:kept]
+	// compute points one past the instruction that it runs.
+	f.code, f.sites = slices.Grow(f.code[:kept], 1), f.sites[:kept]
 }

@@ -21,13 +21,9 @@ func (w window) address(in *Instr) uint64 { return w.get(in.B) + w.get(in.C)*uin
 // locate returns a pointer's slot, and an offset that is huge if it is negative.
 func (m *Machine) locate(p uint64) (*slot, uint64) {
 	id := p >> idShift
-	if id >= uint64(len(m.slots)) {
-		return &nowhere, 0
-	}
-	return &m.slots[id], p&(2*origin-1) ^ origin
+	id &= uint64(int64(id-uint64(len(m.slots))) >> 63) // 0, whose slot is empty, if there is no such id
+	return (*slot)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(m.slots)), id*uint64(unsafe.Sizeof(slot{})))), p&(2*origin-1) ^ origin
 }
-
-var nowhere slot
 
 func (s *slot) at(offset uint64) unsafe.Pointer { return unsafe.Add(s.data, offset) }
 
@@ -82,8 +78,10 @@ func truncateU64(x float64) uint64 {
 // not inlined, so that Go keeps its few variables in the processor's registers.
 func (m *Machine) compute() {
 	top := &m.frames[m.depth]
-	in, r := &top.function.code[top.pc], window{unsafe.Pointer(&m.registers[top.base])}
+	next, r := &top.function.code[top.pc], window{unsafe.Pointer(&m.registers[top.base])}
+	var in *Instr
 	for {
+		in, next = next, next.plus(1)
 		switch in.Op {
 		case Move:
 			r.set(in.A, r.get(in.B))
@@ -179,6 +177,8 @@ func (m *Machine) compute() {
 			r.set(in.A, r.get(in.B)>>(r.get(in.C)&31))
 		case ShrU64:
 			r.set(in.A, r.get(in.B)>>(r.get(in.C)&63))
+		case MulAddI32:
+			r.set(in.A, uint64(int32(r.get(in.B)*r.get(in.C)+r.get(Reg(int16(in.K))))))
 		case Index:
 			r.set(in.A, r.get(in.B)+r.get(in.C)*uint64(in.K))
 		case AddF32:
@@ -286,8 +286,13 @@ func (m *Machine) compute() {
 				goto jump
 			}
 		case NextI32:
-			next := int64(int32(r.get(in.A) + 1))
-			if r.set(in.A, uint64(next)); next < int64(r.get(in.B)) {
+			count := int64(int32(r.get(in.A) + 1))
+			if r.set(in.A, uint64(count)); count < int64(r.get(in.B)) {
+				goto jump
+			}
+		case Next64:
+			count := r.get(in.A) + 1
+			if r.set(in.A, count); count < r.get(in.B) {
 				goto jump
 			}
 		case LoadI8:
@@ -408,22 +413,22 @@ func (m *Machine) compute() {
 			if callee.Native != nil || base+callee.registers >= len(m.registers) || m.depth+1 >= len(m.frames) {
 				goto leave
 			}
-			next := window{unsafe.Pointer(&m.registers[base])}
+			frame := window{unsafe.Pointer(&m.registers[base])}
 			for i, value := range callee.constants {
-				next.set(Reg(i-len(callee.constants)), value)
+				frame.set(Reg(i-len(callee.constants)), value)
 			}
 			for i, arg := range caller.function.args[in.C:][:callee.Params] {
-				next.set(Reg(i), r.get(arg))
+				frame.set(Reg(i), r.get(arg))
 			}
 			caller.pc = caller.function.index(in)
 			m.depth++
 			entered := &m.frames[m.depth]
 			entered.function, entered.base, entered.locals = callee, base, len(m.locals)
-			in, r = &callee.code[0], next
+			next, r = &callee.code[0], frame
 			if m.fuel -= callSteps; m.fuel < 0 {
+				in = next
 				goto leave
 			}
-			continue
 		case Return:
 			if m.depth == m.floor || m.frames[m.depth].locals != len(m.locals) {
 				goto leave
@@ -433,14 +438,15 @@ func (m *Machine) compute() {
 			caller := &m.frames[m.depth]
 			in, r = &caller.function.code[caller.pc], window{unsafe.Pointer(&m.registers[caller.base])}
 			r.set(in.A, result)
+			next = in.plus(1)
 		default:
 			goto leave
 		}
-		in = in.plus(1)
 		continue
 	jump:
 		m.fuel -= int(in.K)
-		if in = in.plus(in.C); m.fuel < 0 {
+		if next = in.plus(in.C); m.fuel < 0 {
+			in = next
 			goto leave
 		}
 	}

@@ -170,7 +170,7 @@ func (m *Machine) RoundsLeft() float64 {
 		code, r := top.function.code, func(r Reg) int64 { return int64(m.registers[top.base+int(r)]) }
 		for pc := top.pc + 1; pc < len(code); pc++ {
 			in := code[pc]
-			if in.Op != NextI32 || pc+int(in.C) > top.pc {
+			if in.Op != NextI32 && in.Op != Next64 || pc+int(in.C) > top.pc {
 				continue
 			}
 			if !slices.ContainsFunc(code[pc+int(in.C):pc], func(x Instr) bool { return operations[x.Op].sets && (x.A == in.A || x.A == in.B) }) {
@@ -298,8 +298,9 @@ func (m *Machine) step() (result uint64, done bool) {
 		}
 	case TakeI32, TakeU32, Take64:
 		// The bits of Unwritten are positive, so they need no extending.
-		if *reg(in.A) = *reg(in.B) << (64 - 8*operations[in.Op].width) >> (64 - 8*operations[in.Op].width); !m.trusting {
-			m.monitor.ReadUnwritten(Access{Site: m.Where()})
+		width := operations[in.Op].width
+		if *reg(in.A) = unwritten64 >> (64 - 8*width); !m.trusting {
+			m.monitor.ReadUnwritten(Access{Site: m.Where(), Size: uint64(width), FromBase: int(in.K)})
 			*reg(in.A) = 0
 		}
 	case Put32, Put64:

@@ -42,7 +42,8 @@ const (
 	ShrI32
 	ShrU32
 	ShrU64
-	Index // A = B + C·K
+	Index     // A = B + C·K
+	MulAddI32 // A = B·C + the register K, which only the optimizer knows of
 
 	// Floats. AddMul is A += B·C, rounded twice.
 
@@ -102,6 +103,7 @@ const (
 	IfLtU
 	IfLeU
 	NextI32 // adds 1 to A, then is IfLt
+	Next64  // adds 1 to A, then is IfLtU
 
 	// Memory at B + C·K.
 
@@ -118,7 +120,7 @@ const (
 	Store64
 
 	// Parts of objects that are kept in registers. Take and Put are moves with the checks of a load and a
-	// store; Fetch and Deposit are a load and a store with those of a Copy.
+	// store; Fetch and Deposit are a load and a store with those of a Copy. The K of a Take is its offset.
 
 	TakeI32
 	TakeU32
@@ -253,6 +255,8 @@ var operations = [...]struct {
 	IfLe:        {"ifle", branch, 0},
 	IfLtU:       {"ifltu", branch, 0},
 	IfLeU:       {"ifleu", branch, 0},
+	MulAddI32:   {"muladdi32", binary, 0},
+	Next64:      {"next64", branch, 0},
 	NextI32:     {"nexti32", branch, 0},
 	LoadI8:      {"loadi8", address, 1},
 	LoadU8:      {"loadu8", address, 1},

@@ -13,6 +13,7 @@ package scalar
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -50,6 +51,7 @@ type Function struct {
 	args      []Reg    // of all its calls
 	constants []uint64 // the registers from -len up to -1
 	registers int
+	firstPart Reg // the registers from here on are parts of objects
 }
 
 // Global is an allocation that exists from the start.
@@ -103,6 +105,8 @@ func (p *Program) instruction(f *Function, pc int) string {
 		operands = append(operands, f.register(r))
 	}
 	switch {
+	case in.Op == MulAddI32:
+		operands = append(operands, f.register(Reg(int16(in.K))))
 	case op.scaled:
 		operands[2] += fmt.Sprintf("*%d", in.K)
 	case op.jumps:
@@ -125,6 +129,9 @@ func (p *Program) instruction(f *Function, pc int) string {
 func (f *Function) register(r Reg) string {
 	if r >= 0 {
 		return fmt.Sprint("r", r)
+	}
+	if slices.ContainsFunc(f.code, func(in Instr) bool { return in.Op == Local && in.A == r }) {
+		return fmt.Sprint("local", -r)
 	}
 	value := f.constants[len(f.constants)+int(r)]
 	if p := Pointer(value); p.ID() >= FirstID && p.ID() < 2*FirstID && p.Offset() >= 0 {

@@ -138,7 +138,7 @@ func (b *Builder) replace(in Instr, objects map[Reg]*object) {
 	if op.width > 0 {
 		index, _ := b.constant(in.C)
 		if part := second.parts[index*int(in.K)]; op.sets {
-			b.Emit(Instr{Op: forParts[in.Op], A: in.A, B: part})
+			b.Emit(Instr{Op: forParts[in.Op], A: in.A, B: part, K: uint16(index * int(in.K))})
 		} else {
 			b.Emit(Instr{Op: forParts[in.Op], A: part, B: in.A})
 		}

@@ -31,10 +31,15 @@ func (c *compiler) survey(f *tree.Func) *survey {
 		return s
 	}
 	s := &survey{unset: map[*tree.Var]bool{}, assigned: map[*tree.Var]bool{}, reads: map[*tree.Var]int{}}
+	declared := map[*tree.Var]bool{}
 	tree.Walk(f.Body, func(stmt tree.Stmt) {
 		s.nodes++
+		if zeroed, ok := stmt.(*tree.Clear); ok {
+			s.assigned[variableOf(zeroed.Place)] = true
+		}
 		if d, ok := stmt.(*tree.Declare); ok {
-			s.variables = append(s.variables, d.Var)
+			s.assigned[d.Var] = s.assigned[d.Var] || declared[d.Var]
+			s.variables, declared[d.Var] = append(s.variables, d.Var), true
 			s.unset[d.Var] = s.unset[d.Var] || d.Value == nil && d.Var.Name != ""
 		}
 	}, func(e tree.Expr) {
@@ -64,13 +69,16 @@ func (c *compiler) survey(f *tree.Func) *survey {
 
 // assignedBy returns the variable that e itself changes, if it names one.
 func assignedBy(e tree.Expr) *tree.Var {
-	var place tree.Expr
 	switch e := e.(type) {
 	case *tree.Assign:
-		place = e.Place
+		return variableOf(e.Place)
 	case *tree.Update:
-		place = e.Place
+		return variableOf(e.Place)
 	}
+	return nil
+}
+
+func variableOf(place tree.Expr) *tree.Var {
 	if ref, ok := place.(*tree.Ref); ok {
 		return ref.Var
 	}

@@ -69,7 +69,13 @@ func (f *function) declaration(s *tree.Declare) {
 	case inMemory(s.Var):
 		f.initialize(r, s.Value)
 	default:
-		f.into(r, s.Value)
+		// A variable that only ever holds a constant or an object's address becomes that, which
+		// lets the object be kept in registers.
+		if value := f.value(s.Value, r); value < 0 && !f.assigned[s.Var] {
+			f.vars[s.Var] = value
+		} else {
+			f.move(r, value)
+		}
 	}
 }
 

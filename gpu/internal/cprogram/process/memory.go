@@ -208,6 +208,9 @@ func (p *Process) ReadUnwritten(access scalar.Access) {
 	}
 	const local = "A local variable does not start at zero. Give it a value where it is declared."
 	switch {
+	case a == nil && access.Size > 0:
+		p.Report(p.Mistake(record.Uninitialized, local, "%s a value that was never set.", p.Subject(access)))
+		return
 	case a == nil:
 		p.Report(p.Mistake(record.Uninitialized, local, "%s is used before it is set.", cmp.Or(access.Name, "a value")))
 		return
