@@ -29,3 +29,6 @@ inline void nvtxNameOsThreadA(uint32_t, const char *) {}
 #define nvtxRangeStart nvtxRangeStartA
 #define nvtxMark nvtxMarkA
 #define nvtxNameOsThread nvtxNameOsThreadA
+inline void nvtxNameCudaDeviceA(int, const char *) {}
+inline void nvtxNameCudaStreamA(cudaStream_t, const char *) {}
+inline void nvtxNameCudaEventA(cudaEvent_t, const char *) {}

@@ -77,6 +77,10 @@ func (r *Runtime) replay(g *graph, stream *queue) *failure {
 	return nil
 }
 
+func (r *Runtime) replaying(g *graph) *work {
+	return &work{do: func(q *queue) *failure { return r.replay(g, q) }}
+}
+
 const aGraph = "a graph"
 
 func (r *Runtime) graphAPI() api {
@@ -89,7 +93,7 @@ func (r *Runtime) graphAPI() api {
 		"cudaGraphDestroy": destroyer[graph](r, aGraph), "cudaGraphExecDestroy": destroyer[graph](r, aGraph),
 		"cudaGraphLaunch": func(a args) *failure {
 			return with(r, a.Pointer(0), aGraph, func(g *graph) *failure {
-				return r.submit(a.Pointer(1), &work{do: func(q *queue) *failure { return r.replay(g, q) }}, false)
+				return r.submit(a.Pointer(1), r.replaying(g), false)
 			})
 		},
 		"cudaGraphGetNodes": func(a args) *failure {
@@ -129,6 +133,13 @@ func (r *Runtime) graphAPI() api {
 		"cudaGraphAddMemcpyNode":   func(a args) (*work, *failure) { return r.copying(transfer3D(r.structure(a, 4))) },
 		"cudaGraphAddMemcpyNode1D": func(a args) (*work, *failure) { return r.copying(plain(a.Pointer(4), a.Pointer(5), a[6], a.Int(7))) },
 		"cudaGraphAddMemsetNode":   func(a args) (*work, *failure) { return r.memsetNode(r.structure(a, 4)) },
+		"cudaGraphAddChildGraphNode": func(a args) (*work, *failure) {
+			child, failed := lookUp[graph](r, a.Pointer(4), aGraph)
+			if failed != nil {
+				return nil, failed
+			}
+			return r.replaying(child.clone()), nil
+		},
 		"cudaGraphAddHostNode": func(a args) (*work, *failure) {
 			p := r.structure(a, 4)
 			return r.hostWork(p.pointer("fn"), uint64(p.get("userData"))), nil

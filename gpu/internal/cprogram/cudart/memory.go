@@ -258,6 +258,10 @@ func (r *Runtime) memoryAPI() api {
 			}
 			return r.give(a.Pointer(0), 8, r.Allocation(at).Size)
 		},
+		"cudaDeviceGetDefaultMemPool": func(a args) *failure { return cmp.Or(r.checkDevice(a.Int(1)), r.give(a.Pointer(0), 8, 1)) },
+
+		// These only change how fast things are.
+		"cudaMemPoolSetAttribute": succeeds, "cudaMemPoolTrimTo": succeeds, "cudaStreamSetAttribute": succeeds, "cudaCtxResetPersistingL2Cache": succeeds,
 		"cudaMemPrefetchAsync":     func(a args) *failure { return r.needsManaged(a.Pointer(0), a[1]) },
 		"cudaMemAdvise":            func(a args) *failure { return r.needsManaged(a.Pointer(0), a[1]) },
 		"cudaStreamAttachMemAsync": func(a args) *failure { return r.needsManaged(a.Pointer(1), a[2]) },

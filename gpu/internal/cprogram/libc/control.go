@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sort"
+	"strings"
 
 	"warpbook/gpu/internal/cfront/tree"
 	"warpbook/gpu/internal/cprogram/process"
@@ -30,14 +31,26 @@ func (l *Library) control() process.Library {
 		},
 		"__errno_location": func(args) int { return int(l.errno()) },
 		"getenv": func(a args) int {
-			if value, found := os.LookupEnv(l.String(a.Pointer(0))); found {
+			if value, found := l.environment()[l.String(a.Pointer(0))]; found {
 				return int(l.Constant(value))
 			}
 			return 0
 		},
-		"getpid": process.Returns(os.Getpid()),
-		"system": l.system,
-		"qsort":  l.qsort,
+		"setenv": func(a args) int {
+			if _, found := l.environment()[l.String(a.Pointer(0))]; !found || a[2] != 0 {
+				l.environment()[l.String(a.Pointer(0))] = l.String(a.Pointer(1))
+			}
+			return 0
+		},
+		"putenv": func(a args) int {
+			name, value, _ := strings.Cut(l.String(a.Pointer(0)), "=")
+			l.environment()[name] = value
+			return 0
+		},
+		"unsetenv": func(a args) int { delete(l.environment(), l.String(a.Pointer(0))); return 0 },
+		"getpid":   process.Returns(os.Getpid()),
+		"system":   l.system,
+		"qsort":    l.qsort,
 		"bsearch": func(a args) int {
 			element := func(i int) uint64 { return a[1] + uint64(i)*a[3] }
 			if i, found := sort.Find(a.Int(2), func(i int) int { return int(int32(l.CallPointer(a.Pointer(4), a[0], element(i)))) }); found {
@@ -76,14 +89,29 @@ func (l *Library) control() process.Library {
 			}
 			return 0
 		},
+		"pthread_cond_wait": func(args) int { return l.abort(noWaiting, "waiting for a condition is not supported.") },
 		"pthread_mutex_lock": func(a args) int {
 			if l.Get(a.Pointer(0), 4) != 0 {
-				l.abort("Here each thread runs to its end when it is created, so none can wait for another.", "waiting for a mutex that is locked is not supported.")
+				l.abort(noWaiting, "waiting for a mutex that is locked is not supported.")
 			}
 			l.Put(a.Pointer(0), 4, 1)
 			return 0
 		},
 	}
+}
+
+const noWaiting = "Here each thread runs to its end when it is created, so none can wait for another."
+
+// environment is the program's own copy.
+func (l *Library) environment() map[string]string {
+	if l.variables == nil {
+		l.variables = map[string]string{}
+		for _, setting := range os.Environ() {
+			name, value, _ := strings.Cut(setting, "=")
+			l.variables[name] = value
+		}
+	}
+	return l.variables
 }
 
 type threadExit struct{ result uint64 }

@@ -28,16 +28,17 @@ type Library struct {
 	ctx     context.Context
 	options Options
 
-	files    map[scalar.Pointer]*file
-	standard [3]scalar.Pointer
-	buffers  map[string]scalar.Pointer // static ones, by the function that returns them
-	atExit   []scalar.Pointer
-	random   additive
-	rand48   uint64
-	token    scalar.Pointer // where strtok goes on
-	threads  []uint64       // what each thread returned
-	line     []byte         // printf's, kept between calls
-	thread   int            // the running one; 0 is main
+	files     map[scalar.Pointer]*file
+	standard  [3]scalar.Pointer
+	buffers   map[string]scalar.Pointer // static ones, by the function that returns them
+	variables map[string]string         // of the environment
+	atExit    []scalar.Pointer
+	random    additive
+	rand48    uint64
+	token     scalar.Pointer // where strtok goes on
+	threads   []uint64       // what each thread returned
+	line      []byte         // printf's, kept between calls
+	thread    int            // the running one; 0 is main
 }
 
 // New returns the library of p.
