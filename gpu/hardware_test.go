@@ -296,3 +296,37 @@ func TestBankConflictsOfEveryWidthMatchNsightCompute(t *testing.T) {
 		}
 	}
 }
+
+func TestVectorsCostWhatNsightComputeCounts(t *testing.T) {
+	names, rows := readTable(t, "vectors.csv")
+	kernels := map[string]*gpu.Kernel{}
+	for i, want := range rows {
+		var elem, n, div, mod, stride, offset int
+		var active uint32
+		if _, err := fmt.Sscanf(names[i], "elem=%d len=%d div=%d mod=%d stride=%d offset=%d active=%d", &elem, &n, &div, &mod, &stride, &offset, &active); err != nil {
+			t.Fatal(err)
+		}
+		source := strings.NewReplacer("T", fmt.Sprint("float", 8*elem), "N", fmt.Sprint(n)).Replace(`(in, out []T, at int, s []T, store bool) {
+			if store { gpu.StoreN(s[N*at:], gpu.LoadN(in[N*at:])) } else { gpu.StoreN(out[N*at:], gpu.LoadN(s[N*at:])) }
+		}`)
+		source = "func move" + source + fmt.Sprintf(`
+		func k(t gpu.Thread, in, out []float%d, div, mod, stride, offset int, active uint32) {
+			s, at := gpu.Shared[float%[1]d](t, 2048), t.Lane()/div%%mod*stride+offset
+			if active>>t.Lane()&1 != 0 { move(in, out, at, s, true) }
+			t.SyncThreads()
+			if active>>t.Lane()&1 != 0 { move(in, out, at, s, false) }
+		}`, 8*elem)
+		if kernels[source] == nil {
+			kernels[source] = mustCompile(t, source)
+		}
+		arrays := map[int][]any{4: {make([]float32, 2048), make([]float32, 2048)}, 8: {make([]float64, 2048), make([]float64, 2048)}}[elem]
+		c := gpu.Config{Grid: 1, Block: 32, Device: gpu.H100}.Launch(kernels[source], append(arrays, div, mod, stride, offset, active)...).Counters
+		got := []int{
+			c.GlobalLoad.Requests, c.GlobalLoad.Sectors, c.GlobalStore.Requests, c.GlobalStore.Sectors,
+			c.SharedLoad.Wavefronts, c.SharedLoad.Conflicts, c.SharedStore.Wavefronts, c.SharedStore.Conflicts,
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", names[i], got, want)
+		}
+	}
+}

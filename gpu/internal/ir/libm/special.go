@@ -1,6 +1,9 @@
 package libm
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 var halfLog2Pi = log(pi.times(2)).times(0.5)
 
@@ -40,7 +43,7 @@ func Gamma(x float64) float64 {
 
 // Lgamma returns log |Γ(x)|.
 func Lgamma(x float64) float64 {
-	if x < tiny && x > -1e15 && !pole(x) {
+	if x < 0.5 && x > -1e15 && !pole(x) {
 		y, _ := logGamma(x)
 		return y.hi
 	}
@@ -66,11 +69,12 @@ func Erfinv(x float64) float64 {
 // Erfcinv returns the inverse of erfc at x, by Newton's method on the logarithm.
 func Erfcinv(x float64) float64 {
 	switch {
+	case x < 0:
+		return math.NaN()
 	case !(x > 0 && x < 2):
 		return math.Erfcinv(x)
 	case x >= 1.5:
-		x = 2 - x
-		return -tail(x)
+		return -tail(2 - x)
 	case x > 0.5:
 		return Erfinv(1 - x)
 	}
@@ -106,3 +110,14 @@ func FMin[T float32 | float64](x, y T) T {
 
 // FMax is C's fmax: a NaN is ignored.
 func FMax[T float32 | float64](x, y T) T { return -FMin(-x, -y) }
+
+// Nextafter returns the float after x on the way to y. Unlike package math's, it is y if the two are equal.
+func Nextafter[T float32 | float64](x, y T) T {
+	switch {
+	case x == y:
+		return y
+	case unsafe.Sizeof(x) == 4:
+		return T(math.Nextafter32(float32(x), float32(y)))
+	}
+	return T(math.Nextafter(float64(x), float64(y)))
+}

@@ -21,7 +21,7 @@ var (
 		ir.Erf: math.Erf, ir.Erfc: math.Erfc, ir.Erfinv: libm.Erfinv, ir.Erfcinv: libm.Erfcinv, ir.Gamma: libm.Gamma, ir.Lgamma: libm.Lgamma,
 	}
 	binaryMath = map[ir.MathFunc]func(x, y float64) float64{
-		ir.Copysign: math.Copysign, ir.Mod: math.Mod, ir.Remainder: math.Remainder, ir.Nextafter: math.Nextafter,
+		ir.Copysign: math.Copysign, ir.Mod: math.Mod, ir.Remainder: math.Remainder, ir.Nextafter: libm.Nextafter[float64],
 		ir.Pow: libm.Pow, ir.Atan2: libm.Atan2, ir.Hypot: libm.Hypot, ir.FMin: libm.FMin[float64], ir.FMax: libm.FMax[float64],
 		ir.Ldexp: func(x, n float64) float64 { return math.Ldexp(x, int(min(max(n, -1<<20), 1<<20))) },
 	}
@@ -83,7 +83,7 @@ func floatFunc(name ir.MathFunc, kind ir.Kind) *vec.Func {
 	case name == ir.Sqrt:
 		return floats(kind).Sqrt
 	case name == ir.Nextafter && kind == ir.F32:
-		return vec.Map(string(name), math.Nextafter32)
+		return vec.Map(string(name), libm.Nextafter[float32])
 	case name == ir.FMin && kind == ir.F32:
 		return vec.Map(string(name), libm.FMin[float32])
 	case name == ir.FMax && kind == ir.F32:

@@ -87,14 +87,17 @@ func (s *scratch) sectors(offsets []int64, width int) (sectors, ideal int) {
 }
 
 // wavefronts counts the turns that shared memory takes. In each, a bank serves one
-// 4-byte word to any number of lanes. Eight-byte accesses go half a warp at a time,
-// unless they are loads whose lanes share their addresses in pairs.
+// 4-byte word to any number of lanes. Eight-byte accesses go half a warp at a time and
+// 16-byte ones a quarter, or twice as many if they are loads whose lanes share their addresses in pairs.
 func (s *scratch) wavefronts(offsets []int64, active uint32, width int, load bool) (turns, ideal int) {
-	parts := [][]int64{offsets, nil}
-	if half := bits.OnesCount16(uint16(active)); width == 8 && (!load || !paired(offsets, active, 1) && !paired(offsets, active, 2)) {
-		parts[0], parts[1] = offsets[:half], offsets[half:]
+	together := device.WarpSize * 4 / max(4, width)
+	if load && width > 4 && (paired(offsets, active, 1) || paired(offsets, active, 2)) {
+		together *= 2
 	}
-	for _, part := range parts {
+	for first := 0; first < device.WarpSize; first += together {
+		n := bits.OnesCount32(active >> first & (1<<together - 1))
+		part := offsets[:n]
+		offsets = offsets[n:]
 		s.reset()
 		var words [device.Banks]uint8
 		var most uint8
