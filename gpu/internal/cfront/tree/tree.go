@@ -71,7 +71,7 @@ type Space uint8
 const (
 	Local         Space = iota // a parameter, an automatic variable or a temporary
 	Static                     // the host's global or static variable
-	Literal                    // a string literal: read-only, and visible to host and device alike
+	Literal                    // a string, a constant table or a vtable: read-only; host and device each have a copy
 	Device                     // __device__, or static in device code
 	Constant                   // __constant__
 	Managed                    // __managed__

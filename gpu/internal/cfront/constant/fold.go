@@ -1,0 +1,204 @@
+// Package constant computes what C++ computes while compiling: operations on constants,
+// calls of constexpr functions, and the first contents of globals.
+package constant
+
+import (
+	"cmp"
+	"math"
+
+	"warpbook/gpu/internal/cfront/tree"
+)
+
+// Fold returns the value of an operation whose operands are constants, and otherwise e.
+// What C leaves undefined, such as a division by zero, is left for the program to meet.
+func Fold(e tree.Expr) tree.Expr {
+	switch e := e.(type) {
+	case *tree.Unary:
+		if x, ok := e.X.(*tree.Const); ok {
+			return &tree.Const{Of: x.Of, Bits: unary(e.Op, x.Of.Kind, x.Bits)}
+		}
+	case *tree.Convert:
+		if x, ok := e.X.(*tree.Const); ok && e.To.Kind != tree.Void {
+			if bits, ok := convert(x.Of.Kind, e.To.Kind, x.Bits); ok {
+				return &tree.Const{Of: e.To, Bits: bits}
+			}
+		}
+	case *tree.Cond:
+		if c, ok := e.If.(*tree.Const); ok && c.Bits != 0 {
+			return e.Then
+		} else if ok {
+			return e.Else
+		}
+	case *tree.Binary:
+		return foldBinary(e)
+	}
+	return e
+}
+
+func foldBinary(e *tree.Binary) tree.Expr {
+	x, ok := e.X.(*tree.Const)
+	if !ok {
+		return e
+	}
+	if e.Op == tree.AndAnd || e.Op == tree.OrOr {
+		if (x.Bits != 0) == (e.Op == tree.OrOr) {
+			return x
+		}
+		return e.Y
+	}
+	if y, ok := e.Y.(*tree.Const); ok {
+		if bits, ok := binary(e.Op, x.Of.Kind, x.Bits, y.Bits); ok {
+			return &tree.Const{Of: e.Type(), Bits: bits}
+		}
+	}
+	return e
+}
+
+// Wrap brings an integer into the range of its kind.
+func Wrap(k tree.Kind, bits uint64) uint64 {
+	spare := 64 - 8*k.Type().Size
+	if k.Signed() {
+		return uint64(int64(bits) << spare >> spare)
+	}
+	return bits << spare >> spare
+}
+
+// FloatBits returns f as a constant of kind k holds it.
+func FloatBits(k tree.Kind, f float64) uint64 {
+	if k == tree.F32 {
+		return uint64(math.Float32bits(float32(f)))
+	}
+	return math.Float64bits(f)
+}
+
+func floatOf(k tree.Kind, bits uint64) float64 {
+	if k == tree.F32 {
+		return float64(math.Float32frombits(uint32(bits)))
+	}
+	return math.Float64frombits(bits)
+}
+
+func truth(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func unary(op tree.Op, k tree.Kind, x uint64) uint64 {
+	switch {
+	case op == tree.Not:
+		return x ^ 1
+	case k.Float():
+		return x ^ 1<<(8*k.Type().Size-1)
+	case op == tree.Sub:
+		return Wrap(k, -x)
+	}
+	return Wrap(k, ^x)
+}
+
+func convert(from, to tree.Kind, x uint64) (uint64, bool) {
+	if from.Float() {
+		return fromFloat(to, floatOf(from, x))
+	}
+	switch {
+	case to == tree.Bool:
+		return truth(x != 0), true
+	case to == tree.F32 && from.Signed(): // by way of float64 would round twice
+		return uint64(math.Float32bits(float32(int64(x)))), true
+	case to == tree.F32:
+		return uint64(math.Float32bits(float32(x))), true
+	case to == tree.F64 && from.Signed():
+		return math.Float64bits(float64(int64(x))), true
+	case to == tree.F64:
+		return math.Float64bits(float64(x)), true
+	}
+	return Wrap(to, x), true
+}
+
+// fromFloat saturates where the integer cannot hold f, as both compilers do for constants.
+func fromFloat(to tree.Kind, f float64) (uint64, bool) {
+	width := 8 * to.Type().Size
+	switch {
+	case to == tree.Bool:
+		return truth(f != 0), true
+	case to.Float():
+		return FloatBits(to, f), true
+	case math.IsNaN(f):
+		return 0, false
+	case to.Signed() && f >= math.Ldexp(1, width-1):
+		return 1<<(width-1) - 1, true
+	case to.Signed():
+		return uint64(int64(max(f, -math.Ldexp(1, width-1)))), true
+	case f >= math.Ldexp(1, width):
+		return Wrap(to, math.MaxUint64), true
+	}
+	return uint64(max(f, 0)), true
+}
+
+func compare[T cmp.Ordered](op tree.Op, x, y T) uint64 {
+	switch op {
+	case tree.Eq:
+		return truth(x == y)
+	case tree.Ne:
+		return truth(x != y)
+	case tree.Lt:
+		return truth(x < y)
+	case tree.Le:
+		return truth(x <= y)
+	case tree.Gt:
+		return truth(x > y)
+	default:
+		return truth(x >= y)
+	}
+}
+
+func binary(op tree.Op, k tree.Kind, x, y uint64) (uint64, bool) {
+	switch {
+	case op.Compares() && k.Float():
+		return compare(op, floatOf(k, x), floatOf(k, y)), true
+	case op.Compares() && k.Signed():
+		return compare(op, int64(x), int64(y)), true
+	case op.Compares():
+		return compare(op, x, y), true
+	case k.Float(): // one operation on floats, done in doubles, rounds as in floats
+		return FloatBits(k, arithmetic(op, floatOf(k, x), floatOf(k, y))), true
+	case (op == tree.Div || op == tree.Rem) && y == 0, (op == tree.Shl || op == tree.Shr) && y >= uint64(8*k.Type().Size):
+		return 0, false
+	case k.Signed():
+		return Wrap(k, uint64(integer(op, int64(x), int64(y)))), true
+	}
+	return Wrap(k, integer(op, x, y)), true
+}
+
+func arithmetic[T int64 | uint64 | float64](op tree.Op, x, y T) T {
+	switch op {
+	case tree.Add:
+		return x + y
+	case tree.Sub:
+		return x - y
+	case tree.Mul:
+		return x * y
+	default:
+		return x / y
+	}
+}
+
+func integer[T int64 | uint64](op tree.Op, x, y T) T {
+	switch op {
+	case tree.Rem:
+		return x % y
+	case tree.And:
+		return x & y
+	case tree.Or:
+		return x | y
+	case tree.Xor:
+		return x ^ y
+	case tree.Shl:
+		return x << y
+	case tree.Shr:
+		return x >> y
+	default:
+		return arithmetic(op, x, y)
+	}
+}

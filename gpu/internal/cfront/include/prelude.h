@@ -1,0 +1,45 @@
+// Read before every program, as nvcc reads cuda_runtime.h. A function without a body is
+// provided by the host's or the device's back end, which finds it by name.
+#pragma once
+
+#define __CUDACC__ 1
+#define __NVCC__ 1
+#define __CUDACC_VER_MAJOR__ 13
+#define __CUDACC_VER_MINOR__ 0
+#define __CUDACC_VER_BUILD__ 0
+#define __CUDA_RUNTIME_H__
+#define __linux__ 1
+#define __linux 1
+#define __unix__ 1
+#define __unix 1
+#define __x86_64__ 1
+#define __LP64__ 1
+#define __GNUC__ 12
+#define __GNUC_MINOR__ 2
+#define __GNUC_PATCHLEVEL__ 0
+#define __builtin_expect(value, expected) (value)
+#define __builtin_assume(condition) ((void)0)
+#define __builtin_assume_aligned(pointer, ...) ((void *)(pointer))
+
+#include <stddef.h>
+
+// What the language itself calls.
+__host__ __device__ void *__new(size_t);
+__host__ __device__ void *__new_array(size_t);
+__host__ __device__ void __delete(void *);
+__host__ __device__ void __delete_array(void *);
+__host__ __device__ void __terminate(const char *what);
+void *__vla(size_t, const char *name);
+void __vla_end(void *);
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include <bits/language.h>
+#include <vector_types.h>
+#include <cuda_runtime_api.h>
+#include <math.h>
+#include <device_functions.h>

@@ -1,0 +1,91 @@
+package parse
+
+import (
+	"slices"
+
+	"warpbook/gpu/internal/cfront/tree"
+)
+
+// link compiles what has been put off, and completes the program.
+func (p *parser) link() {
+	for funcs, globals := 0, 0; funcs < len(p.pending) || globals < len(p.used); {
+		for ; funcs < len(p.pending); funcs++ {
+			p.recovering(func() { p.linkFunction(p.pending[funcs]) })
+		}
+		for ; globals < len(p.used); globals++ {
+			p.recovering(func() { p.linkGlobal(p.used[globals]) })
+		}
+	}
+	if p.thrown != 0 && p.caught != 0 {
+		p.unsupported(p.caught, "catching exceptions: the throw "+p.lineOf(p.thrown)+" would end the program", "return an error code")
+	}
+	slices.Reverse(p.finish)
+	program := p.program
+	program.Start = &tree.Func{Name: "the program's start", Symbol: "(start)", Result: tree.Void.Type(), Host: true, Body: block(0, p.start.out...)}
+	program.Finish = &tree.Func{Name: "the program's end", Symbol: "(finish)", Result: tree.Void.Type(), Host: true, Body: block(0, p.finish...)}
+	for _, f := range append(slices.Clip(program.Funcs), program.Start, program.Finish) {
+		if f.Body != nil {
+			p.inspect(f)
+		}
+	}
+}
+
+func (p *parser) linkFunction(f *function) {
+	if p.compile(f); !f.hasBody() && !f.system {
+		p.fail(f.usedAt, "%s is declared %s, but has no body anywhere; a program is one file and the headers that it includes", f.displayName(), p.lineOf(f.pos))
+	}
+	l := f.lowered
+	l.Pos, l.Host, l.Device, l.Kernel, l.System, l.MaxThreads = f.pos, f.host, f.device || f.constexpr, f.kernel, f.system, f.maxThreads
+	if p.program.Funcs = append(p.program.Funcs, l); !f.isMain() {
+		return
+	}
+	argv := p.pointerTo(p.pointerTo(p.char))
+	if params := f.t.params; f.t.elem != p.integer || len(params) != 0 && (len(params) != 2 || params[0] != p.integer || lower(params[1]).Name != lower(argv).Name) || !f.host {
+		p.fail(f.pos, "main must be int main() or int main(int argc, char **argv)")
+	}
+	p.program.Main = l
+}
+
+func (p *parser) linkGlobal(v *variable) {
+	if !v.defined && v.class != nil {
+		p.defineOutOfLine(v.class, v.name)
+	}
+	if !v.defined {
+		p.fail(v.usedAt, "%s is declared %s, but defined nowhere; a program is one file and the headers that it includes", v.name, p.lineOf(v.pos))
+	}
+	p.program.Globals = append(p.program.Globals, v.storage)
+}
+
+// inspect marks the variables whose address f takes, and refuses a use of a result that is never given.
+func (p *parser) inspect(f *tree.Func) {
+	unused := map[tree.Expr]bool{}
+	tree.Walk(f.Body, func(s tree.Stmt) {
+		if s, ok := s.(*tree.Eval); ok {
+			unused[s.X] = true
+		}
+	}, func(e tree.Expr) {
+		switch e := e.(type) {
+		case *tree.Addr:
+			if v := rootOf(e.X); v != nil {
+				v.Escapes = true
+			}
+		case *tree.Convert:
+			unused[e.X] = unused[e.X] || e.To.Kind == tree.Void
+		case *tree.Call:
+			if callee := p.functions[e.Func]; callee != nil && callee.bodyAt != 0 && !callee.returns && !callee.system && e.Of.Kind != tree.Void && !unused[e] {
+				p.fail(e.Pos, "the result of %s is used, but that function has no return statement with a value", callee.displayName())
+			}
+		}
+	})
+}
+
+// rootOf returns the variable that a place is a part of, unless it is reached through a pointer.
+func rootOf(place tree.Expr) *tree.Var {
+	switch e := place.(type) {
+	case *tree.Ref:
+		return e.Var
+	case *tree.Member:
+		return rootOf(e.X)
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package cfront
+
+import (
+	"regexp"
+	"strings"
+)
+
+// absent is what Warpbook does not have, by the headers and the names that belong to it.
+var absent = []struct {
+	what           string
+	headers, names string // regular expressions for the whole of one
+}{
+	{"cuBLAS", `cublas.*`, `cublas[A-Z].*|CUBLAS_.*`},
+	{"cuFFT", `cufft.*`, `cufft[A-Z].*`},
+	{"cuRAND", `curand.*`, `curand([A-Z_].*)?`},
+	{"cuSPARSE", `cusparse.*`, `cusparse[A-Z].*`},
+	{"cuSOLVER", `cusolver.*|helper_cusolver\.h`, `cusolver[A-Z].*`},
+	{"cuDNN", `cudnn.*`, `cudnn[A-Z].*`},
+	{"NCCL", `nccl.*`, ``},
+	{"NPP", `npp.*`, ``},
+	{"NVML", `nvml\.h`, ``},
+	{"NVRTC in a program", `nvrtc.*`, `nvrtc[A-Z].*`},
+	{"Thrust", `thrust/.*`, `thrust`},
+	{"CUB", `cub/.*`, `cub`},
+	{"CUTLASS", `cutlass/.*|cute/.*`, ``},
+	{"libcu++", `cuda/.*|cuda_pipeline.*|cuda_awbarrier.*|cooperative_groups/memcpy_async\.h`, `__pipeline_.*`},
+	{"tensor cores", `mma\.h`, `nvcuda|wmma`},
+	{"bfloat16 and 8-bit floats", `cuda_bf16\.h|cuda_fp[468]\.h`, `(__)?nv_bfloat16.*`},
+	{"textures and surfaces", `texture_.*|surface_.*|channel_descriptor\.h`,
+		`texture|surface|(tex|surf)([123]D|Cubemap).*|cuda(\w*Texture\w*|\w*Surface\w*|\w*Array\w*|ResourceDesc|\w*ChannelDesc|ChannelFormat\w*|MipmappedArray\w*)`},
+	{"OpenGL, Vulkan or Direct3D", `(GL|GLUT|GLFW|GLES\d?|EGL|OpenGL|vulkan)/.*|cuda_(gl|egl|d3d\d+)_interop\.h|helper_gl\.h|d3d.*`, `cudaGraphics.*|cudaGL.*`},
+	{"CUDA's driver API", `helper_cuda_drvapi\.h|cudaTypedefs\.h`, `cu(Init|Ctx|Device|Module|Mem|Launch|Stream|Event|Link|Func|Get|Driver).*|CU(device|context|module|function|result|stream|event).*`},
+	{"sharing memory between processes", `helper_multiprocess\.h`, `cudaIpc.*`},
+	{"thread block clusters", ``, `cooperative_groups::(this_cluster|cluster_group)`},
+	{"OpenMP", `omp\.h`, `omp_.*`},
+	{"OpenACC", `openacc\.h`, ``},
+	{"MPI", `mpi\.h`, `MPI_.*`},
+	{"OpenCV", `opencv.*`, ``},
+	{"PyTorch", `(torch|ATen|c10)/.*`, ``},
+	{"Windows' own headers", `(?i)windows\.h|conio\.h|tchar\.h`, ``},
+	{"threads of the C++ library", `thread|mutex|future|atomic|condition_variable`, `std::(thread|mutex|async|atomic)`},
+	{"x86 intrinsics", `[a-z]mmintrin\.h|x86intrin\.h`, ``},
+}
+
+func whole(pattern, text string) bool {
+	return pattern != "" && regexp.MustCompile(`^(`+pattern+`)$`).MatchString(text)
+}
+
+const scope = "it runs programs that need only the CUDA runtime and the standard library"
+
+func missingHeader(header string) string {
+	for _, a := range absent {
+		if whole(a.headers, header) {
+			return "Warpbook does not support " + a.what + " (" + header + "): " + scope
+		}
+	}
+	if !strings.ContainsAny(header, "./") || strings.HasPrefix(header, "sys/") {
+		return "Warpbook does not support the header <" + header + ">"
+	}
+	return ""
+}
+
+// declaredBy has the names that a program most often uses without their header.
+var declaredBy = map[string]string{
+	"assert.h":             `assert`,
+	"stdint.h":             `u?int(8|16|32|64|ptr)_t|U?INT\d+_M(AX|IN)`,
+	"float.h":              `(FLT|DBL)_(MAX|MIN|EPSILON)`,
+	"sys/time.h":           `gettimeofday|timeval`,
+	"cuda_fp16.h":          `(__)?half2?|__float2half|__half2float`,
+	"cooperative_groups.h": `cooperative_groups`,
+	"helper_cuda.h":        `checkCudaErrors|getLastCudaError|findCudaDevice`,
+	"iostream":             `std::(cout|cerr|cin|endl)`,
+	"iomanip":              `std::(setw|setprecision|setfill)`,
+	"sstream":              `std::[io]?stringstream`,
+	"fstream":              `std::[io]?fstream`,
+	"vector":               `std::vector`,
+	"array":                `std::array`,
+	"string":               `std::(string|to_string)`,
+	"algorithm":            `std::(sort|fill|generate|copy|transform|m(in|ax)_element)`,
+	"numeric":              `std::(accumulate|iota)`,
+	"chrono":               `std::chrono`,
+	"random":               `std::(mt19937|random_device|uniform_(int|real)_distribution)`,
+	"memory":               `std::((unique|shared)_ptr|make_(unique|shared))`,
+	"limits":               `std::numeric_limits`,
+	"map":                  `std::map`,
+}
+
+// unknownName says why a name is not declared, if it can tell.
+func unknownName(name string) string {
+	for _, a := range absent {
+		if whole(a.names, name) {
+			return "Warpbook does not support " + a.what + " (" + name + "): " + scope
+		}
+	}
+	for header, names := range declaredBy {
+		if whole(names, name) {
+			return name + " is not declared; add #include <" + header + ">"
+		}
+	}
+	return ""
+}
