@@ -227,7 +227,8 @@ func (p *parser) invoke(f *function, object *value, args []tree.Expr, pos Pos, d
 	case f.virtual && !direct:
 		hold, this := p.held(call.Args[0], pos)
 		slot := &tree.Index{Pos: pos, Name: "the virtual functions", Of: tree.Pointer.Type(), X: p.vtablePointer(p.pointee(this, f.class.t, "", pos), pos), I: p.constantOf(p.integer, uint64(f.slot))}
-		call.Args[0], call.Pointer = this, after([]tree.Stmt{hold}, p.cast(slot, p.pointerTo(f.t)))
+		call.Args[0], call.Pointer = this, p.cast(slot, p.pointerTo(f.t))
+		return p.preceded([]tree.Stmt{hold}, p.result(result, call, pos))
 	case !p.unevaluated:
 		call.Func = p.use(f, pos)
 	}
@@ -297,15 +298,15 @@ func (p *parser) launch(kernel value) value {
 		l.Stream = p.passed(shape[3], stream)
 	}
 	var args []value
+	var t *ctype
 	args, l.Written = p.arguments("(")
 	if kernel.set != nil {
 		c := p.resolveCall(kernel.set, args, pos)
 		if !c.f.kernel {
 			p.fail(pos, "%s is not a kernel, so it cannot be launched; mark it __global__", c.f.displayName())
 		}
-		l.Kernel, args = p.read(p.functionValue(c.f, value{pos: pos})).x, p.valuesOf(c, pos)
+		l.Kernel, t, args = p.read(p.functionValue(c.f, value{pos: pos})).x, c.f.t, p.valuesOf(c, pos)
 	} else {
-		var t *ctype
 		if l.Kernel, t = p.functionPointer(kernel); len(args) != len(t.params) {
 			p.fail(pos, "this kernel takes %s, but the launch gives %s", t.spellParams(), describeAll(args))
 		}
@@ -313,8 +314,10 @@ func (p *parser) launch(kernel value) value {
 			args[i] = p.converted(args[i], t.params[i])
 		}
 	}
-	for _, arg := range args { // a kernel gets the bytes of an object, whose copy stays on the host
-		if p.inMemory(arg.t) {
+	for i, arg := range args {
+		if t.params[i].isReference() {
+			arg = p.address(arg, pos)
+		} else if p.inMemory(arg.t) { // a kernel gets the bytes of an object, whose copy stays on the host
 			arg = p.inPlace(arg)
 		}
 		l.Args = append(l.Args, p.read(arg).x)

@@ -114,7 +114,7 @@ func (p *parser) unary() value {
 // typeInBrackets reads (type) if that comes next.
 func (p *parser) typeInBrackets() (t *ctype) {
 	start := p.at
-	if p.accept("(") && p.atType() {
+	if p.foldDots(start) == 0 && p.accept("(") && p.atType() {
 		outer := p.closer
 		p.closer = noCloser
 		t, p.closer = p.typeName(), outer

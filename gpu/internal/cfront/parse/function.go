@@ -128,10 +128,13 @@ func (p *parser) functionDeclaration(s *specifiers, d *declarator) (ended bool) 
 		p.fail(d.pos, "%s is defined inside another function, which C does not allow; is a '}' missing above?", d.text)
 	}
 	p.skipDeclaration()
-	if !f.system && !f.generic() {
-		if p.use(f, d.pos); p.scope.home().class == nil {
-			p.recovering(func() { p.compile(f) })
-		}
+	switch {
+	case f.system || f.generic():
+	case p.scope.home().class != nil:
+		p.methods = append(p.methods, f)
+	default:
+		p.use(f, d.pos)
+		p.recovering(func() { p.compile(f) })
 	}
 	return true
 }
@@ -317,13 +320,6 @@ func (p *parser) functionBody(f *function) {
 	}
 	if !f.t.elem.dependent && p.inMemory(f.t.elem) {
 		b.result, b.builds = params[0], p.alwaysReturned(f)
-	}
-	if f.kernel {
-		for _, param := range f.params {
-			if param.t.isReference() {
-				p.fail(param.pos, "a kernel's parameter such as %s cannot be a reference, which would point into the host's memory; pass it by value, or pass a pointer to device memory", param.name)
-			}
-		}
 	}
 	p.declareParameters(f.signature, params[own:])
 	switch {

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,11 +23,15 @@ func entityOf(a argument) *entity {
 }
 
 // bound returns the scope in which t's parameters mean the arguments, as many as there are.
-func (t *template) bound(args []argument) *scope {
+func (p *parser) bound(t *template, args []argument) *scope {
 	s := t.scope.child()
 	s.template = true
 	for i, a := range args {
-		s.add(t.params[i].name, entityOf(a))
+		e := entityOf(a)
+		if a.isPack && !t.params[i].isValue {
+			e.typ = p.opaque // which tells that it holds types
+		}
+		s.add(t.params[i].name, e)
 	}
 	return s
 }
@@ -53,7 +58,7 @@ func (p *parser) settle(t *template, b bindings, pos Pos) []argument {
 	for _, param := range t.params {
 		var a argument
 		read := func(at int, read func()) {
-			p.apart(at, t.bound(args), func() {
+			p.apart(at, p.bound(t, args), func() {
 				p.dependent, p.closer = slices.ContainsFunc(args, argument.dependent), closesTemplate
 				read()
 			})
@@ -122,14 +127,14 @@ func (p *parser) specialize(t *template, written []argument, pos Pos) *entity {
 	e := &entity{pos: t.pos}
 	switch {
 	case t.kind == aliasTemplate:
-		p.apart(t.at, t.bound(args), func() {
+		p.apart(t.at, p.bound(t, args), func() {
 			p.dependent = dependent
 			e.typ = p.typeName()
 		})
 	case t.kind == variableTemplate && dependent:
 		e.constant = &argument{isValue: true, opaque: true}
 	case t.kind == variableTemplate:
-		in := t.bound(args).child()
+		in := p.bound(t, args).child()
 		in.namespace = true
 		p.apart(t.at, in, func() { p.simpleDeclaration(false) })
 		e = in.names[t.name]
@@ -159,7 +164,7 @@ func (p *parser) instantiateClass(c *class) {
 	if args == nil {
 		args = p.settle(c.template, p.given(c.template, c.args, c.pos), c.pos)
 	}
-	in := chosen.bound(args)
+	in := p.bound(chosen, args)
 	c.scope.parent, c.scope.hasPacks = in, in.hasPacks
 	p.apart(chosen.at, in, func() {
 		key, own := p.next().text, &specifiers{}
@@ -181,7 +186,7 @@ func (p *parser) fitPartial(partial *template, c *class) (args []argument, ok bo
 	}
 	failed := p.attempt(func() {
 		args = p.settle(partial, b, c.pos)
-		p.apart(partial.patternAt+1, partial.bound(args), func() {
+		p.apart(partial.patternAt+1, p.bound(partial, args), func() {
 			p.attributes(&specifiers{})
 			ok = p.name().t == c.t
 		})
@@ -192,7 +197,7 @@ func (p *parser) fitPartial(partial *template, c *class) (args []argument, ok bo
 // instantiate returns a function template's instance, or nil if the arguments do not fit it.
 func (p *parser) instantiate(generic *function, b bindings, pos Pos) (f *function) {
 	t := generic.template
-	_ = p.attempt(func() {
+	failed := p.attempt(func() {
 		args := p.settle(t, b, pos)
 		key := keyOf(args)
 		if known, ok := t.functions[key]; ok {
@@ -205,12 +210,13 @@ func (p *parser) instantiate(generic *function, b bindings, pos Pos) (f *functio
 		f.origin, f.args, f.access, f.class, f.static = t, args, generic.access, generic.class, generic.static
 		t.functions[key] = f
 	})
+	t.misfit = cmp.Or(failed, t.misfit)
 	return f
 }
 
 // readInstance reads one of a function template's declarations with arguments.
 func (p *parser) readInstance(generic *function, t *template, args []argument) (f *function) {
-	p.apart(t.at, t.bound(args), func() {
+	p.apart(t.at, p.bound(t, args), func() {
 		if generic.class != nil && generic.class.closure != nil {
 			f = p.lambdaSignature(generic.class)
 			return
@@ -243,7 +249,7 @@ func (p *parser) defineOutOfLine(c *class, text string) {
 	for _, member := range c.template.members {
 		if b := unbound(member); member.name == text && !member.applied[c] && p.deduceArguments(member.pattern, c.args, b) {
 			member.applied[c] = true
-			p.apart(member.at, member.bound(p.settle(member, b, c.pos)), p.declaration)
+			p.apart(member.at, p.bound(member, p.settle(member, b, c.pos)), p.declaration)
 		}
 	}
 }
@@ -296,14 +302,19 @@ func (p *parser) packLength(start, end int) int {
 	return -1
 }
 
-// fold reads what is inside (pack op ...), (... op pack) or (a op ... op b), if that comes next.
-func (p *parser) fold() (value, bool) {
-	end, dots := p.tokens[p.at-1].match, 0
-	for i := p.at; p.scope.hasPacks && i < end; i = max(i, p.tokens[i].match) + 1 {
-		if p.tokens[i].text == "..." && !p.tokens[i-1].isName() && p.tokens[i-1].text != "sizeof" && p.tokens[i-1].text != ">" && p.tokens[i-1].text != ")" {
-			dots = i
+// foldDots returns the index of the ... of a fold that is in the brackets at open, or 0.
+func (p *parser) foldDots(open int) int {
+	for i := open + 1; p.scope.hasPacks && i < p.tokens[open].match; i = max(i, p.tokens[i].match) + 1 {
+		if before := p.tokens[i-1].text; p.tokens[i].text == "..." && (before == "(" || before == "," || precedence[before] > 0 && before != ">") {
+			return i
 		}
 	}
+	return 0
+}
+
+// fold reads what is inside (pack op ...), (... op pack) or (a op ... op b), if that comes next.
+func (p *parser) fold() (value, bool) {
+	end, dots := p.tokens[p.at-1].match, p.foldDots(p.at-1)
 	if dots == 0 {
 		return value{}, false
 	}

@@ -8,7 +8,10 @@ import (
 
 // link compiles what has been put off, and completes the program.
 func (p *parser) link() {
-	for funcs, globals := 0, 0; funcs < len(p.pending) || globals < len(p.used); {
+	for funcs, globals := 0, 0; funcs < len(p.pending) || globals < len(p.used) || len(p.methods) > 0; {
+		for ; len(p.methods) > 0; p.methods = p.methods[1:] {
+			p.use(p.methods[0], p.methods[0].pos)
+		}
 		for ; funcs < len(p.pending); funcs++ {
 			p.recovering(func() { p.linkFunction(p.pending[funcs]) })
 		}

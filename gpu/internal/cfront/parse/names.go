@@ -184,6 +184,11 @@ func (p *parser) operatorName(n *name) {
 // peekName reads a name without passing it, and returns the index after it too.
 func (p *parser) peekName() (name, int) {
 	start := p.at
+	if p.scope.hasPacks && p.packIndex == 0 { // an expansion may be about to start
+		if e := p.scope.lookup(p.token().text); e != nil && e.isPack {
+			return name{text: p.token().text, entity: e, t: e.typ}, start + 1
+		}
+	}
 	n := p.name()
 	end := p.at
 	p.at = start

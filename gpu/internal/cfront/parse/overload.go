@@ -158,7 +158,11 @@ func (p *parser) noneFits(functions []*function, written []argument, object *val
 		if len(near) > len(forms) {
 			forms = append(forms, fmt.Sprint(len(near)-len(forms), " more"))
 		}
-		return fmt.Sprintf("%s cannot be called with %s; it takes %s", near[0].displayName(), describeAll(args), strings.Join(forms, " or "))
+		text := fmt.Sprintf("%s cannot be called with %s; it takes %s", near[0].displayName(), describeAll(args), strings.Join(forms, " or "))
+		if t := near[0].template; len(near) == 1 && t != nil && t.misfit != nil {
+			text += ", and " + t.misfit.error().Message
+		}
+		return text
 	}))
 }
 

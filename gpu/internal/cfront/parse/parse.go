@@ -56,6 +56,7 @@ type parser struct {
 	start     *body       // of Program.Start
 	finish    []tree.Stmt // of Program.Finish, in reverse
 	pending   []*function // used, and perhaps not yet compiled
+	methods   []*function // the user's, whose bodies stand in their classes
 	functions map[*tree.Func]*function
 	used      []*variable // globals
 	literals  map[string]*tree.Var

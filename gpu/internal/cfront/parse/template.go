@@ -34,6 +34,7 @@ type template struct {
 
 	entities  map[string]*entity
 	functions map[string]*function // nil for arguments that do not fit
+	misfit    *failure             // why the last arguments that were new did not fit
 	applied   map[*class]bool      // of a member: the instances that have it
 }
 
@@ -400,5 +401,5 @@ func (p *parser) valueArgument() argument {
 }
 
 func (e *entity) dependent() bool {
-	return e.typ != nil && e.typ.dependent || e.constant != nil && e.constant.dependent() || e.template != nil && e.template.kind == parameterTemplate
+	return !e.isPack && e.typ != nil && e.typ.dependent || e.constant != nil && e.constant.dependent() || e.template != nil && e.template.kind == parameterTemplate
 }

@@ -109,11 +109,13 @@ func (p *parser) inPlace(v value) value {
 	}
 	made := p.temporary(p.sized(v.t, v.pos))
 	place := ref(made, v.pos)
-	stmts := declared(made, p.buildIn(place, v), v.pos)
-	if destroy := p.destroy(place, v.t, v.pos); destroy != nil && p.temps != nil {
+	stmts := p.buildIn(place, v)
+	if destroy := p.destroy(place, v.t, v.pos); destroy == nil || p.temps == nil {
+		stmts = declared(made, stmts, v.pos)
+	} else {
 		alive := p.temporary(lower(p.boolean))
 		stmts = append(stmts, store(ref(alive, v.pos), p.truth(true), v.pos))
-		p.temps.flags = append(p.temps.flags, declare(alive, p.truth(false), v.pos))
+		p.temps.flags = append(p.temps.flags, declare(made, nil, v.pos), declare(alive, p.truth(false), v.pos))
 		p.temps.ends = append(p.temps.ends, when(ref(alive, v.pos), v.pos, destroy...))
 	}
 	return value{t: v.t, category: xvalue, pos: v.pos, x: p.pointee(after(stmts, p.addressOf(place, p.pointerTo(v.t))), v.t, "", v.pos)}
