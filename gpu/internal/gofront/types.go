@@ -97,6 +97,8 @@ func (c *compiler) buildType(t types.Type) (*ir.Type, *problem) {
 		return nil, noBuffers
 	case isGPUType(t, "Thread"):
 		return nil, noThreadData
+	case isGPUType(t, "Half"): // cells see only a stand-in for its field
+		return ir.StructOf("Half", []ir.Field{{Name: "bits", Type: ir.U16.Type()}}), nil
 	case isEmpty(t):
 		return nil, noEmpty
 	}
