@@ -146,7 +146,7 @@ func (e *Binary) Operands() []Expr { return present(e.X, e.Y) }
 
 // Convert changes a number's type. A float that a 32- or 64-bit integer cannot hold
 // gives the nearest value that it can, and NaN gives 0; narrower integers go by way of int32.
-// A Raw converts to and from a uint64.
+// A Raw converts to and from a uint64, and a bool to an integer.
 type Convert struct {
 	To Kind
 	X  Expr

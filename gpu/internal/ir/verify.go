@@ -200,7 +200,7 @@ func (v *verifier) expr(e Expr) {
 		v.binary(e)
 	case *Convert:
 		from := e.X.Type().Kind
-		v.require(isNumber(e.To) && isNumber(from) || e.To == Raw && from == U64 || e.To == U64 && from == Raw, e, "not between numbers")
+		v.require(isNumber(e.To) && isNumber(from) || e.To.Integer() && from == Bool || e.To == Raw && from == U64 || e.To == U64 && from == Raw, e, "not between numbers")
 	case *AddressOf:
 		v.require(v.hasRawAddress(e.X), e, "it has no raw address")
 	case *Advance:

@@ -137,7 +137,7 @@ func (p *parser) keepVolatile(place tree.Expr, t *ctype, name string, pos Pos) t
 // element returns an element of a place of type array.
 func (p *parser) element(place tree.Expr, array *ctype, i tree.Expr, pos Pos) tree.Expr {
 	index := &tree.Index{Pos: pos, Of: lower(array.elem), X: p.addressOf(place, p.pointerTo(array.elem)), I: i}
-	if v := rootOf(place); v != nil {
+	if v := tree.Root(place); v != nil {
 		index.Name = v.Name
 	}
 	return index

@@ -69,7 +69,7 @@ func (p *parser) inspect(f *tree.Func) {
 	}, func(e tree.Expr) {
 		switch e := e.(type) {
 		case *tree.Addr:
-			if v := rootOf(e.X); v != nil {
+			if v := tree.Root(e.X); v != nil {
 				v.Escapes = true
 			}
 		case *tree.Convert:
@@ -82,13 +82,3 @@ func (p *parser) inspect(f *tree.Func) {
 	})
 }
 
-// rootOf returns the variable that a place is a part of, unless it is reached through a pointer.
-func rootOf(place tree.Expr) *tree.Var {
-	switch e := place.(type) {
-	case *tree.Ref:
-		return e.Var
-	case *tree.Member:
-		return rootOf(e.X)
-	}
-	return nil
-}

@@ -159,7 +159,7 @@ func (p *parser) writable(v value, op string, pos Pos) value {
 	if v = p.typed(v); v.variable != nil {
 		what = v.variable.name
 	}
-	root := rootOf(v.x)
+	root := tree.Root(v.x)
 	switch {
 	case root != nil && root.Space == tree.Builtin:
 		p.fail(pos, "%s cannot be changed; copy it to a variable of your own", root.Name)

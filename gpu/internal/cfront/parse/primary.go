@@ -253,7 +253,7 @@ func (p *parser) typeid() value {
 	key := "typeid " + text
 	if p.literals[key] == nil {
 		p.literals[key] = p.hiddenGlobal(key, lower(info), tree.Static)
-		p.literals[key].Relocs = []tree.Reloc{{Target: rootOf(p.stringValue([]byte(text), pos).x)}}
+		p.literals[key].Relocs = []tree.Reloc{{Target: tree.Root(p.stringValue([]byte(text), pos).x)}}
 	}
 	return value{t: p.qualified(info, isConst), category: lvalue, pos: pos, x: ref(p.literals[key], pos)}
 }

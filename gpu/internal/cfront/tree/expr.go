@@ -170,3 +170,14 @@ func IsPlace(e Expr) bool {
 	}
 	return false
 }
+
+// Root returns the variable that a place is a part of, unless it is reached through a pointer.
+func Root(place Expr) *Var {
+	switch e := place.(type) {
+	case *Ref:
+		return e.Var
+	case *Member:
+		return Root(e.X)
+	}
+	return nil
+}

@@ -31,7 +31,10 @@ type object struct {
 	scope    *scope
 	holds    []edge
 
-	use *ir.Use // of a global or shared array
+	use  *ir.Use // of a global or shared array
+	unit *int
+	// exposed marks a variable whose Raw has been taken, so that it may hold any bytes.
+	exposed bool
 }
 
 // location is an object, or the field of it that a path such as "2.0." names. All
@@ -99,24 +102,30 @@ type analysis struct {
 	live     map[*ir.Var]*object // there is no recursion, so a variable has one object at a time
 	shared   map[*ir.Shared]*object
 	changed  bool
+	// anywhere is what a Raw of unknown origin points into, and locals what one into a variable does.
+	anywhere, locals *object
 }
 
-// Analyze sets the Use of each of a kernel's arrays.
-func Analyze(k *ir.Kernel, observer Observer) {
+// Analyze sets the Use of each of a kernel's arrays, and the Unit of those that Raws reach.
+// It returns what the kernel may do to any other memory. The observer may be nil.
+func Analyze(k *ir.Kernel, observer Observer) (elsewhere Reach) {
 	a := &analysis{observer: observer, root: &scope{}, live: map[*ir.Var]*object{}, shared: map[*ir.Shared]*object{}}
 	a.root.result = &object{scope: a.root}
+	a.anywhere, a.locals = &object{use: &elsewhere.Use, unit: &elsewhere.Unit}, &object{use: new(ir.Use), unit: new(int)}
 	for _, p := range k.Params {
 		if p.Var.Of.Kind == ir.Slice {
-			a.objectOf(p.Var).holds = []edge{{to: location{object: &object{use: &p.Use}}}}
+			a.objectOf(p.Var).holds = []edge{{to: location{object: &object{use: &p.Use, unit: &p.Unit}}}}
 		}
 	}
 	for _, s := range k.Shared {
-		a.shared[s] = &object{use: &s.Use}
+		a.shared[s] = &object{use: &s.Use, unit: &s.Unit}
 	}
 	for a.changed = true; a.changed; {
 		a.changed = false
 		a.statements(k.Body, a.root)
 	}
+	elsewhere.spread(k)
+	return elsewhere
 }
 
 func (a *analysis) objectOf(v *ir.Var) *object {
@@ -177,7 +186,7 @@ func (a *analysis) assign(s *ir.Assign, in *scope) {
 func (a *analysis) access(o *object, use ir.Use, pos source.Pos) {
 	if o.use != nil {
 		*o.use |= use
-	} else if use != ir.Reads {
+	} else if use != ir.Reads && a.observer != nil {
 		a.observer.Changed(pos, o.variable, use)
 	}
 }
@@ -209,6 +218,8 @@ func (a *analysis) locations(place ir.Expr, in *scope) []location {
 			found[i].path += fieldPath(e.Field)
 		}
 		return found
+	case *ir.Pointee:
+		return a.pointee(e, in)
 	case *ir.Index:
 		a.value(e.I, in)
 		return a.elements(e.X, in)
@@ -262,6 +273,7 @@ func (a *analysis) value(e ir.Expr, in *scope) []edge {
 		for _, at := range a.locations(e, in) {
 			a.access(at.object, ir.Reads, source.Pos{})
 			edges = append(edges, under(at.object.holds, at.path)...)
+			edges = append(edges, a.unknownRaws(at.object, e.Type())...)
 		}
 		return edges
 	}
@@ -282,6 +294,16 @@ func (a *analysis) value(e ir.Expr, in *scope) []edge {
 	case *ir.Index:
 		a.value(e.I, in)
 		return a.value(e.X, in)
+	case *ir.AddressOf:
+		return a.addressOf(e.X, in)
+	case *ir.Advance:
+		a.value(e.I, in)
+		return a.value(e.X, in)
+	case *ir.Convert:
+		if a.value(e.X, in); e.To == ir.Raw {
+			return pointersTo([]location{{object: a.anywhere}})
+		}
+		return nil
 	case *ir.Composite:
 		return a.composite(e, in)
 	case *ir.Call:
