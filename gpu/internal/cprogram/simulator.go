@@ -1,11 +1,13 @@
 package cprogram
 
 import (
-	"errors"
+	"cmp"
 	"slices"
 
+	"warpbook/gpu/internal/cfront/devicecode"
 	"warpbook/gpu/internal/cfront/tree"
 	"warpbook/gpu/internal/cprogram/cudart"
+	"warpbook/gpu/internal/launch"
 	"warpbook/internal/run/device"
 )
 
@@ -63,5 +65,31 @@ func (s Simulator) Attribute(attribute cudart.Attribute) (int, bool) {
 
 // Load implements [cudart.Backend].
 func (s Simulator) Load(p *tree.Program, kernel *tree.Func) (cudart.Kernel, error) {
-	return nil, errors.New("kernels cannot be lowered yet")
+	lowered, err := devicecode.Lower(p, kernel)
+	return simulated{s, lowered}, err
+}
+
+type simulated struct {
+	Simulator
+	kernel *devicecode.Kernel
+}
+
+func (s simulated) Resources() cudart.Resources {
+	return cudart.Resources{Registers: launch.AssumedRegisters, StaticSharedBytes: s.kernel.StaticSharedBytes(), CountsClockCalls: s.kernel.ReadsClock}
+}
+
+func (s simulated) Launch(caller launch.Caller, r cudart.Request, memory cudart.Memory) cudart.Outcome {
+	call := s.kernel.Call(r.SharedBytes, r.Args, memory)
+	outcome := cudart.Outcome{Result: launch.Run(caller, call, r.Shape, launch.Options{
+		Device: launch.Device{Spec: s.Device}, Seed: s.Seed, Unchecked: r.Unchecked, SharedOptIn: r.SharedOptIn, Reads: r.Reads,
+	})}
+	if outcome.Record.Checked {
+		outcome.Time = cudart.EstimateTime(s, outcome.Record)
+	}
+	children, err := call.Children()
+	outcome.Misuse = cmp.Or(outcome.Misuse, err)
+	for _, c := range children {
+		outcome.Children = append(outcome.Children, cudart.Child{Kernel: c.Kernel, Pos: c.Pos, Request: cudart.Request{Shape: c.Shape, SharedBytes: c.SharedBytes, Args: c.Args}})
+	}
+	return outcome
 }

@@ -19,8 +19,8 @@ import (
 	"warpbook/internal/run/stream"
 )
 
-// assumedRegisters is what the simulator assumes that a thread uses.
-const assumedRegisters = 32
+// AssumedRegisters is what the simulator assumes that a thread uses.
+const AssumedRegisters = 32
 
 // Device is where a launch runs.
 type Device struct {
@@ -150,7 +150,7 @@ func (a *attempt) findResources() error {
 		return err
 	}
 	if l.Registers, l.RegistersAssumed = a.Registers, true; l.Registers == 0 {
-		l.Registers = assumedRegisters
+		l.Registers = AssumedRegisters
 	}
 	if a.MaxRegisters > 0 {
 		l.Registers = min(l.Registers, a.MaxRegisters)

@@ -316,6 +316,9 @@ func (p *parser) condition(v value) tree.Expr {
 // asScalar reads an operand of a built-in operator. An object takes part through its conversion.
 func (p *parser) asScalar(v value) value {
 	if v = p.typed(v); !v.isClass() || !p.complete(v.t.class) {
+		if t := p.promotedField(v); t != v.t {
+			return value{t: t, pos: v.pos, x: p.cast(p.read(v).x, t)}
+		}
 		return p.read(v)
 	}
 	var to *ctype
@@ -328,4 +331,12 @@ func (p *parser) asScalar(v value) value {
 		return v
 	}
 	return p.converted(v, to)
+}
+
+// promotedField returns int for a bit-field that an int can hold, and otherwise v's type.
+func (p *parser) promotedField(v value) *ctype {
+	if v.bitField != nil && v.bitField.width < 32 && v.t.kind == numberKind {
+		return p.integer
+	}
+	return v.t
 }

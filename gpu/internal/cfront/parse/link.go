@@ -81,4 +81,3 @@ func (p *parser) inspect(f *tree.Func) {
 		}
 	})
 }
-

@@ -243,7 +243,7 @@ func (p *parser) update(op tree.Op, to, by value, post bool, pos Pos) value {
 		p.badOperands(string(op)+"=", to.t, by.t, pos)
 	}
 	to = p.writable(to, string(op)+"=", pos)
-	in := p.operandType(op, to.t, by.t)
+	in := p.operandType(op, p.promotedField(to), by.t)
 	var operand tree.Expr
 	switch {
 	case to.t.kind == pointerKind && by.t.isInteger() && (op == tree.Add || op == tree.Sub):

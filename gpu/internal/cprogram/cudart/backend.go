@@ -3,8 +3,8 @@ package cudart
 import (
 	"time"
 
+	"warpbook/gpu/internal/cfront/devicecode"
 	"warpbook/gpu/internal/cfront/tree"
-	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/launch"
 	"warpbook/internal/cell/source"
 	"warpbook/internal/run/device"
@@ -30,7 +30,11 @@ type Kernel interface {
 }
 
 // Resources is what a kernel needs, for each thread and, of shared memory, for each block.
-type Resources struct{ Registers, LocalBytes, StaticSharedBytes int }
+type Resources struct {
+	Registers, LocalBytes, StaticSharedBytes int
+	// CountsClockCalls says that the kernel reads a clock which does not tell time.
+	CountsClockCalls bool
+}
 
 // Request is a launch.
 type Request struct {
@@ -58,14 +62,4 @@ type Child struct {
 }
 
 // Memory is the program's memory as a kernel sees it.
-type Memory interface {
-	// Find returns the allocation that an address is into, if the device can reach it.
-	Find(address uint64) (job.Allocation, bool)
-	// All returns every such allocation.
-	All() []job.Allocation
-	// Global returns the address of a variable.
-	Global(v *tree.Var) uint64
-	// Explain and Printf are as in job.Job.
-	Explain(address uint64) string
-	Printf(format string, args []uint64) []byte
-}
+type Memory = devicecode.Memory

@@ -177,6 +177,9 @@ func (r *Runtime) launch(k *kernel, request Request, q *queue, call site, pos so
 		failed.Kind, failed.Pos = record.BadLaunch, pos
 		return failed
 	}
+	if k.Resources().CountsClockCalls {
+		r.SayOnce("On the simulator, clock() in a kernel tells no time: it only grows with each call.")
+	}
 	request.SharedOptIn = request.SharedBytes <= k.maxDynamicShared
 	request.Reads = r.overlaps || q != r.legacy
 	r.Flush()
