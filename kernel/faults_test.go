@@ -123,4 +123,7 @@ func TestLimitsAreTheFractionsThatTheManualStates(t *testing.T) {
 	n.wantIn(n.run(fmt.Sprintf(buffer, 1)).String(), "over the limit of 128 MiB")
 	n.wantIn(n.run(fmt.Sprintf(checked, 0)).reply.Raw, `"ename":"LaunchError"`, "race")
 	n.wantIn(n.run(fmt.Sprintf(checked, 1)).String(), "the limit is 32 MiB")
+	n.run("ballast := make([]byte, 80<<20)")
+	n.wantIn(n.run(fmt.Sprintf(checked, 0)).String(), "more than the memory limit leaves")
+	n.want(n.run("len(ballast) >> 20"), "execute_result:80")
 }

@@ -28,6 +28,9 @@ type stoppedError struct {
 func (e *stoppedError) Error() string { return e.message }
 func (e *stoppedError) Unwrap() error { return e.cause }
 
+// StoppedLaunch tells the notebook that this is no failure of the goroutine that launched.
+func (e *stoppedError) StoppedLaunch() {}
+
 // explainStop shows what a launch had printed when it was interrupted or ran out of steps,
 // and returns an error that says where its threads were and what became of its arrays.
 func (a *attempt) explainStop(cause error) error {

@@ -19,6 +19,9 @@ import (
 // The checks can need several times as much again.
 const maxCheckedBytes = 1 << 30
 
+// detectorFactor is how many times its arrays' size the records of a narrow run take.
+const detectorFactor = 5
+
 // memory is the global memory of a launch.
 type memory struct {
 	job  *job.Job
@@ -75,6 +78,9 @@ func affordable(j *job.Job, o Options, narrow bool) error {
 	case int64(charged) > limit:
 		return fmt.Errorf("%w: it may have a race, and finding out takes a record of each of %d numbers, where the limit is %d; launch it on smaller arrays",
 			ErrTooLarge, charged/4, limit/4)
+	case narrow && charged > 1<<20 && !memlimit.Fits(detectorFactor*int64(charged)):
+		return fmt.Errorf("%w: it may have a race, and finding out takes %d MiB, more than the memory limit leaves; launch it on smaller arrays, or set those that you no longer need to nil",
+			ErrTooLarge, detectorFactor*charged>>20)
 	}
 	return nil
 }

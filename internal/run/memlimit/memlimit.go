@@ -3,7 +3,9 @@
 package memlimit
 
 import (
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"sync/atomic"
 )
 
@@ -23,4 +25,17 @@ func Bytes() int64 {
 		return bytes
 	}
 	return debug.SetMemoryLimit(-1)
+}
+
+// Fits reports whether so many more bytes stay within the limit. It collects garbage before it says no.
+func Fits(bytes int64) bool {
+	fits := func() bool {
+		heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+		metrics.Read(heap)
+		return int64(heap[0].Value.Uint64()) <= Bytes()-bytes
+	}
+	if !fits() {
+		runtime.GC()
+	}
+	return fits()
 }

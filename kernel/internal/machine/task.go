@@ -195,10 +195,16 @@ func (th *thread) run(f func()) bool {
 	defer th.register()()
 	defer th.setUnwinding(false)
 	p := th.try(nil, f)
-	if p != nil {
+	if p == nil {
+		return true
+	}
+	// An interrupt of a later cell stops a launch that is in its way.
+	if _, stopped := p.value.(interface{ StoppedLaunch() }); stopped && !th.first && th.task.ctx.Err() == nil {
+		th.task.report(&Stop{Cause: Interrupted, Trace: p.origin.trace(), Text: fmt.Sprint(p.value)}, true)
+	} else {
 		th.fail(&Stop{Cause: Panicked, Value: p.value, Trace: p.origin.trace(), Text: fmt.Sprint(p.value)})
 	}
-	return p == nil
+	return false
 }
 
 func (th *thread) fail(why *Stop) {

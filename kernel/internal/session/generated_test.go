@@ -34,7 +34,8 @@ func TestGeneratedProgramsPrintWhatGoPrints(t *testing.T) {
 }
 
 // generator writes programs whose output the language specification settles: expressions
-// have no effect but to panic, and which of two panics came first is not printed.
+// have no effect but to panic, and which of two panics came first is not printed. A tuple
+// assignment never panics, since the compiler may have made half of it by then.
 type generator struct {
 	*rand.Rand
 	loops, labels int
@@ -153,7 +154,7 @@ func (g *generator) statement(depth int) string {
 		), t, depth)
 	}
 	return g.fill(g.one(
-		a+" = «T»", b+" "+g.one("+=", "-=", "*=", "^=")+" «T»", a+", "+b+" = "+b+", «T»", a+g.one("++", "--"),
+		a+" = «T»", b+" "+g.one("+=", "-=", "*=", "^=")+" «T»", "{ v := «T»; "+a+", "+b+" = "+b+", "+a+"^v }", a+g.one("++", "--"),
 		"xs[«i»] = «int»", "xs[0], xs[3] = xs[3], xs[0]", "xs = append(xs[:4:4], «int»)", "copy(xs[1:], xs)", "m[«i»] += «int»", "delete(m, «i»)",
 		"x = float64(x*0.75) + float64(«T»)", "s = s[len(s)-3:] + string(rune('a'+«i»))", "p.Add(«int»)", "p, q = q, p", "q = p; q.B[1] = «uint8»",
 		"box = "+g.one("«T»", "p", "&q", "nil"), "{ v := «int»; later = append(later, func() int { v++; return v + «int» }) }",

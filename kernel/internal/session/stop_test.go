@@ -184,6 +184,17 @@ func TestAnInterruptedLaunchTellsItsLoopAndRunsDeferredCalls(t *testing.T) {
 	}
 }
 
+func TestAnInterruptStopsAnEarlierCellsLaunchThatIsInItsWay(t *testing.T) {
+	n := newNotebook(t)
+	n.run("config := gpu.Config{Grid: 1, Block: 1, Device: gpu.T4}\ngo func() { config.Launch(func(gpu.Thread) { for i := 5; i > 0; i |= 1 {} }) }()")
+	for !strings.Contains(n.read(n.stderr), "had i = 5") {
+		if _, err := n.try("config.Launch(func(gpu.Thread) {})", 1500*time.Millisecond); err != nil && err.Name != "Interrupted" {
+			t.Fatal(err)
+		}
+	}
+	n.run("config.Launch(func(gpu.Thread) {})")
+}
+
 func TestACellThatIsInterruptedAlreadyDoesNotBegin(t *testing.T) {
 	n := newNotebook(t)
 	if _, err := n.try("fmt.Print(1)", 0); err == nil || err.Name != "Interrupted" || n.read(n.stdout) != "" {
