@@ -119,7 +119,11 @@ func (g *generator) statements(depth int, converged bool) {
 
 // unusual writes a statement that takes the machine off its commonest paths.
 func (g *generator) unusual(converged bool) {
-	switch choice := g.IntN(9); {
+	switch choice := g.IntN(13); {
+	case choice == 9:
+		g.line("if j := (%s)&^%s; j >= 0 && j < len(in)-3 { v := gpu.Load4(in[j:]); f += v[0] - v[3] }", g.index(2), map[bool]string{true: g.pick("3", "1"), false: "3"}[g.reckless])
+	case choice == 10:
+		g.line("f = gpu.ToHalf(f).FMA(gpu.ToHalf(0.5), gpu.ToHalf(float32(%s&63))).Float32()", g.index(1))
 	case choice == 0:
 		g.line("{ p := &in[i%%len(in)]; if %s { p = &%s }; f += *p }", g.condition(), g.pick("out[i]", "local[tid&3]", "in[7]"))
 	case choice == 1:
@@ -130,6 +134,10 @@ func (g *generator) unusual(converged bool) {
 		g.line("{ kept := local; kept[(%s)&3] = f; local[1] = kept[2] }", g.index(1))
 	case !converged:
 		g.line("a, b = b, a")
+	case choice == 11:
+		g.line("a += t.SyncThreadsCount(%s)", g.condition())
+	case choice == 12:
+		g.line(g.pick("h += gpu.MatchAny(t, gpu.FullMask, %s)", "a += int(gpu.ReduceAdd(t, gpu.FullMask, int32(%s)))", "h ^= gpu.ReduceMax(t, gpu.FullMask, h+uint32(%s))"), g.index(1))
 	case choice == 4:
 		g.line("{ c := %s; mask := t.Ballot(gpu.FullMask, c); if c { h += gpu.Shuffle(t, mask, h, %s) } }", g.condition(), g.pick("t.Lane()", "t.Lane()", "0"))
 	case choice == 5:

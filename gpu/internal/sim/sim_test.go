@@ -143,6 +143,8 @@ func TestEveryWayOfRunningGivesTheSameOutcome(t *testing.T) {
 	}
 }
 
+var globalAtomic = regexp.MustCompile(`(h \+= uint32\()?gpu\.Atomic\w+\(&totals\[j\].*\)`)
+
 // The two checkers share no logic, so each is the other's oracle.
 func TestProverFailsJustWhereTheDetectorFindsSomething(t *testing.T) {
 	compared, altered, races := 0, 0, 0
@@ -156,7 +158,7 @@ func TestProverFailsJustWhereTheDetectorFindsSomething(t *testing.T) {
 		plan := planFor(j, program, o)
 		if plan.narrow {
 			// The order of its atomics shows, so no prover ever sees it. Without them one does.
-			text = regexp.MustCompile(`(h \+= uint32\()?gpu\.Atomic\w+\(&totals\[j\].*\)`).ReplaceAllString(text, "h += uint32(j)")
+			text = globalAtomic.ReplaceAllString(text, "h += uint32(j)")
 			kernel, altered = compiled(t, text), altered+1
 			j, _, _ = generatedJob(t, kernel, seed)
 			program, _ = programFor(j.Kernel, true)
@@ -179,6 +181,19 @@ func TestProverFailsJustWhereTheDetectorFindsSomething(t *testing.T) {
 	}
 	if races < compared/10 || races > compared*9/10 {
 		t.Errorf("%d of %d kernels are racy, so one answer is hardly tested", races, compared)
+	}
+}
+
+// An interleaved launch has its own schedule, but the same verdict and, without a race, the same results.
+func TestInterleavedLaunchesAgreeWithNarrowOnes(t *testing.T) {
+	for seed := range *kernelCount / 2 {
+		text := globalAtomic.ReplaceAllString(generate(seed), "h += uint32(j)")
+		text = strings.Replace(text, "var local", "if tid == 0 && gpu.AtomicAdd(&totals[0], 1) < 0 { return }\nt.ThreadFence()\nvar local", 1)
+		kernel := compiled(t, text)
+		got, want := runGenerated(t, kernel, seed, Options{Checked: true}), runGenerated(t, kernel, seed, Options{Checked: true, narrow: true})
+		if fields := differences(got, want); got.racy() != want.racy() || !want.racy() && fields != nil {
+			t.Fatalf("seed %d: racy %t, want %t, and %v differ for\n%s", seed, got.racy(), want.racy(), fields, text)
+		}
 	}
 }
 
