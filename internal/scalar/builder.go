@@ -105,7 +105,7 @@ func (b *Builder) Branch(op Op, x, y Reg, to Label) { b.Emit(Instr{Op: op, A: x,
 func (b *Builder) Finish() {
 	f := b.f
 	b.Emit(Instr{Op: Return, A: b.Const(0)})
-	one := b.Const(1)
+	zero, one := b.Const(0), b.Const(1)
 	f.firstPart = Reg(f.registers)
 	b.promote()
 	for pc := range f.code {
@@ -116,7 +116,7 @@ func (b *Builder) Finish() {
 	f.code, f.sites = append(b.first, f.code...), append(b.sites, f.sites...)
 	slices.Reverse(f.constants)
 	f.verify()
-	f.optimize(one)
+	f.optimize(zero, one)
 	f.compact()
 }
 

@@ -290,6 +290,26 @@ func (m *Machine) compute() {
 			if r.set(in.A, uint64(count)); count < int64(r.get(in.B)) {
 				goto jump
 			}
+		case MulAddF32:
+			r.setF32(in.A, float32(r.f32(in.B)*r.f32(in.C))+r.f32(Reg(int16(in.K))))
+		case IfLtF32:
+			if r.f32(in.A) < r.f32(in.B) {
+				goto jump
+			}
+		case UnlessLtF32:
+			if !(r.f32(in.A) < r.f32(in.B)) {
+				goto jump
+			}
+		case MulAddF64:
+			r.setF64(in.A, float64(r.f64(in.B)*r.f64(in.C))+r.f64(Reg(int16(in.K))))
+		case IfLtF64:
+			if r.f64(in.A) < r.f64(in.B) {
+				goto jump
+			}
+		case UnlessLtF64:
+			if !(r.f64(in.A) < r.f64(in.B)) {
+				goto jump
+			}
 		case Next64:
 			count := r.get(in.A) + 1
 			if r.set(in.A, count); count < r.get(in.B) {

@@ -42,8 +42,7 @@ const (
 	ShrI32
 	ShrU32
 	ShrU64
-	Index     // A = B + C·K
-	MulAddI32 // A = B·C + the register K, which only the optimizer knows of
+	Index // A = B + C·K
 
 	// Floats. AddMul is A += B·C, rounded twice.
 
@@ -102,8 +101,18 @@ const (
 	IfLe
 	IfLtU
 	IfLeU
+
+	// Pairs that only the optimizer makes. The K of a MulAdd is a register: A = B·C + K, rounded twice.
+
+	MulAddI32
+	MulAddF32
+	MulAddF64
 	NextI32 // adds 1 to A, then is IfLt
 	Next64  // adds 1 to A, then is IfLtU
+	IfLtF32
+	IfLtF64
+	UnlessLtF32
+	UnlessLtF64
 
 	// Memory at B + C·K.
 
@@ -152,6 +161,7 @@ type form struct {
 	registers int  // how many of A, B and C, from the left, are registers
 	sets      bool // it writes A
 	scaled    bool // C is multiplied by K
+	addend    bool // K is a register
 	jumps     bool
 	calls     bool
 }
@@ -164,6 +174,7 @@ var (
 	sources     = form{registers: 3}
 	unary       = form{registers: 2, sets: true}
 	binary      = form{registers: 3, sets: true}
+	ternary     = form{registers: 3, sets: true, addend: true}
 	address     = form{registers: 3, sets: true, scaled: true}
 	store       = form{registers: 3, scaled: true}
 	jump        = form{jumps: true}
@@ -255,7 +266,13 @@ var operations = [...]struct {
 	IfLe:        {"ifle", branch, 0},
 	IfLtU:       {"ifltu", branch, 0},
 	IfLeU:       {"ifleu", branch, 0},
-	MulAddI32:   {"muladdi32", binary, 0},
+	MulAddI32:   {"muladdi32", ternary, 0},
+	MulAddF32:   {"muladdf32", ternary, 0},
+	MulAddF64:   {"muladdf64", ternary, 0},
+	IfLtF32:     {"ifltf32", branch, 0},
+	IfLtF64:     {"ifltf64", branch, 0},
+	UnlessLtF32: {"unlessltf32", branch, 0},
+	UnlessLtF64: {"unlessltf64", branch, 0},
 	Next64:      {"next64", branch, 0},
 	NextI32:     {"nexti32", branch, 0},
 	LoadI8:      {"loadi8", address, 1},

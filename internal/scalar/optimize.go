@@ -3,7 +3,7 @@ package scalar
 import "slices"
 
 // optimize cleans up after inlining and promotion. Jumps are relative by now, and what it removes becomes a Nop.
-func (f *Function) optimize(one Reg) {
+func (f *Function) optimize(zero, one Reg) {
 	leaders := f.leaders()
 	f.dropChecks()
 	f.trustParts()
@@ -11,7 +11,7 @@ func (f *Function) optimize(one Reg) {
 	// Beyond this the bit sets would cost more than they save.
 	const mostBits = 1 << 26
 	if len(f.code)*f.registers < mostBits {
-		f.removeDead(leaders)
+		f.removeDead(leaders, zero)
 	}
 	f.fuseLoops(leaders, one)
 }
@@ -221,7 +221,7 @@ func (f *Function) liveAfter() []registerSet {
 func isCopy(op Op) bool { return op == Move || op == ToI32 || op == ToU32 }
 
 // removeDead removes copies that nothing reads, and fuses pairs whose first result only the second reads.
-func (f *Function) removeDead(leaders []bool) {
+func (f *Function) removeDead(leaders []bool, zero Reg) {
 	live := f.liveAfter()
 	var previous *Instr
 	for pc := range f.code {
@@ -236,7 +236,7 @@ func (f *Function) removeDead(leaders []bool) {
 			continue
 		}
 		if previous != nil && operations[previous.Op].sets && previous.A >= 0 && !live[pc].has(previous.A) {
-			if fuse(previous, in); in.Op == Nop {
+			if fuse(previous, in, zero); in.Op == Nop {
 				previous = nil
 				continue
 			}
@@ -245,14 +245,21 @@ func (f *Function) removeDead(leaders []bool) {
 	}
 }
 
+var pairs = map[[2]Op]Op{
+	{MulI32, AddI32}: MulAddI32, {MulF32, AddF32}: MulAddF32, {MulF64, AddF64}: MulAddF64,
+	{LtF32, IfNe}: IfLtF32, {LtF64, IfNe}: IfLtF64, {LtF32, IfEq}: UnlessLtF32, {LtF64, IfEq}: UnlessLtF64,
+}
+
 // fuse makes one instruction of two where it can. Nothing after the second reads what the first sets.
-func fuse(first, second *Instr) {
-	switch t := first.A; {
+func fuse(first, second *Instr, zero Reg) {
+	switch t, fused := first.A, pairs[[2]Op{first.Op, second.Op}]; {
 	case second.Op == Move && second.B == t && !updates(first.Op):
 		first.A, second.Op = second.A, Nop
-	case first.Op == MulI32 && second.Op == AddI32 && (second.B == t) != (second.C == t):
+	case (second.Op == IfEq || second.Op == IfNe) && second.A == t && second.B == zero && fused != Move:
+		first.Op, *second = Nop, Instr{Op: fused, A: first.B, B: first.C, C: second.C}
+	case operations[fused].addend && (second.B == t) != (second.C == t):
 		if addend := second.B + second.C - t; addend == Reg(int16(addend)) {
-			first.Op, *second = Nop, Instr{Op: MulAddI32, A: second.A, B: first.B, C: first.C, K: uint16(addend)}
+			first.Op, *second = Nop, Instr{Op: fused, A: second.A, B: first.B, C: first.C, K: uint16(addend)}
 		}
 	}
 }

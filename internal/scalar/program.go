@@ -105,7 +105,7 @@ func (p *Program) instruction(f *Function, pc int) string {
 		operands = append(operands, f.register(r))
 	}
 	switch {
-	case in.Op == MulAddI32:
+	case op.addend:
 		operands = append(operands, f.register(Reg(int16(in.K))))
 	case op.scaled:
 		operands[2] += fmt.Sprintf("*%d", in.K)

@@ -51,8 +51,7 @@ type Place struct {
 	Unread bool         // the call's result is thrown away
 	// Element is the size of an element, if this is x[i] and the access itself adds i times that to x.
 	Element int
-	// Partial marks a load of the word that holds bit-fields, which is unset until all of them are set.
-	Partial bool
+	Partial bool // see tree.Index
 }
 
 // Place returns what pos stands for.

@@ -47,14 +47,13 @@ func (f *function) place(e tree.Expr) address {
 	case *tree.Member:
 		a := f.place(e.X)
 		a.offset += e.Field.Offset
-		a.place.Partial = e.Field.Name == "" && e.Field.Type.Kind.Integer()
 		if e.Field.Name != "" && a.name == "this" {
 			a.name = e.Field.Name
 		}
 		return a
 	case *tree.Index:
 		a := f.indexed(e.X, e.I, e.Of.Size)
-		a.place, a.name = Place{Pos: e.Pos}, e.Name
+		a.place, a.name = Place{Pos: e.Pos, Partial: e.Partial}, e.Name
 		if e.I != nil && startsAtBase(e.X) && e.Of.Size <= scalar.MaxScale {
 			a.place.Element = e.Of.Size
 		}

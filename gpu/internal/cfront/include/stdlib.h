@@ -51,3 +51,18 @@ struct div_t { int quot, rem; };
 struct ldiv_t { long quot, rem; };
 inline div_t div(int a, int b) { return {a / b, a % b}; }
 inline ldiv_t ldiv(long a, long b) { return {a / b, a % b}; }
+
+// GCC's atomics. The host's threads never run at the same time.
+#define __SYNC(before, after, op) \
+    template <class T, class U> T __sync_##before(T *p, U x) { T old = *p; *p op x; return old; } \
+    template <class T, class U> T __sync_##after(T *p, U x) { return *p op x; }
+__SYNC(fetch_and_add, add_and_fetch, +=)
+__SYNC(fetch_and_sub, sub_and_fetch, -=)
+__SYNC(fetch_and_and, and_and_fetch, &=)
+__SYNC(fetch_and_or, or_and_fetch, |=)
+__SYNC(fetch_and_xor, xor_and_fetch, ^=)
+#undef __SYNC
+template <class T, class U, class V> T __sync_val_compare_and_swap(T *p, U expected, V x) { T old = *p; if (old == (T)expected) *p = x; return old; }
+template <class T, class U, class V> bool __sync_bool_compare_and_swap(T *p, U expected, V x) { return __sync_val_compare_and_swap(p, expected, x) == (T)expected; }
+template <class T, class U> T __sync_lock_test_and_set(T *p, U x) { T old = *p; *p = x; return old; }
+inline void __sync_synchronize() {}

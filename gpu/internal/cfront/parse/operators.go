@@ -225,7 +225,7 @@ func (p *parser) changed(to value, pos Pos, change func(place tree.Expr) tree.Ex
 
 func (p *parser) changeBits(to value, post bool, pos Pos, next func(old tree.Expr) tree.Expr) value {
 	holdAddress, pointer := p.held(&tree.Addr{Of: &tree.Type{Kind: tree.Pointer, Name: "a bit-field's word*", Size: 8, Align: 8, Elem: to.x.Type()}, X: to.x}, pos)
-	word := &tree.Index{Pos: pos, Name: to.bitField.name, Of: to.x.Type(), X: pointer}
+	word := &tree.Index{Pos: pos, Name: to.bitField.name, Of: to.x.Type(), X: pointer, Partial: true}
 	now := p.extractBits(word, to.bitField, pos)
 	holdOld, old := p.held(now, pos)
 	holdNext, x := p.held(next(old), pos)

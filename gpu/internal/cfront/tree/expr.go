@@ -30,6 +30,7 @@ type Index struct {
 	Of       *Type
 	X, I     Expr
 	Volatile bool
+	Partial  bool // the word of a bit-field that is being set, so it is read although it may be unset
 }
 
 // Member is a field of a place.

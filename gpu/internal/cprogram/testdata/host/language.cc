@@ -36,7 +36,7 @@ int main() {
         printf("%g/%zu ", grown[k][1], sizeof grown);
     }
 
-    Flags flags;
+    Flags &flags = *(Flags *)malloc(sizeof(Flags));
     flags.a = 7, flags.b = 300;
     int state = 0, late;
 again:

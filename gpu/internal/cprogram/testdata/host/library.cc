@@ -107,6 +107,8 @@ int main() {
     void *result;
     pthread_create(&thread, 0, work, &n), pthread_join(thread, &result);
     printf("%d\n", *(int *)result);
+    printf("%d ", __sync_fetch_and_or(&n, 1)), printf("%d ", __sync_val_compare_and_swap(&n, 43, 1)), printf("%d\n", n);
+    setenv("A_SETTING", "1", 0), setenv("A_SETTING", "2", 0), puts(getenv("A_SETTING"));
 
     const char *argv[] = {"x", "-vn", "5", "-ofile", "rest", 0};
     for (int c; (c = getopt(5, (char **)argv, "vn:o:")) != -1;) printf("%c=%s ", c, optarg ? optarg : "");
