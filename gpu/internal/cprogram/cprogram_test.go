@@ -1,0 +1,249 @@
+package cprogram
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"warpbook/gpu/internal/cfront"
+	"warpbook/gpu/internal/cprogram/cudart"
+	"warpbook/gpu/internal/test/corpus/randomc"
+	"warpbook/internal/cell/source"
+	"warpbook/internal/run/record"
+	"warpbook/internal/test/testenv"
+)
+
+func try(ctx context.Context, text string, o Options) (*Result, error) {
+	program, err := cfront.Compile(ctx, "x.cu", text, cfront.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return Run(ctx, program, o)
+}
+
+func run(t testing.TB, text string, o Options) (result *Result, stdout string) {
+	t.Helper()
+	var out strings.Builder
+	o.Stdout, o.Dir = &out, t.TempDir()
+	result, err := try(t.Context(), text, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result, out.String()
+}
+
+func read(t testing.TB, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// mistakes returns the findings that are no hints.
+func mistakes(r *Result) (messages []string) {
+	for _, f := range r.Findings {
+		if f.Kind.Level() > record.Hint {
+			messages = append(messages, f.Kind.String()+" "+f.Message)
+		}
+	}
+	return messages
+}
+
+func TestMistakes(t *testing.T) {
+	for _, section := range strings.Split(read(t, "testdata/mistakes.txt"), "\n== ")[1:] {
+		name, body, _ := strings.Cut(section, "\n")
+		t.Run(name, func(t *testing.T) {
+			parts := strings.Split(strings.TrimSpace(body), "\n-- ")
+			result, stdout := run(t, parts[0], Options{})
+			wantStatus, wantStdout, found := 0, "", mistakes(result)
+			for _, part := range parts[1:] {
+				switch what, rest, _ := strings.Cut(part, " "); what {
+				case "status":
+					wantStatus, _ = strconv.Atoi(rest)
+				case "stdout":
+					wantStdout += rest + "\n"
+				default:
+					i := slices.IndexFunc(found, func(message string) bool {
+						lacks := func(piece string) bool { return !strings.Contains(message, piece) }
+						return strings.HasPrefix(message, what) && !slices.ContainsFunc(strings.Split(rest, " | "), lacks)
+					})
+					if i < 0 {
+						t.Errorf("no finding %s", part)
+						continue
+					}
+					t.Log(found[i])
+					found = slices.Delete(found, i, i+1)
+				}
+			}
+			if len(found) > 0 {
+				t.Errorf("surplus findings:\n%s", strings.Join(found, "\n"))
+			}
+			if result.ExitStatus != wantStatus || stdout != wantStdout {
+				t.Errorf("exit status %d and output %q, want %d and %q", result.ExitStatus, stdout, wantStatus, wantStdout)
+			}
+		})
+	}
+}
+
+// build compiles a program with the system's compiler, which is an oracle only where it has our ABI and library.
+func build(t testing.TB, text, optimization string) string {
+	t.Helper()
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		t.Skip("programs behave as on Linux x86-64")
+	}
+	binary := filepath.Join(t.TempDir(), "a.out")
+	compile := exec.Command(testenv.Need(t, "g++"), "-std=c++17", "-w", optimization, "-fno-strict-aliasing", "-pthread", "-x", "c++", "-", "-o", binary)
+	compile.Stdin = strings.NewReader(text)
+	if output, err := compile.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return binary
+}
+
+// agree checks that each text does what the system's compiler makes of the first.
+func agree(t *testing.T, texts ...string) {
+	t.Helper()
+	native := exec.Command(build(t, texts[0], "-O0"))
+	native.Dir = t.TempDir()
+	want, _ := native.Output() // the status is compared
+	for i, text := range texts {
+		result, got := run(t, text, Options{})
+		if found := mistakes(result); found != nil || result.ExitStatus != native.ProcessState.ExitCode() {
+			t.Errorf("text %d: exit status %d, want %d; findings: %s", i, result.ExitStatus, native.ProcessState.ExitCode(), strings.Join(found, "\n"))
+		}
+		gotLines, wantLines := strings.Split(got, "\n"), strings.Split(string(want), "\n")
+		for n := range min(len(gotLines), len(wantLines)) {
+			if gotLines[n] != wantLines[n] {
+				t.Errorf("text %d, line %d:\n got %s\nwant %s", i, n+1, gotLines[n], wantLines[n])
+			}
+		}
+		if len(gotLines) != len(wantLines) {
+			t.Errorf("text %d prints %d lines, want %d", i, len(gotLines), len(wantLines))
+		}
+	}
+}
+
+func TestHostCodeAgreesWithTheSystemCompiler(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/host/*.cc")
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) { agree(t, read(t, path)) })
+	}
+}
+
+var seeds = flag.Uint64("seeds", 3, "how many random programs to try")
+
+func TestRandomProgramsAgreeWithTheSystemCompiler(t *testing.T) {
+	const bodies = 25
+	for seed := range *seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { agree(t, randomc.Host(seed, bodies), randomc.Device(seed, bodies)) })
+	}
+}
+
+func TestArgumentsAndStreams(t *testing.T) {
+	var stderr strings.Builder
+	result, stdout := run(t, `#include <stdio.h>
+		int main(int argc, char **argv) { int n; scanf("%d", &n); printf("%s %d\n", argv[argc - 1], n); fputs("oh", stderr); return 256 + n; }`,
+		Options{Args: []string{"x", "one"}, Stdin: strings.NewReader("7"), Stderr: &stderr})
+	if stdout != "one 7\n" || stderr.String() != "oh" || result.ExitStatus != 7 {
+		t.Errorf("got %q, %q, status %d", stdout, &stderr, result.ExitStatus)
+	}
+}
+
+func TestALeakIsOneHint(t *testing.T) {
+	result, _ := run(t, "#include <stdlib.h>\nint main() { void *d;\ncudaMalloc(&d, 64); malloc(8); free(malloc(1)); }", Options{})
+	if len(result.Findings) != 1 || result.Failed() || !strings.Contains(result.Findings[0].Message, "2 allocations, of 72 bytes") {
+		t.Errorf("got %+v", result.Findings)
+	}
+}
+
+func TestWhatIsNotDefinedIsRefusedBeforeAnythingRuns(t *testing.T) {
+	var stdout strings.Builder
+	_, err := try(t.Context(), "#include <stdio.h>\nvoid elsewhere();\nint main() { puts(\"ran\");\nelsewhere(); }", Options{Stdout: &stdout})
+	if list, ok := errors.AsType[source.Errors](err); !ok || !strings.Contains(list[0].Message, "elsewhere") || stdout.Len() > 0 {
+		t.Errorf("got %v and %q", err, &stdout)
+	}
+}
+
+// interrupter cancels at the first output.
+type interrupter context.CancelFunc
+
+func (cancel interrupter) Write(text []byte) (int, error) {
+	cancel()
+	return len(text), nil
+}
+
+func TestAnInterruptStopsAnyProgram(t *testing.T) {
+	never, hold := io.Pipe()
+	defer func() { _ = hold.Close() }()
+	for _, body := range []string{"for (;;) {}", "getchar();", "sleep(1000);", "for (;;) k<<<1, 1>>>();", "k<<<1 << 30, 1024>>>();"} {
+		ctx, cancel := context.WithCancel(t.Context())
+		text := "#include <stdio.h>\n#include <unistd.h>\n__global__ void k() { __syncthreads(); }\nint main() { puts(\"go\"); " + body + " }"
+		if _, err := try(ctx, text, Options{Stdin: never, Stdout: interrupter(cancel)}); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: got %v", body, err)
+		}
+		cancel()
+	}
+}
+
+func TestTimesAreEstimatesAndLaunchesAreKeptWithinALimit(t *testing.T) {
+	const text = `#include <stdio.h>
+		#include <time.h>
+		__global__ void k(float *v) { v[blockIdx.x * 256 + threadIdx.x] = 1; }
+		int main() {
+			float *v; cudaMalloc(&v, 4 << 18);
+			clock_t start = clock();
+			for (int i = 0; i < 1000; i++) k<<<1 << 10, 256>>>(v);
+			cudaDeviceSynchronize();
+			printf("%ld", (clock() - start) / 1000); clock();
+			k<<<1, 256>>>(v);
+		}`
+	var notices []string
+	result, stdout := run(t, text, Options{Notice: func(text string) { notices = append(notices, text) }})
+	// A T4 writes a megabyte in about 3 microseconds, and a launch takes a few more.
+	if micros, _ := strconv.Atoi(stdout); micros < 3 || micros > 20 || len(notices) != 1 || !strings.Contains(notices[0], "estimates") {
+		t.Errorf("a launch takes %s µs; notices: %q", stdout, notices)
+	}
+	if kept := result.Launches; result.Launched != 1001 || len(kept) != cudart.MaxLaunches+1 || kept[1].First || !kept[len(kept)-1].First {
+		t.Errorf("%d launches, %d kept", result.Launched, len(kept))
+	}
+}
+
+// BenchmarkHostLoops gives each loop's time beside that of g++ -O2, whose own includes starting a process.
+func BenchmarkHostLoops(b *testing.B) {
+	text := read(b, "testdata/loops.cc")
+	binary := build(b, text, "-O2")
+	program, err := cfront.Compile(b.Context(), "loops.cc", text, cfront.Options{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, name := range []string{"nothing", "fill", "add", "matmul", "histogram", "julia"} {
+		var want []byte
+		b.Run(name+"/g++", func(b *testing.B) {
+			for b.Loop() {
+				if want, err = exec.Command(binary, name).Output(); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+		b.Run(name+"/warpbook", func(b *testing.B) {
+			for b.Loop() {
+				var got strings.Builder
+				if _, err := Run(b.Context(), program, Options{Args: []string{"loops", name}, Stdout: &got}); err != nil || want != nil && got.String() != string(want) {
+					b.Fatalf("got %q, %v; want %q", &got, err, want)
+				}
+			}
+		})
+	}
+}
