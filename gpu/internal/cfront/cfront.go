@@ -5,14 +5,18 @@
 package cfront
 
 import (
+	"cmp"
 	"context"
 	"embed"
+	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"warpbook/gpu/internal/cfront/parse"
 	"warpbook/gpu/internal/cfront/preprocess"
 	"warpbook/gpu/internal/cfront/tree"
+	"warpbook/internal/cell/source"
 )
 
 //go:embed include
@@ -27,31 +31,56 @@ type Options struct {
 	Defines     []string // NAME or NAME=VALUE
 	// Arch is the value of __CUDA_ARCH__ in device code, such as "750", which is the default.
 	Arch string
+	// More are the program's other files. Those whose names end in .c, .cc, .cpp or .cxx are host code, without __CUDACC__.
+	More []File
 }
 
-// Compile compiles a file that messages call name. The error is a source.Errors, or ctx's.
+// File is a source file.
+type File struct {
+	Name, Text string
+	Dir        string // as in Options
+}
+
+// Compile compiles a file that messages call name, with any others. The error is a source.Errors, or ctx's.
 func Compile(ctx context.Context, name, text string, o Options) (*tree.Program, error) {
-	host, usesArch, err := compile(ctx, name, text, o)
+	files := append([]File{{name, text, o.Dir}}, o.More...)
+	host, usesArch, err := compileAll(ctx, files, o, nil)
 	if err != nil || !usesArch {
 		return host, err
 	}
-	if o.Arch == "" {
-		o.Arch = "750"
-	}
-	o.Defines = append(slices.Clip(o.Defines), "__CUDA_ARCH__="+o.Arch)
-	if host.Device, _, err = compile(ctx, name, text, o); err != nil {
+	if host.Device, _, err = compileAll(ctx, files, o, []string{"__CUDA_ARCH__=" + cmp.Or(o.Arch, "750")}); err != nil {
 		return nil, err
 	}
 	return host, nil
 }
 
-func compile(ctx context.Context, name, text string, o Options) (program *tree.Program, usesArch bool, err error) {
-	tokens, err := preprocess.Run(ctx, name, text, preprocess.Options{
-		Dir: o.Dir, IncludeDirs: o.IncludeDirs, Defines: o.Defines, System: headers, Prelude: "prelude.h", Missing: missingHeader,
-	})
-	if err != nil {
-		return nil, false, err
+func compileAll(ctx context.Context, files []File, o Options, forKernels []string) (program *tree.Program, usesArch bool, err error) {
+	var (
+		units  []unit
+		places *preprocess.Files
+	)
+	for i, file := range files {
+		own, private := forKernels, ""
+		if len(files) > 1 && slices.Contains([]string{".c", ".cc", ".cpp", ".cxx"}, filepath.Ext(file.Name)) {
+			own = []string{"__HOST_ONLY"}
+		}
+		if i > 0 {
+			private = fmt.Sprint(" in file ", i+1)
+		}
+		tokens, err := preprocess.Run(ctx, file.Name, file.Text, preprocess.Options{
+			Dir: file.Dir, IncludeDirs: o.IncludeDirs, Defines: slices.Concat(o.Defines, own),
+			System: headers, Files: places, Prelude: "prelude.h", Missing: missingHeader,
+		})
+		if err != nil {
+			return nil, false, err
+		}
+		u := unit{needs: map[string]source.Error{}}
+		undefined := func(symbol string, refusal source.Error) { u.needs[symbol] = refusal }
+		if u.Program, err = parse.Program(ctx, tokens, parse.Options{Unknown: unknownName, Private: private, Undefined: undefined}); err != nil {
+			return nil, false, err
+		}
+		units, places, usesArch = append(units, u), tokens.Files, usesArch || tokens.UsesArch
 	}
-	program, err = parse.Program(ctx, tokens, parse.Options{Unknown: unknownName})
-	return program, tokens.UsesArch, err
+	program, err = link(units)
+	return program, usesArch, err
 }

@@ -141,8 +141,6 @@ func (c *compiler) function(f *tree.Func, from tree.Pos) scalar.Reg {
 			compiled.Params++
 		}
 		c.queue = append(c.queue, func() { c.compileBody(f, compiled, from) })
-	case !f.System:
-		c.refuse(from, "%s is declared but never defined; a program is one file, so #include the file that defines it", f.Name)
 	default:
 		c.Natives[f.Name] = f
 		if compiled.Native = c.natives[f.Name]; compiled.Native == nil {
@@ -160,11 +158,14 @@ func (c *compiler) layOutGlobals() {
 		return c.AddGlobal(scalar.Global{Site: scalar.Site{Pos: c.number(Place{Pos: v.Pos}), Name: v.Name}, Kind: kind, Size: v.Type.Size})
 	}
 	bySymbol := map[string]int{} // index in Variables
+	statics := map[string]scalar.Pointer{}
 	for _, v := range slices.Concat(c.Source.Device.Globals, c.Source.Globals) {
 		_, known := bySymbol[v.Symbol]
 		switch v.Space {
 		case tree.Literal, tree.Device, tree.Constant, tree.Managed:
-			if c.onDevice[v] == 0 && (!known || v.Space == tree.Literal) {
+			if known && v.Space != tree.Literal {
+				c.onDevice[v] = c.Variables[bySymbol[v.Symbol]].Address
+			} else if c.onDevice[v] == 0 {
 				c.onDevice[v], bySymbol[v.Symbol] = add(v, scalar.Foreign), len(c.Variables)
 				c.Variables = append(c.Variables, Variable{Var: v, Address: c.onDevice[v]})
 			}
@@ -173,15 +174,20 @@ func (c *compiler) layOutGlobals() {
 	for _, v := range c.Source.Globals {
 		switch v.Space {
 		case tree.Static:
-			c.onHost[v] = add(v, scalar.Static)
+			if statics[v.Symbol] == 0 {
+				statics[v.Symbol] = add(v, scalar.Static)
+			}
+			c.onHost[v] = statics[v.Symbol]
 		case tree.Literal:
 			c.onHost[v] = add(v, scalar.Literal)
 		case tree.Device, tree.Constant, tree.Managed:
 			twin := &c.Variables[bySymbol[v.Symbol]]
-			if twin.Symbol = twin.Address; v.Space != tree.Managed {
+			if v.Space == tree.Managed {
+				twin.Symbol = twin.Address
+			} else if twin.Symbol == 0 {
 				twin.Symbol = add(v, scalar.Foreign)
 			}
-			c.onHost[v], c.onDevice[v] = twin.Symbol, twin.Address
+			c.onHost[v] = twin.Symbol
 		}
 	}
 	for _, v := range c.Source.Globals {

@@ -2,10 +2,12 @@
 // provided by the host's or the device's back end, which finds it by name.
 #pragma once
 
+#ifndef __HOST_ONLY
 #define __CUDACC__ 1
+#endif
 #define __NVCC__ 1
-#define __CUDACC_VER_MAJOR__ 13
-#define __CUDACC_VER_MINOR__ 0
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 9
 #define __CUDACC_VER_BUILD__ 0
 #define __CUDA_RUNTIME_H__
 #define __linux__ 1

@@ -254,7 +254,7 @@ func (p *parser) use(f *function, pos Pos) *tree.Func {
 		return f.lowered
 	}
 	lowered := &tree.Func{Name: f.displayName(), Variadic: f.t.variadic, Result: tree.Void.Type()}
-	lowered.Symbol = p.unique(lowered.Name + f.t.spellParams() + [...]string{"", " const", " volatile", " const volatile"}[f.self])
+	lowered.Symbol = p.unique(lowered.Name + f.t.spellParams() + [...]string{"", " const", " volatile", " const volatile"}[f.self] + p.private(f.scope, f.static && f.class == nil))
 	if f.hasThis() {
 		lowered.Params = append(lowered.Params, &tree.Var{Name: "this", Pos: f.pos, Type: lower(p.pointerTo(f.class.t)), Align: 8, Reference: true})
 	}

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"fmt"
 	"slices"
 
 	"warpbook/gpu/internal/cfront/tree"
@@ -35,7 +36,7 @@ func (p *parser) link() {
 
 func (p *parser) linkFunction(f *function) {
 	if p.compile(f); !f.hasBody() && !f.system {
-		p.fail(f.usedAt, "%s is declared %s, but has no body anywhere; a program is one file and the headers that it includes", f.displayName(), p.lineOf(f.pos))
+		p.undefined(f.lowered.Symbol, f.usedAt, f.displayName(), f.pos, "has no body anywhere")
 	}
 	l := f.lowered
 	l.Pos, l.Host, l.Device, l.Kernel, l.System, l.MaxThreads = f.pos, f.host, f.device || f.constexpr, f.kernel, f.system, f.maxThreads
@@ -54,9 +55,26 @@ func (p *parser) linkGlobal(v *variable) {
 		p.defineOutOfLine(v.class, v.name)
 	}
 	if !v.defined {
-		p.fail(v.usedAt, "%s is declared %s, but defined nowhere; a program is one file and the headers that it includes", v.name, p.lineOf(v.pos))
+		p.undefined(v.storage.Symbol, v.usedAt, v.name, v.pos, "defined nowhere")
 	}
 	p.program.Globals = append(p.program.Globals, v.storage)
+}
+
+func (p *parser) undefined(symbol string, usedAt Pos, name string, pos Pos, lack string) {
+	p.options.Undefined(symbol, p.failWith(usedAt, func() string {
+		return fmt.Sprintf("%s is declared %s, but %s; if another file has it, #include that, or give both files to warpbook run", name, p.lineOf(pos), lack)
+	}).error())
+}
+
+// private returns the end of the symbol of something that is declared in a scope, static or not.
+func (p *parser) private(in *scope, static bool) string {
+	for static = static && in.home().namespace; in != nil && !static; in = in.parent {
+		static = in.namespace && in.name == "" && in.parent != nil
+	}
+	if static {
+		return p.options.Private
+	}
+	return ""
 }
 
 // inspect marks the variables whose address f takes, and refuses a use of a result that is never given.

@@ -36,6 +36,10 @@ type Pos = tree.Pos
 type Options struct {
 	// Unknown returns what to say of a name that is not declared, or "" for the usual.
 	Unknown func(name string) string
+	// Private ends the symbols of what is static, to tell them from those of the program's other files.
+	Private string
+	// Undefined is told of each symbol that is used and not defined, with the refusal for when no other file defines it.
+	Undefined func(symbol string, refusal source.Error)
 }
 
 type parser struct {

@@ -330,7 +330,8 @@ func (p *parser) explicitTemplate() {
 		f.bodyAt, f.specially = 0, true
 		p.redeclare(f, declared)
 	}
-	if p.skipDeclaration(); f.bodyAt != 0 && !declared.system {
+	p.skipDeclaration()
+	if p.findBody(f); f.bodyAt != 0 && !declared.system {
 		p.use(f, d.pos)
 	}
 }

@@ -45,7 +45,7 @@ func (p *parser) declareVariable(s *specifiers, d *declarator, read func() initi
 		p.skipItem()
 		return v
 	}
-	if p.initializeGlobal(v, s, read); v.known == nil || v.storage.Space != tree.Literal {
+	if p.initializeGlobal(v, s, read); v.known == nil || v.storage.Space != tree.Literal || s.extern {
 		p.useGlobal(v, d.pos)
 	}
 	return v
@@ -99,7 +99,7 @@ func (p *parser) globalNamed(s *specifiers, d *declarator, space tree.Space) *va
 	if d.from != nil {
 		p.undeclared(d.name)
 	}
-	symbol := home.prefix() + d.text
+	symbol := home.prefix() + d.text + p.private(home, s.static || d.t.isConst() && !s.extern && !s.inline)
 	if home.local() && p.body.lowered != nil {
 		symbol = p.body.lowered.Symbol + "::" + d.text
 	}

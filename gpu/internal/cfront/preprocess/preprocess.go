@@ -7,6 +7,7 @@
 package preprocess
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -33,6 +34,7 @@ type Options struct {
 	IncludeDirs []string // as -I gives them
 	Defines     []string // as -D gives them: NAME or NAME=VALUE
 	System      fs.FS    // the system headers, searched after IncludeDirs
+	Files       *Files   // of an earlier Run, to number the places of a program's files together; may be nil
 	Prelude     string   // a header of System to read first
 
 	// Missing returns the refusal's text for a header that was not found, or "" for the usual one.
@@ -76,7 +78,7 @@ type stop struct{ err error }
 // Run preprocesses content, which messages call name. The error is a source.Errors, or ctx's.
 func Run(ctx context.Context, name, content string, options Options) (result *Result, err error) {
 	p := &preprocessor{
-		ctx: ctx, options: options, files: &Files{},
+		ctx: ctx, options: options, files: cmp.Or(options.Files, &Files{}),
 		macros: map[string]*macro{}, pushed: map[string][]*macro{}, texts: map[string]*text{}, once: map[string]bool{},
 	}
 	defer func() {

@@ -251,7 +251,7 @@ func (r *Runtime) side(g region, size box, write bool) side {
 func (r *Runtime) copy(t transfer, call site, q *queue) {
 	to, from := r.side(t.to, t.box, true), r.side(t.from, t.box, false)
 	toRows, fromRows := t.to.rows(t.box), t.from.rows(t.box)
-	changed, hadGaps := false, false
+	changed, unwritten, first := false, 0, 0
 	for i, row := range toRows {
 		target, source := to.row(row), from.row(fromRows[i])
 		var gaps [][2]int
@@ -268,10 +268,21 @@ func (r *Runtime) copy(t transfer, call site, q *queue) {
 		case from.inDeviceForm():
 			r.Inspect(target)
 			markGaps(target, gaps)
-			hadGaps = hadGaps || gaps != nil
+			for _, gap := range gaps {
+				if unwritten == 0 {
+					first = fromRows[i].lo + gap[0]
+				}
+				unwritten += gap[1] - gap[0]
+			}
 		}
 	}
-	if hadGaps {
+	if unwritten > 0 && from.writer != "" && !r.Unsound {
+		r.Report(process.Mistake{
+			Kind: record.Unwritten, Pos: r.Code.Position(call.pos), Fix: fmt.Sprintf("If %s is meant to write them all, check its grid and its indices.", from.writer),
+			Summary: fmt.Sprintf("%d of the %d bytes that this copies were never written, the first at byte %d of %s.", unwritten, t.bytes(), first, r.Describe(t.from.at)),
+		})
+	}
+	if unwritten > 0 {
 		r.Blame(t.to.at, fmt.Sprintf("%s at %s brought it from the device, where nothing had written it. Check that the kernel was launched, and that its threads cover every element.",
 			call.name, process.Line(r.Code.Position(call.pos))))
 	}

@@ -283,6 +283,8 @@ func (r *Runtime) run(k *kernel, request Request, call site) (outcome Outcome, p
 		r.Stop(outcome.Misuse)
 	}
 	r.predict(c, 1, 1)
+	// A launch often rightly writes only a part of an allocation. What matters is what is copied back.
+	outcome.Record.Findings = slices.DeleteFunc(outcome.Record.Findings, func(f record.Finding) bool { return f.Kind == record.Unwritten })
 	if c.printed.Len() > 0 {
 		r.printed, r.printedAt = append(r.printed, c.printed.Bytes()...), call.pos
 	}
@@ -293,6 +295,7 @@ func (r *Runtime) run(k *kernel, request Request, call site) (outcome Outcome, p
 		for _, a := range outcome.Job.Memory {
 			if b := r.blocks[a.ID]; b != nil && a.Use.Changes() {
 				b.version++
+				b.writer = k.source.Name
 			}
 		}
 	}

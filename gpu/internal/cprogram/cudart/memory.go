@@ -40,6 +40,7 @@ type block struct {
 	withHost bool           // it is in the host's form, and only Data counts
 	fresh    bool           // nothing has asked for the buffer's bytes
 	version  int            // grows whenever the contents may have changed
+	writer   string         // the latest kernel that may have changed it
 	pending  []touch        // by work that the host may not have waited for
 
 	short   *process.Mistake // a copy that seems to count elements, unless
