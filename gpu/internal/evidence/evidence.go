@@ -76,6 +76,7 @@ type Party struct {
 	Writes   bool
 	Atomic   bool
 	Volatile bool
+	EndsLoop bool // it is a load on which the end of a loop depends
 }
 
 // Location is a byte of memory.

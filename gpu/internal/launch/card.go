@@ -29,7 +29,7 @@ func (a *attempt) onCard() error {
 		if err := a.checkOnCopy(); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(l.Findings, mayHang) || a.waitedPlainly {
+		if slices.ContainsFunc(l.Findings, mayHang) || a.racyLoop {
 			return a.keepFromCard()
 		}
 		options.Owners = bytesOf(a.job, ir.Use.Changes) <= checkBytes
@@ -74,7 +74,10 @@ func (a *attempt) checkOnCopy() error {
 	}
 	l.WhyUnchecked, l.Findings = "", report.Findings(a.job, result.Incidents)
 	a.keepChecks(result)
-	a.waitedPlainly = result.WaitedPlainly
+	// A compiler may make such a read only once, and then the loop never ends.
+	a.racyLoop = slices.ContainsFunc(result.Incidents, func(i evidence.Incident) bool {
+		return i.Cause == evidence.Raced && (i.First.EndsLoop || i.Second.EndsLoop)
+	})
 	return nil
 }
 

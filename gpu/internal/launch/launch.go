@@ -75,9 +75,9 @@ type attempt struct {
 	launch *record.Launch
 	job    *job.Job
 
-	writing       bool         // a back end has been given the arrays themselves
-	waitedPlainly bool         // as in sim.Result, of the check before a card
-	overBudget    *sim.Stopped // how far the check before a card got, if not to the end
+	writing    bool         // a back end has been given the arrays themselves
+	racyLoop   bool         // the check before a card found a race on what ends a loop
+	overBudget *sim.Stopped // how far the check before a card got, if not to the end
 }
 
 // Run launches a kernel after all earlier launches, and returns when it is done.

@@ -23,7 +23,7 @@ func (l *launch) collect(machines []*machine) *Result {
 			combine(l.memory.data[index], m.spaces[l.globalSpace(index)].data, param)
 		}
 	}
-	result := &Result{Printed: lead.printed, WaitedPlainly: lead.waitedPlainly}
+	result := &Result{Printed: lead.printed}
 	if l.options.Checked {
 		l.collectObservers(machines, result)
 		l.findUnwritten(&lead.log, result.Sites)

@@ -78,7 +78,6 @@ func (g *group) checkSpin(in *code.Instr, state *loopState) {
 	}
 	m.comparesStores = m.comparesStores || same
 	stuck := same && state.compared && state.version == m.version
-	m.waitedPlainly = m.waitedPlainly || stuck && !atomic
 	if stuck && loop.Barrier && g.mask.Bits == g.live {
 		g.stuckAt = m.version
 	}

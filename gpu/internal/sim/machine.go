@@ -52,9 +52,8 @@ type running struct {
 	regions []space   // what the spaces of all residents have in common
 	// version changes whenever polled memory may have. Once a loop of a block is seen to
 	// spin, its stores are compared with what was there, and change it only when memory does.
-	version       uint64
-	stalls        []stall
-	waitedPlainly bool // a thread has spun on a plain read
+	version uint64
+	stalls  []stall
 
 	log     watch.Log
 	printed job.Printed

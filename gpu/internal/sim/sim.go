@@ -43,12 +43,10 @@ type Options struct {
 	noTapes bool // for tests: never replay a block
 }
 
-// Result is what a job did. All but the first three fields need Options.Checked.
+// Result is what a job did. All but the first two fields need Options.Checked.
 type Result struct {
 	Incidents []evidence.Incident
 	Printed   job.Printed
-	// WaitedPlainly says that a thread spun on a plain read, which a compiler may make only once.
-	WaitedPlainly bool
 
 	Idle      int
 	Owners    []*record.Owners // by allocation, as is the next

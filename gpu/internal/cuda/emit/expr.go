@@ -71,6 +71,8 @@ func (g *generator) operation(e ir.Expr) code {
 		return g.vote(e)
 	case *ir.Vector:
 		return g.vector("load", e)
+	case *ir.AddressOf, *ir.Advance, *ir.Pointee:
+		panic("emit: a kernel with C's pointers goes to a card as its own text")
 	}
 	if v, ok := e.(*ir.Var); ok && g.split(v) {
 		return g.gather(v)

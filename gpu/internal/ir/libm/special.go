@@ -43,7 +43,8 @@ func Gamma(x float64) float64 {
 
 // Lgamma returns log |Γ(x)|.
 func Lgamma(x float64) float64 {
-	if x < 0.5 && x > -1e15 && !pole(x) {
+	// Package math is good near the zeros at 1 and 2, and from there on.
+	if x < 1.8 && math.Abs(x-1) > 0.1 && x > -1e15 && !pole(x) {
 		y, _ := logGamma(x)
 		return y.hi
 	}

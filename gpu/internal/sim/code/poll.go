@@ -12,6 +12,9 @@ func (l *lowering) findPolls(lives []life) {
 	for _, loop := range l.Loops {
 		loop.Barrier = slices.ContainsFunc(l.Code[loop.Head:loop.End], func(in Instr) bool { return in.Op == Barrier })
 		for _, in := range l.deciding(loop, false) {
+			if in.Op == Load {
+				in.Site.EndsLoop = true
+			}
 			if in.Op == Atomic || in.Op == Load && (loop.Poll == nil || loop.Poll.Class == Read) {
 				loop.Poll = in.Site
 			}

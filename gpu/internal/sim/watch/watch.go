@@ -133,7 +133,10 @@ func (l *Log) Incidents() []evidence.Incident {
 
 // Party returns a thread, by its number in the launch, at a site.
 func Party(thread int, site *code.Site) evidence.Party {
-	return evidence.Party{Thread: thread, Pos: site.Pos, Name: site.Name, Writes: site.Class.Changes(), Atomic: site.Class.Atomic() && !site.Volatile, Volatile: site.Volatile}
+	return evidence.Party{
+		Thread: thread, Pos: site.Pos, Name: site.Name, Writes: site.Class.Changes(),
+		Atomic: site.Class.Atomic() && !site.Volatile, Volatile: site.Volatile, EndsLoop: site.EndsLoop,
+	}
 }
 
 // bitmap has a bit for each unit of a region.
