@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -17,9 +18,10 @@ var told struct {
 	kernel *ir.Kernel
 }
 
-// tellIfUnchecked says so if a launch went unchecked although it did not ask to.
+// tellIfUnchecked says so if a launch went unchecked although it did not ask to, or passed a card by.
 func tellIfUnchecked(run *Run, c Config) {
-	if run.Checked || c.Unchecked {
+	launch := record.Of(run)
+	if (run.Checked || c.Unchecked) && launch.WhyNotOnCard == "" {
 		return
 	}
 	notebook := host.Current()
@@ -27,7 +29,6 @@ func tellIfUnchecked(run *Run, c Config) {
 	defer told.Unlock()
 	if told.cell != notebook.Context() || told.kernel != run.job.Kernel {
 		told.cell, told.kernel = notebook.Context(), run.job.Kernel
-		launch := record.Of(run)
-		notebook.Notice(fmt.Sprintf("%s was not checked for races, and has no counters. %s", launch.Kernel, launch.WhyUnchecked))
+		notebook.Notice(cmp.Or(launch.WhyNotOnCard, fmt.Sprintf("%s was not checked for races, and has no counters. %s", launch.Kernel, launch.WhyUnchecked)))
 	}
 }

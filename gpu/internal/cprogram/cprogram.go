@@ -68,7 +68,7 @@ func (o *Options) setDefaults() {
 func Run(ctx context.Context, program *tree.Program, o Options) (*Result, error) {
 	o.setDefaults()
 	p := process.New(o.Stdout, o.Notice)
-	p.Clock.Real = !o.Backend.Spec().Simulated
+	p.Clock.OnCard = !o.Backend.Spec().Simulated
 	c := libc.New(ctx, p, libc.Options{Stdin: o.Stdin, Stderr: o.Stderr, Dir: o.Dir})
 	cuda := cudart.New(ctx, p, o.Backend, o.Progress)
 	natives := map[string]scalar.Native{}

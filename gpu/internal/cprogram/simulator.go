@@ -2,12 +2,16 @@ package cprogram
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"time"
 
 	"warpbook/gpu/internal/cfront/devicecode"
 	"warpbook/gpu/internal/cfront/tree"
 	"warpbook/gpu/internal/cprogram/cudart"
+	"warpbook/gpu/internal/cuda"
 	"warpbook/gpu/internal/launch"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/device"
 )
 
@@ -15,6 +19,7 @@ import (
 type Simulator struct {
 	Device *device.Spec
 	Seed   int
+	Card   *cuda.Card // nil for none
 }
 
 // board is what a program can ask about a device, beyond its limits.
@@ -35,10 +40,18 @@ var boards = map[string]board{
 func (s Simulator) Spec() *device.Spec { return s.Device }
 
 // Memory implements [cudart.Backend].
-func (s Simulator) Memory() int { return boards[s.Device.Name].memoryGiB << 30 }
+func (s Simulator) Memory() int {
+	if s.Card != nil {
+		return s.Card.Memory()
+	}
+	return boards[s.Device.Name].memoryGiB << 30
+}
 
 // Attribute implements [cudart.Backend].
 func (s Simulator) Attribute(attribute cudart.Attribute) (int, bool) {
+	if s.Card != nil {
+		return s.Card.Attribute(int(attribute))
+	}
 	d, b := s.Device, boards[s.Device.Name]
 	for field, values := range map[string][]int{
 		"maxThreadsPerBlock": {device.MaxBlockThreads}, "maxThreadsDim": device.MaxBlock[:], "maxGridSize": device.MaxGrid[:],
@@ -66,25 +79,41 @@ func (s Simulator) Attribute(attribute cudart.Attribute) (int, bool) {
 // Load implements [cudart.Backend].
 func (s Simulator) Load(p *tree.Program, kernel *tree.Func) (cudart.Kernel, error) {
 	lowered, err := devicecode.Lower(p, kernel)
-	return simulated{s, lowered}, err
+	return &loaded{Simulator: s, kernel: lowered}, err
 }
 
-type simulated struct {
+type loaded struct {
 	Simulator
-	kernel *devicecode.Kernel
+	kernel   *devicecode.Kernel
+	checking time.Duration // spent on its launches that went to a card
 }
 
-func (s simulated) Resources() cudart.Resources {
-	return cudart.Resources{Registers: launch.AssumedRegisters, StaticSharedBytes: s.kernel.StaticSharedBytes(), CountsClockCalls: s.kernel.ReadsClock}
+// checkingBudget is how long the launches of one kernel are checked for, where a card runs them.
+const checkingBudget = 5 * time.Second
+
+func (s *loaded) Resources() cudart.Resources {
+	r := cudart.Resources{Registers: launch.AssumedRegisters, StaticSharedBytes: s.kernel.StaticSharedBytes(), CountsClockCalls: s.kernel.ReadsClock}
+	if s.Card != nil {
+		if used, err := s.Card.Resources(s.kernel.Unlaunched()); err == nil { // else it will be simulated
+			r.Registers, r.LocalBytes, r.CountsClockCalls = used.Registers, used.LocalBytes, false
+		}
+	}
+	return r
 }
 
-func (s simulated) Launch(caller launch.Caller, r cudart.Request, memory cudart.Memory) cudart.Outcome {
-	call := s.kernel.Call(r.SharedBytes, r.Args, memory)
+func (s *loaded) Launch(caller launch.Caller, r cudart.Request, memory cudart.Memory) cudart.Outcome {
+	call, start, spent := s.kernel.Call(r.SharedBytes, r.Args, memory), time.Now(), s.checking > checkingBudget
 	outcome := cudart.Outcome{Result: launch.Run(caller, call, r.Shape, launch.Options{
-		Device: launch.Device{Spec: s.Device}, Seed: s.Seed, Unchecked: r.Unchecked, SharedOptIn: r.SharedOptIn, Reads: r.Reads,
+		Device: launch.Device{Spec: s.Device, Card: s.Card}, Seed: s.Seed, Unchecked: r.Unchecked || spent, SharedOptIn: r.SharedOptIn, Reads: r.Reads, Resident: true,
 	})}
-	if outcome.Record.Checked {
-		outcome.Time = cudart.EstimateTime(s, outcome.Record)
+	switch l := outcome.Record; {
+	case l.OnCard:
+		if outcome.Time = l.Elapsed; spent {
+			l.WhyUnchecked = fmt.Sprintf("On a card, a program's launches of one kernel are checked for the first %s.", plural.Count(int(checkingBudget.Seconds()), "second"))
+		}
+		s.checking += time.Since(start) - l.Elapsed
+	case l.Checked:
+		outcome.Time = cudart.EstimateTime(s, l)
 	}
 	children, err := call.Children()
 	outcome.Misuse = cmp.Or(outcome.Misuse, err)

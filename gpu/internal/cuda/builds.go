@@ -237,6 +237,9 @@ func (c *Card) resourcesOf(b *build) (Resources, error) {
 // Resources returns the driver's figures for the build that a job is timed with, even
 // if its block cannot have that many registers.
 func (c *Card) Resources(j *job.Job) (Resources, error) {
+	if j.Call != nil {
+		return c.compiler.textResources(j, c.spec)
+	}
 	p := c.plan(j)
 	r, err := c.resourcesOf(p.tuned.timed)
 	if err != nil || !fits(r.Registers, j.Block) {
@@ -251,11 +254,14 @@ func Compile(j *job.Job, spec *device.Spec) (Resources, error) {
 	if err != nil {
 		return Resources{}, err
 	}
+	if j.Call != nil {
+		return compiler.textResources(j, spec)
+	}
 	k := ranges.Prepare(j.Kernel)
 	program := emit.Build(j, k.Assume(k.Always(j), k.For(j)), false)
 	cubin, err := compiler.compile(program.Source, settingsFor(j, spec))
 	if err != nil {
 		return Resources{}, err
 	}
-	return resourcesOf(cubin)
+	return resourcesOf(cubin, emit.KernelSymbol)
 }

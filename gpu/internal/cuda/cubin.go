@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"warpbook/gpu/internal/cuda/emit"
 )
 
 // A cubin is an ELF file. Its section .nv.info is a list of attributes, each a format,
@@ -24,7 +22,7 @@ const (
 const versionOffset = 20
 
 // resourcesOf reads what the driver would report for a cubin's kernel.
-func resourcesOf(cubin []byte) (Resources, error) {
+func resourcesOf(cubin []byte, symbol string) (Resources, error) {
 	// Before CUDA 13 the header's version is the toolkit's, which package elf refuses.
 	if cubin = slices.Clone(cubin); len(cubin) >= versionOffset+4 {
 		binary.LittleEndian.PutUint32(cubin[versionOffset:], uint32(elf.EV_CURRENT))
@@ -38,7 +36,7 @@ func resourcesOf(cubin []byte) (Resources, error) {
 	if section := file.Section(".nv.info"); err == nil && section != nil {
 		info, err = section.Data()
 	}
-	kernel := 1 + slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == emit.KernelSymbol })
+	kernel := 1 + slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == symbol })
 	var r Resources
 	for len(info) >= 4 {
 		name, size := info[1], 0

@@ -3,7 +3,7 @@
 // The driver and NVRTC are loaded when first needed. One card is used, the first that
 // CUDA_VISIBLE_DEVICES leaves, and it runs one job at a time. No fault of a kernel's
 // reaches the hardware and an interrupt is a flag that threads poll, so the context, and
-// with it every buffer, outlives both.
+// with it every buffer, outlives both. Kernels in CUDA C have neither guard, and run in another process.
 package cuda
 
 import (
@@ -32,6 +32,10 @@ type Card struct {
 	spec     *device.Spec
 	compiler *compiler
 	kernels  kernelCache
+	handle   int32
+
+	apartMu sync.Mutex
+	apart   *apart // where kernels in CUDA C run, once one has
 
 	// mu is held by whoever is on the card. It guards the rest.
 	mu           sync.Mutex
@@ -61,7 +65,9 @@ type signals struct {
 // unusable, and the error names the cause and the remedy.
 func Open() (*Card, error) { return opened() }
 
-var opened = sync.OnceValues(func() (*Card, error) { return open("libcuda.so.1") })
+const driverLibrary = "libcuda.so.1"
+
+var opened = sync.OnceValues(func() (*Card, error) { return open(driverLibrary) })
 
 func open(driverName string) (*Card, error) {
 	c := &Card{}
@@ -70,9 +76,8 @@ func open(driverName string) (*Card, error) {
 	if err != nil {
 		return nil, err
 	}
-	var handle int32
-	if err = c.call(c.deviceGet, uintptr(unsafe.Pointer(&handle)), 0); err == nil {
-		c.spec, err = c.describe(uintptr(handle))
+	if err = c.call(c.deviceGet, uintptr(unsafe.Pointer(&c.handle)), 0); err == nil {
+		c.spec, err = c.describe(uintptr(c.handle))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("NVIDIA's driver cannot describe the card: %w; see whether nvidia-smi works", err)
@@ -85,7 +90,7 @@ func open(driverName string) (*Card, error) {
 		return nil, fmt.Errorf("the %s cannot be used: %w", c.spec.Name, err)
 	}
 	go c.warmUp()
-	if err = c.call(c.contextRetain, uintptr(unsafe.Pointer(&c.context)), uintptr(handle)); err == nil {
+	if err = c.call(c.contextRetain, uintptr(unsafe.Pointer(&c.context)), uintptr(c.handle)); err == nil {
 		err = c.use(c.prepare)
 	}
 	if err != nil {

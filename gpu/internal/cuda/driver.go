@@ -24,9 +24,10 @@ const (
 	deviceBlocksPerSM    = 106
 	deviceSharedReserved = 111
 
-	functionLocalBytes = 3
-	functionRegisters  = 4
-	functionMaxShared  = 8
+	functionStaticShared = 1
+	functionLocalBytes   = 3
+	functionRegisters    = 4
+	functionMaxShared    = 8
 
 	streamNonBlocking = 1
 	hostAllocMapped   = 2
@@ -41,6 +42,7 @@ type driver struct {
 	copyToCard, copyToHost, copyOnCard, fill                          dl.Func
 	moduleLoad, moduleUnload, moduleFunction, moduleGlobal            dl.Func
 	functionAttribute, functionSetAttribute, contextWait              dl.Func
+	deviceMemory, eventRecord, launchKernel                           dl.Func
 	graphCreate, graphAddEvent, graphAddKernel, graphInstantiate      dl.Func
 	graphSetKernel, graphLaunch, graphDestroy, graphDestroyInstance   dl.Func
 }
@@ -58,6 +60,7 @@ func (d *driver) bind(library dl.Library) error {
 		"cuMemsetD32Async": &d.fill, "cuModuleLoadData": &d.moduleLoad, "cuModuleUnload": &d.moduleUnload,
 		"cuModuleGetFunction": &d.moduleFunction, "cuModuleGetGlobal_v2": &d.moduleGlobal,
 		"cuFuncGetAttribute": &d.functionAttribute, "cuFuncSetAttribute": &d.functionSetAttribute,
+		"cuDeviceTotalMem_v2": &d.deviceMemory, "cuEventRecord": &d.eventRecord, "cuLaunchKernel": &d.launchKernel,
 		"cuGraphCreate": &d.graphCreate, "cuGraphAddEventRecordNode": &d.graphAddEvent, "cuGraphAddKernelNode": &d.graphAddKernel,
 		"cuGraphInstantiateWithFlags": &d.graphInstantiate, "cuGraphExecKernelNodeSetParams": &d.graphSetKernel,
 		"cuGraphLaunch": &d.graphLaunch, "cuGraphDestroy": &d.graphDestroy, "cuGraphExecDestroy": &d.graphDestroyInstance,

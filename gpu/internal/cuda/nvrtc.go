@@ -27,7 +27,9 @@ type compiler struct {
 	version, targetCount, targetList, create, destroy, run dl.Func
 	logSize, log, cubinSize, cubin                         dl.Func
 
-	cubins *lru.Cache[string, []byte] // by options and source, so that running a cell again compiles nothing
+	cubins               *lru.Cache[string, []byte] // by options and source, so that running a cell again compiles nothing
+	modules              *lru.Cache[string, moduleOrError]
+	addName, loweredName dl.Func
 }
 
 const maxCubins = 256
@@ -90,7 +92,9 @@ func loadCompiler(path string) (*compiler, error) {
 	}
 	c := &compiler{}
 	c.cubins, _ = lru.New[string, []byte](maxCubins)
+	c.modules, _ = lru.New[string, moduleOrError](maxCubins)
 	err = findAll(library, map[string]*dl.Func{
+		"nvrtcAddNameExpression": &c.addName, "nvrtcGetLoweredName": &c.loweredName,
 		"nvrtcVersion": &c.version, "nvrtcGetNumSupportedArchs": &c.targetCount, "nvrtcGetSupportedArchs": &c.targetList,
 		"nvrtcCreateProgram": &c.create, "nvrtcDestroyProgram": &c.destroy, "nvrtcCompileProgram": &c.run,
 		"nvrtcGetProgramLogSize": &c.logSize, "nvrtcGetProgramLog": &c.log, "nvrtcGetCUBINSize": &c.cubinSize, "nvrtcGetCUBIN": &c.cubin,
@@ -134,6 +138,10 @@ func (c *compiler) options(s settings) []string {
 	if s.untimed {
 		options = append(options, "--ptxas-options=-O0")
 	}
+	return append(options, c.quickOptions()...)
+}
+
+func (c *compiler) quickOptions() (options []string) {
 	if c.major*100+c.minor >= 1204 {
 		options = append(options, "--minimal") // leaves out textures and the like, for speed
 	}
@@ -150,7 +158,7 @@ func (c *compiler) compile(source string, s settings) ([]byte, error) {
 	if cubin, ok := c.cubins.Get(key); ok {
 		return cubin, nil
 	}
-	cubin, err := c.compileAfresh(source, options)
+	cubin, _, err := c.compileAfresh(source, options, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -158,13 +166,17 @@ func (c *compiler) compile(source string, s settings) ([]byte, error) {
 	return cubin, nil
 }
 
-func (c *compiler) compileAfresh(source string, options []string) ([]byte, error) {
+// compileAfresh also returns the symbols of the kernels and variables that some expressions name.
+func (c *compiler) compileAfresh(source string, options, names []string) (cubin []byte, symbols []string, err error) {
 	var program uintptr
 	if code := c.create.Call(uintptr(unsafe.Pointer(&program)), uintptr(unsafe.Pointer(cString(source))), uintptr(unsafe.Pointer(cString("kernel.cu"))), 0, 0, 0); code != 0 {
-		return nil, fmt.Errorf("nvrtcCreateProgram failed with code %d", code)
+		return nil, nil, fmt.Errorf("nvrtcCreateProgram failed with code %d", code)
 	}
 	defer func() { c.destroy.Call(uintptr(unsafe.Pointer(&program))) }()
 
+	for _, name := range names {
+		c.addName.Call(program, uintptr(unsafe.Pointer(cString(name))))
+	}
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
 	pointers := make([]*byte, len(options))
@@ -174,10 +186,25 @@ func (c *compiler) compileAfresh(source string, options []string) ([]byte, error
 	}
 	if code := c.run.Call(program, uintptr(len(pointers)), uintptr(unsafe.Pointer(&pointers[0]))); code != 0 {
 		log := strings.TrimRight(string(read(program, c.logSize, c.log)), "\x00\n")
-		return nil, fmt.Errorf("NVRTC %d.%d could not compile the CUDA C that Warpbook wrote for this kernel (code %d). "+
-			"That is no mistake of yours, and a simulated device can still run it.\n%.2000s", c.major, c.minor, code, log)
+		return nil, nil, &compileError{c, code, log}
 	}
-	return read(program, c.cubinSize, c.cubin), nil
+	for _, name := range names {
+		var symbol *byte
+		c.loweredName.Call(program, uintptr(unsafe.Pointer(cString(name))), uintptr(unsafe.Pointer(&symbol)))
+		symbols = append(symbols, dl.String(symbol))
+	}
+	return read(program, c.cubinSize, c.cubin), symbols, nil
+}
+
+type compileError struct {
+	by   *compiler
+	code int
+	log  string
+}
+
+func (e *compileError) Error() string {
+	return fmt.Sprintf("NVRTC %d.%d could not compile the CUDA C that Warpbook wrote for this kernel (code %d). "+
+		"That is no mistake of yours, and a simulated device can still run it.\n%.2000s", e.by.major, e.by.minor, e.code, e.log)
 }
 
 // read fetches one of a program's outputs.

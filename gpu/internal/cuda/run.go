@@ -21,12 +21,15 @@ type Options struct {
 	Owners bool
 	// Repeats asks for timed runs after a warm-up, each from the same inputs.
 	Repeats int
+	// Resident lets a kernel in CUDA C leave its buffers on the card, where a crash would lose them.
+	Resident bool
 }
 
 // Outcome is what a run did.
 type Outcome struct {
 	Faults  []job.Fault // the lowest thread's first
 	Printed job.Printed
+	Crash   *Crash
 
 	// These three are recorded with Options.Owners.
 	Owners     []*record.Owners // one for each of Job.Memory
@@ -54,6 +57,9 @@ type run struct {
 // Run runs a job. If it is interrupted it returns ctx's error; slices are then as they
 // were, and buffers hold what was written so far.
 func (c *Card) Run(ctx context.Context, j *job.Job, o Options) (*Outcome, error) {
+	if j.Call != nil {
+		return c.runText(ctx, j, o)
+	}
 	p := c.plan(j)
 	c.kernels.unchecked.Store(!o.Owners)
 	outcome := &Outcome{}

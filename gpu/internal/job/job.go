@@ -35,6 +35,8 @@ type Job struct {
 	Device    *device.Spec
 	Occupancy device.Occupancy
 
+	// Call is set for a kernel in CUDA C.
+	Call *Call
 	// Printf formats an ir.CPrintf. Its args are encoded as in ir.Const.
 	Printf func(format string, args []uint64) []byte
 	// Explain, if set, returns what a Raw points into, as a noun phrase such as "host memory

@@ -24,15 +24,15 @@ const (
 const sweepRepeats = 15
 
 func (a *attempt) onCard() error {
-	l, options := a.launch, cuda.Options{}
+	l, options := a.launch, cuda.Options{Resident: a.Resident}
 	if !a.Unchecked {
 		if err := a.checkOnCopy(); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(l.Findings, mayHang) || a.racyLoop {
+		if slices.ContainsFunc(l.Findings, mayHang) || a.racyLoop || a.unsafeAsText() {
 			return a.keepFromCard()
 		}
-		options.Owners = bytesOf(a.job, ir.Use.Changes) <= checkBytes
+		options.Owners = a.job.Call == nil && bytesOf(a.job, ir.Use.Changes) <= checkBytes
 	}
 	if a.InSweep {
 		options.Repeats = sweepRepeats
@@ -55,6 +55,7 @@ func (a *attempt) onCard() error {
 		}
 	}
 	a.addCardFaults(outcome.Faults)
+	a.addCrash(outcome.Crash)
 	return a.print(outcome.Printed)
 }
 

@@ -38,6 +38,8 @@ type Options struct {
 	InSweep bool
 	// Reads sets record.Memory.Read in a checked launch.
 	Reads bool
+	// Resident is as in cuda.Options.
+	Resident bool
 	// Bounded gives up on a block that takes too many steps on the simulator.
 	Bounded bool
 }
@@ -146,8 +148,11 @@ func (a *attempt) findResources() error {
 	l := a.launch
 	if card := a.Device.Card; card != nil {
 		used, err := card.Resources(a.job)
-		l.Registers, l.LocalBytes = used.Registers, used.LocalBytes
-		return err
+		why, simulated := errors.AsType[cuda.NotForCard](err)
+		if l.Registers, l.LocalBytes = used.Registers, used.LocalBytes; !simulated {
+			return err
+		}
+		a.onlySimulated(why)
 	}
 	if l.Registers, l.RegistersAssumed = a.Registers, true; l.Registers == 0 {
 		l.Registers = AssumedRegisters

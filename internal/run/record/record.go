@@ -90,6 +90,8 @@ type Launch struct {
 
 	Refused bool // nothing ran; a BadLaunch finding says why, and Shape may be invalid
 	OnCard  bool // a card ran it; false also where findings kept it from the card
+	// WhyNotOnCard is a sentence, if there is a card and the kernel is of a kind that it cannot take.
+	WhyNotOnCard string
 	// Checked says that findings, Counters, Sites, Branches and Timelines are
 	// complete. If not, WhyUnchecked is a sentence that says why and what to do.
 	Checked      bool

@@ -35,7 +35,7 @@ var mayImport = map[string][]string{
 	"gpu/internal/cuda":     common(),
 	"gpu/internal/report":   common("gpu/internal/evidence"),
 	"gpu/internal/launch":   common("gpu/internal/evidence", "gpu/internal/sim", "gpu/internal/cuda", "gpu/internal/report"),
-	"gpu/internal/cprogram": common("gpu/internal/cfront", "gpu/internal/launch", "gpu/internal/report", "internal/scalar"),
+	"gpu/internal/cprogram": common("gpu/internal/cfront", "gpu/internal/cuda", "gpu/internal/launch", "gpu/internal/report", "internal/scalar"),
 
 	"internal/atomicfile":      {},
 	"internal/plural":          {},

@@ -127,6 +127,7 @@ func (l *lowering) callThroughPointer(e *tree.Call) ir.Expr {
 			return l.inlineAny(options[at], operands[1:])
 		}
 	}
+	l.indirect = true
 	for i := range operands {
 		operands[i] = l.frozen(operands[i])
 	}

@@ -13,6 +13,7 @@ import (
 	"warpbook/gpu/internal/cfront/tree"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/ir/flow"
+	"warpbook/gpu/internal/job"
 	"warpbook/internal/cell/source"
 	"warpbook/internal/run/language"
 )
@@ -36,6 +37,7 @@ type Kernel struct {
 	aligns      []int   // one for each of IR.Shared
 	elsewhere   flow.Reach
 	launchSites []launchSite
+	text        func() *job.Text
 }
 
 // input is where the value of an ir.Param comes from: a global, or bytes of an argument.
@@ -63,6 +65,7 @@ type lowering struct {
 
 	recursion, size, limit int
 	recursed               bool
+	indirect               bool // it takes the address of a function, or has objects with virtual ones
 }
 
 type tooLarge struct{}
@@ -115,6 +118,7 @@ func lowerTo(recursion int, last bool, program *tree.Program, f *tree.Func) (k *
 	}
 	l.IR.Body = l.withoutIdleFlags(l.out)
 	l.elsewhere = flow.Analyze(l.IR, nil)
+	l.describeForCard(f)
 	return l.Kernel, nil
 }
 

@@ -19,6 +19,7 @@ func (l *lowering) value(e tree.Expr) ir.Expr {
 	case *tree.Addr:
 		return l.address(e.X)
 	case *tree.FuncAddr:
+		l.indirect = true
 		return &ir.Const{Kind: ir.Raw, Bits: e.Func.Address()}
 	case *tree.Unary:
 		return folded(&ir.Unary{Op: ir.Op(e.Op), X: l.value(e.X)})

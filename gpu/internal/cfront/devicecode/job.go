@@ -51,6 +51,7 @@ func (*Call) Language() language.Language { return language.C }
 func (c *Call) Job(shape record.Shape) (*job.Job, error) {
 	k := c.kernel
 	j := &job.Job{Shape: shape, Kernel: k.IR, Args: make([]job.Arg, len(k.inputs)), Printf: c.printf, Explain: c.memory.Explain}
+	j.Call = &job.Call{Text: k.text, Args: c.args, DynamicBytes: c.sharedBytes}
 	for i, from := range k.inputs {
 		param := k.IR.Params[i]
 		var bytes []byte
@@ -128,3 +129,6 @@ func (k *Kernel) StaticSharedBytes() int {
 	_, bytes := k.layOutShared(0)
 	return bytes
 }
+
+// Unlaunched is a job that serves only to compile the kernel for a card.
+func (k *Kernel) Unlaunched() *job.Job { return &job.Job{Kernel: k.IR, Call: &job.Call{Text: k.text}} }

@@ -101,6 +101,7 @@ func (l *lowering) global(v *tree.Var, pos tree.Pos) ir.Expr {
 	if v.Space == tree.Static {
 		l.refuse(l.position(pos), "%s is a variable of the host, which device code cannot see; pass it as an argument, or declare it __device__ or __constant__", cmp.Or(v.Name, "this"))
 	}
+	l.indirect = l.indirect || v.Space == tree.Literal && v.Type.Holds(tree.Pointer)
 	elem, count := l.typeOf(v.Type), 1
 	single := v.Type.Kind != tree.Array
 	if !single {

@@ -137,6 +137,9 @@ func (p *parser) classSpecifier(s *specifiers) *ctype {
 			e = &entity{typ: p.newClass(text, pos, home).t, pos: pos}
 			home.addTag(text, e)
 		}
+		if p.is(";") {
+			p.outlineName(home, text)
+		}
 		if c = e.typ.class; c == nil {
 			p.fail(pos, "%s is already an enum", text)
 		} else if !p.is("{") && !p.is(":") {
@@ -147,6 +150,7 @@ func (p *parser) classSpecifier(s *specifiers) *ctype {
 		p.fail(pos, "%s is defined twice: it is already defined %s", c, p.lineOf(c.pos))
 	}
 	c.pos = pos
+	p.outlineName(c.scope.parent.home(), c.name)
 	p.defineClass(c, key, own.align)
 	return c.t
 }

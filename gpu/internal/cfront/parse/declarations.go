@@ -17,21 +17,21 @@ func (p *parser) declaration() {
 	case t.text == "namespace" || t.text == "inline" && p.peek(1) == "namespace":
 		p.namespace()
 	case t.text == "using":
-		p.using()
+		p.outlined(p.using)
 	case t.text == "static_assert":
 		p.staticAssert()
 	case t.text == "template" || t.text == "extern" && p.peek(1) == "template":
-		p.templateDeclaration()
+		p.outlined(p.templateDeclaration)
 	case t.text == "extern" && p.tokens[p.at+1].kind == preprocess.String:
 		if p.at += 2; p.is("{") {
 			p.declarationsInBraces()
 		} else {
-			p.simpleDeclaration(true)
+			p.outlined(func() { p.simpleDeclaration(true) })
 		}
 	case t.text == "asm" || t.text == "__asm__":
 		p.assembly()
 	default:
-		p.simpleDeclaration(false)
+		p.outlined(func() { p.simpleDeclaration(false) })
 	}
 }
 
@@ -51,10 +51,8 @@ func (p *parser) namespace() {
 	open := p.accept("inline")
 	p.expect("namespace")
 	if p.peek(1) == "=" {
-		alias := p.identifier()
-		p.next()
-		p.scope.add(alias.text, &entity{namespace: p.namespaceName(), pos: alias.pos})
-		p.expect(";")
+		p.at--
+		p.outlined(p.namespaceAlias)
 		return
 	}
 	outer := p.scope
@@ -74,6 +72,15 @@ func (p *parser) namespace() {
 		p.scope = e.namespace
 	}
 	p.declarationsInBraces()
+}
+
+func (p *parser) namespaceAlias() {
+	p.expect("namespace")
+	alias := p.identifier()
+	p.expect("=")
+	p.scope.add(alias.text, &entity{namespace: p.namespaceName(), pos: alias.pos})
+	p.outlineName(p.scope, alias.text)
+	p.expect(";")
 }
 
 func (p *parser) namespaceName() *scope {
@@ -123,6 +130,10 @@ func (p *parser) usingName(n name) {
 		e.access = p.scope.class.access
 	}
 	p.scope.add(n.text, &e)
+	p.outlineName(p.scope, n.text)
+	if p.outline != nil && p.files.System(e.pos) && !p.inSystem() && !slices.ContainsFunc(e.functions, func(f *function) bool { return f.device || f.constexpr }) {
+		p.outline.HostOnly = true // using std::cout
+	}
 }
 
 func (p *parser) staticAssert() {
@@ -300,6 +311,7 @@ func (p *parser) enumSpecifier() *ctype {
 		}
 	}
 	if t.scalar = t.elem.scalar; p.is("{") {
+		p.outlineName(home, text)
 		p.enumerators(t, home, fixed || scoped)
 	}
 	return t

@@ -166,6 +166,7 @@ func (p *parser) addFunction(f *function, s *specifiers, d *declarator) *functio
 	if d.from == nil && (s.friend || home.local()) {
 		home = home.enclosingNamespace()
 	}
+	defer p.outlineFunction(f, home)
 	if f.name == destructorName {
 		if f.class.destructor != nil {
 			return p.redeclare(f.class.destructor, f)

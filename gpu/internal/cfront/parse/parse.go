@@ -68,7 +68,8 @@ type parser struct {
 	thrown    Pos // the user's first throw
 	caught    Pos // and first catch
 
-	anyCall bool // a constant may come from a function that is not constexpr
+	outline *tree.Declaration // the one being read
+	anyCall bool              // a constant may come from a function that is not constexpr
 
 	depth, nesting, instances, steps int
 }

@@ -248,4 +248,5 @@ func (p *parser) declare(in *scope, text string, e *entity) {
 		e.owner, e.access = in.class, in.class.access
 	}
 	in.add(text, e)
+	p.outlineName(in, text)
 }

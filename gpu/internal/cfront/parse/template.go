@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -81,6 +82,8 @@ func (a argument) String() string {
 		return a.function.displayName()
 	case a.isValue && a.t.name == "bool":
 		return fmt.Sprint(a.bits != 0)
+	case a.isValue && a.t.kind == enumKind:
+		return fmt.Sprintf("(%s)%d", a.t, int64(a.bits))
 	case a.isValue:
 		return fmt.Sprint(int64(a.bits))
 	case a.t != nil:
@@ -231,6 +234,7 @@ func (p *parser) addMember(t *template, n name) {
 	if n.owner.kind != appliedKind {
 		p.unsupported(n.pos, "defining a member of a template's inner class outside that class", "define it inside")
 	}
+	p.outlineName(t.scope, n.owner.template.name)
 	t.name, t.pattern, t.applied = n.text, n.owner.args, map[*class]bool{}
 	n.owner.template.members = append(n.owner.template.members, t)
 }
@@ -245,12 +249,14 @@ func (p *parser) classTemplate(t *template) {
 		if n.t == nil || n.t.kind != appliedKind {
 			p.unsupported(t.pos, "this kind of partial specialization", "")
 		}
+		p.outlineName(home, n.text)
 		t.name, t.pattern, t.patternAt = n.text, n.t.args, t.at
 		n.t.template.partials = append(n.t.template.partials, t)
 		p.skipDeclaration()
 		return
 	}
 	t.name = p.identifier().text
+	p.outlineName(home, t.name)
 	first := t
 	if old := home.names[t.name]; old != nil && old.template != nil && p.files.System(old.pos) == p.files.System(t.pos) {
 		if first = old.template; first.definition != nil && !p.is(";") {
@@ -327,6 +333,7 @@ func (p *parser) explicitTemplate() {
 		p.fail(d.pos, "%s%s matches no template of that name", d.text, d.t.spellParams())
 	}
 	if specializes {
+		p.outlineFunction(declared, cmp.Or(d.from, p.scope))
 		f.bodyAt, f.specially = 0, true
 		p.redeclare(f, declared)
 	}

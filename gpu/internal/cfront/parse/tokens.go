@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"warpbook/gpu/internal/cfront/preprocess"
+	"warpbook/gpu/internal/cfront/tree"
 )
 
 // token is a token as the parser wants it: brackets are paired, and >> is two tokens, since
@@ -15,6 +16,7 @@ type token struct {
 	space   bool
 	keyword bool
 	match   int // of an opening bracket
+	origin  int // its index in the input
 }
 
 func set(words string) map[string]bool {
@@ -48,8 +50,9 @@ var (
 func (p *parser) load(input []preprocess.Token) {
 	p.tokens = make([]token, 1, len(input)+len(input)/16+8) // index 0 means no token
 	var open []int
-	for _, in := range input {
-		t := token{text: in.Text, pos: in.Pos, kind: in.Kind, space: in.Space}
+	p.program.Text = tree.Text{Tokens: input, HostMembers: map[int]int{}}
+	for i, in := range input {
+		t := token{origin: i, text: in.Text, pos: in.Pos, kind: in.Kind, space: in.Space}
 		switch in.Kind {
 		case preprocess.Pragma:
 			if strings.HasPrefix(strings.TrimSpace(t.text), "pack") {

@@ -26,6 +26,11 @@ func (p *parser) declareVariable(s *specifiers, d *declarator, read func() initi
 			d.text, d.t.innermost())
 	}
 	v := p.globalNamed(s, d, space)
+	if p.outlineName(cmp.Or(d.from, p.scope.home()), d.text); p.outline != nil && p.scope.namespace && p.nesting == 0 {
+		defer func() {
+			p.outline.HostOnly = v.storage.Space == tree.Static && !s.constexpr && (v.initialize == nil || !v.t.isConst())
+		}()
+	}
 	hasValue := p.is("=") || p.is("(") || p.is("{")
 	inClass := p.scope.home().class != nil
 	if !hasValue && (s.extern && space != tree.DynamicShared || inClass && !s.inline) {

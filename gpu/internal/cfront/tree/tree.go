@@ -32,6 +32,7 @@ type Program struct {
 	// Device is the program as the device sees it: itself, unless the text tests
 	// __CUDA_ARCH__. Functions and variables of the two correspond by Symbol.
 	Device *Program
+	Text   Text
 }
 
 // Func is a function.

@@ -190,6 +190,11 @@ func (r *Runtime) launch(k *kernel, request Request, q *queue, call site, pos so
 	if l.Refused {
 		return refusal(l.Findings[0], pos)
 	}
+	if l.WhyNotOnCard != "" {
+		r.SayOnce(l.WhyNotOnCard)
+	} else if !l.Checked {
+		r.SayOnce(fmt.Sprintf("A launch of %s was not checked for mistakes. %s", l.Kernel, l.WhyUnchecked))
+	}
 	e := noEngine
 	if l.Grid.Count() >= r.backend.Spec().SMs {
 		e = allSMs

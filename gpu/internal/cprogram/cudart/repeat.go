@@ -47,9 +47,11 @@ func (r *Runtime) runOrRepeat(k *kernel, request Request, call site) Outcome {
 	if i := slices.IndexFunc(k.recent, same); i >= 0 {
 		m := k.recent[i]
 		if unchanged(m.inputs) && !slices.ContainsFunc(m.outputs, func(s state) bool { return s.Freed }) {
-			if m.printed || !unchanged(m.outputs) {
+			if m.printed || m.outcome.Record.OnCard || !unchanged(m.outputs) {
 				request.Unchecked = !slices.ContainsFunc(m.outputs, func(s state) bool { return s.withHost || s.buffer.Defined != nil })
-				r.run(k, request, call)
+				if again, _ := r.run(k, request, call); again.Record.OnCard {
+					m.outcome.Time = again.Time
+				}
 				m.noteOutputs()
 			}
 			return m.outcome
@@ -58,7 +60,7 @@ func (r *Runtime) runOrRepeat(k *kernel, request Request, call site) Outcome {
 	}
 	m := &memo{Request: request}
 	m.outcome, m.printed = r.run(k, request, call)
-	if !m.outcome.Record.Checked || m.outcome.Record.OnCard || m.outcome.Children != nil {
+	if !m.outcome.Record.Checked || m.outcome.Children != nil {
 		return m.outcome
 	}
 	for _, a := range m.outcome.Job.Memory {

@@ -5,13 +5,13 @@ import "time"
 // stepsPerNanosecond is about how many of the scalar machine's instructions an optimized build does in that time.
 const stepsPerNanosecond = 6
 
-// Clock is the program's time. On the simulator that is an estimate, of what the host's work and its
-// waits would take with nvcc's build and a card: the time that simulating takes would teach
-// that GPUs are slow. It is the same in every run.
+// Clock is the program's time: an estimate of what the host's work and its waits would take
+// with nvcc's build. The time that interpreting, checking and simulating take would teach
+// that GPUs are slow.
 type Clock struct {
 	Start time.Time
-	// Real makes it the time that has really passed.
-	Real bool
+	// OnCard says that the times of kernels are measured.
+	OnCard bool
 
 	process *Process
 	waited  time.Duration
@@ -20,9 +20,6 @@ type Clock struct {
 
 // Now is the time since the program started.
 func (c *Clock) Now() time.Duration {
-	if c.Real {
-		return time.Since(c.Start)
-	}
 	return c.waited + time.Duration(c.process.Steps()/stepsPerNanosecond)
 }
 
@@ -41,7 +38,9 @@ func (c *Clock) Read() time.Duration {
 
 // Disclose says, once, that times are estimates.
 func (c *Clock) Disclose() {
-	if !c.Real {
+	if c.OnCard {
+		c.process.SayOnce("In the times that this program measures, each kernel's is the card's own; those of copies and of host code are rough estimates.")
+	} else {
 		c.process.SayOnce("The times that this program measures are rough estimates for the simulated device and a typical host, not measurements.")
 	}
 }
