@@ -119,7 +119,7 @@ func (d dependences) findUpdates(pc int) {
 			store.Site.Updates = append(store.Site.Updates, u)
 		}
 	}
-	for _, in := range d.slice(false, store.D) {
+	for _, in := range d.slice(true, store.D) {
 		if in.Op == Atomic {
 			add(in, Update{Op: d.combiner(store.D, in)})
 		}

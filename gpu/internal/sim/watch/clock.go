@@ -77,3 +77,13 @@ func (c *clock) withChildren(left, right *clock) *clock {
 	}
 	return &clock{prefix: c.prefix, bit: c.bit, left: left, right: right}
 }
+
+// lastJoin remembers a join, since the lanes that spin on a lock all make the same one.
+type lastJoin struct{ c, d, joined *clock }
+
+func (last *lastJoin) join(c, d *clock) *clock {
+	if last.c != c || last.d != d {
+		*last = lastJoin{c, d, c.join(d)}
+	}
+	return last.joined
+}

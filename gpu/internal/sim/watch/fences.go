@@ -290,7 +290,7 @@ func (o *Order) Sync(s *Sync) {
 	}
 	if s.Fetches && (at.clock != nil || nearby.clock != nil || at.writes > 0) {
 		t := o.own(s.Thread)
-		t.seen[inDevice], t.seen[inBlock] = t.seen[inDevice].join(at.clock), t.seen[inBlock].join(nearby.clock)
+		t.seen[inDevice], t.seen[inBlock] = o.lastSeen[inDevice].join(t.seen[inDevice], at.clock), o.lastSeen[inBlock].join(t.seen[inBlock], nearby.clock)
 		t.acquired = t.acquired.with(at.key, at.writes)
 	}
 	if !writes {

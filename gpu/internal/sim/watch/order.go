@@ -28,6 +28,7 @@ type Order struct {
 	histories map[int][]event
 	events    int
 	sequence  uint64
+	lastSeen  [2]lastJoin // by scope
 }
 
 const timeRun = 16
@@ -70,7 +71,7 @@ func NewOrder(p *code.Program, blockThreads int, races bool, log *Log) *Order {
 // BeginBlock starts a block in the present BlockOrder. Nothing orders it with any other yet.
 func (o *Order) BeginBlock(block int) {
 	o.block, o.running[block] = block, o.BlockOrder
-	o.now = timeRun - 1
+	o.now, o.gained = timeRun-1, lanes.Bits{}
 	o.Barrier(nil)
 	o.blockStart, o.Poisoned, o.common, o.history = o.now, lanes.Bits{}, knowledge{}, o.history[:0]
 	clear(o.shared)
