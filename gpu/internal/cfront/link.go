@@ -1,6 +1,7 @@
 package cfront
 
 import (
+	"cmp"
 	"slices"
 
 	"warpbook/gpu/internal/cfront/tree"
@@ -49,6 +50,7 @@ func link(units []unit) (*tree.Program, error) {
 			u.resolve(funcs, globals)
 		}
 		whole.Funcs, whole.Globals = append(whole.Funcs, u.Funcs...), append(whole.Globals, u.Globals...)
+		whole.LongDouble, whole.Catches = cmp.Or(whole.LongDouble, u.LongDouble), cmp.Or(whole.Catches, u.Catches)
 		if i > 0 {
 			whole.Start.Body.List = append(whole.Start.Body.List, u.Start.Body)
 			whole.Finish.Body.List = slices.Insert(whole.Finish.Body.List, 0, tree.Stmt(u.Finish.Body))

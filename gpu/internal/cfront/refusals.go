@@ -32,6 +32,7 @@ var absent = []struct {
 	{"CUDA's driver API", `helper_cuda_drvapi\.h|cudaTypedefs\.h`, `cu(Init|Ctx|Device|Module|Mem|Launch|Stream|Event|Link|Func|Get|Driver).*|CU(device|context|module|function|result|stream|event).*`},
 	{"sharing memory between processes", `helper_multiprocess\.h`, `cudaIpc.*`},
 	{"thread block clusters", ``, `cooperative_groups::(this_cluster|cluster_group)`},
+	{"tiles of more than 32 threads", ``, `cooperative_groups::(experimental::)?block_tile_memory`},
 	{"OpenMP", `omp\.h`, `omp_.*`},
 	{"OpenACC", `openacc\.h`, ``},
 	{"MPI", `mpi\.h`, `MPI_.*`},
@@ -82,6 +83,9 @@ var declaredBy = map[string]string{
 	"random":               `std::(mt19937|random_device|uniform_(int|real)_distribution)`,
 	"memory":               `std::((unique|shared)_ptr|make_(unique|shared))`,
 	"limits":               `std::numeric_limits`,
+	"tuple":                `std::(tuple|tie|make_tuple)`,
+	"queue":                `std::(priority_)?queue`,
+	"complex":              `std::complex`,
 	"map":                  `std::map`,
 }
 

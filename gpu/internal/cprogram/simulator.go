@@ -104,7 +104,8 @@ func (s *loaded) Resources() cudart.Resources {
 func (s *loaded) Launch(caller launch.Caller, r cudart.Request, memory cudart.Memory) cudart.Outcome {
 	call, start, spent := s.kernel.Call(r.SharedBytes, r.Args, memory), time.Now(), s.checking > checkingBudget
 	outcome := cudart.Outcome{Result: launch.Run(caller, call, r.Shape, launch.Options{
-		Device: launch.Device{Spec: s.Device, Card: s.Card}, Seed: s.Seed, Unchecked: r.Unchecked || spent, SharedOptIn: r.SharedOptIn, Reads: r.Reads, Resident: true,
+		Device: launch.Device{Spec: s.Device, Card: s.Card}, Seed: s.Seed, Unchecked: r.Unchecked || spent, SharedOptIn: r.SharedOptIn, Reads: r.Reads,
+		Resident: true, RunIfTooLarge: true,
 	})}
 	switch l := outcome.Record; {
 	case l.OnCard:
@@ -112,7 +113,7 @@ func (s *loaded) Launch(caller launch.Caller, r cudart.Request, memory cudart.Me
 			l.WhyUnchecked = fmt.Sprintf("On a card, a program's launches of one kernel are checked for the first %s.", plural.Count(int(checkingBudget.Seconds()), "second"))
 		}
 		s.checking += time.Since(start) - l.Elapsed
-	case l.Checked:
+	case !l.Refused:
 		outcome.Time = cudart.EstimateTime(s, l)
 	}
 	children, err := call.Children()

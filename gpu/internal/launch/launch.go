@@ -34,6 +34,8 @@ type Options struct {
 	Seed                             int
 	Unchecked, FastMath, SharedOptIn bool
 	Registers, MaxRegisters          int
+	// RunIfTooLarge has the simulator run unchecked what it cannot check, since a program has no way to ask for that.
+	RunIfTooLarge bool
 	// InSweep leaves the arrays as they were, and has a card time the launch several times.
 	InSweep bool
 	// Reads sets record.Memory.Read in a checked launch.

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"errors"
 	"fmt"
 
 	"warpbook/gpu/internal/job"
@@ -20,6 +21,10 @@ func (a *attempt) simulate(o sim.Options) (*sim.Result, error) {
 func (a *attempt) onSimulator() error {
 	a.writing = true
 	result, err := a.simulate(sim.Options{Checked: !a.Unchecked})
+	if a.RunIfTooLarge && errors.Is(err, sim.ErrTooLarge) {
+		a.Unchecked, a.launch.WhyUnchecked = true, "Its arrays are too large for the simulator to check; use smaller ones."
+		result, err = a.simulate(sim.Options{})
+	}
 	if err != nil {
 		return err
 	}

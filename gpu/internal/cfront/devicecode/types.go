@@ -25,6 +25,9 @@ func (l *lowering) typeOf(t *tree.Type) *ir.Type {
 	default:
 		lowered := &ir.Type{Kind: ir.Struct, Name: t.Name, Size: t.Size, Align: t.Align}
 		for _, f := range t.Fields {
+			if f.Type.Align > t.Align {
+				l.refuse(l.pos, "Warpbook does not support packed structs, such as %s, in device code", t.Name)
+			}
 			lowered.Fields = append(lowered.Fields, ir.Field{Name: f.Name, Type: l.typeOf(f.Type), Offset: f.Offset})
 		}
 		if lowered.Fields == nil {

@@ -3,6 +3,19 @@
 
 namespace cooperative_groups {
 
+// __by_words shuffles a number whole, and a struct in pieces.
+template <class T, class Shuffle> __device__ T __by_words(T v, Shuffle shuffle) {
+    if constexpr (!__is_class(T)) {
+        return shuffle(v);
+    } else if constexpr (alignof(T) >= 4) {
+        for (unsigned i = 0; i < sizeof(T) / 4; i++) ((unsigned *)&v)[i] = shuffle(((unsigned *)&v)[i]);
+        return v;
+    } else {
+        for (unsigned i = 0; i < sizeof(T); i++) ((unsigned char *)&v)[i] = shuffle((unsigned)((unsigned char *)&v)[i]);
+        return v;
+    }
+}
+
 // Any group, as a function takes it: a whole block, or some lanes of a warp.
 class thread_group {
 public:
@@ -48,10 +61,10 @@ public:
     __device__ static unsigned thread_rank() { return __lane_id() & (Size - 1); }
     __device__ unsigned meta_group_rank() const { return __parent_rank / Size; }
     __device__ unsigned meta_group_size() const { return (__parent_size + Size - 1) / Size; }
-    template <class T> __device__ static T shfl(T v, int lane) { return __shfl_sync(__lanes(), v, lane, Size); }
-    template <class T> __device__ static T shfl_up(T v, unsigned delta) { return __shfl_up_sync(__lanes(), v, delta, Size); }
-    template <class T> __device__ static T shfl_down(T v, unsigned delta) { return __shfl_down_sync(__lanes(), v, delta, Size); }
-    template <class T> __device__ static T shfl_xor(T v, unsigned lanes) { return __shfl_xor_sync(__lanes(), v, lanes, Size); }
+    template <class T> __device__ static T shfl(T v, int lane) { return __by_words(v, [&](auto word) { return __shfl_sync(__lanes(), word, lane, Size); }); }
+    template <class T> __device__ static T shfl_up(T v, unsigned delta) { return __by_words(v, [&](auto word) { return __shfl_up_sync(__lanes(), word, delta, Size); }); }
+    template <class T> __device__ static T shfl_down(T v, unsigned delta) { return __by_words(v, [&](auto word) { return __shfl_down_sync(__lanes(), word, delta, Size); }); }
+    template <class T> __device__ static T shfl_xor(T v, unsigned lanes) { return __by_words(v, [&](auto word) { return __shfl_xor_sync(__lanes(), word, lanes, Size); }); }
     __device__ static int any(int vote) { return __any_sync(__lanes(), vote); }
     __device__ static int all(int vote) { return __all_sync(__lanes(), vote); }
     __device__ static unsigned ballot(int vote) { return __ballot_sync(__lanes(), vote) >> (__lane_id() & ~(Size - 1)); }
@@ -77,7 +90,7 @@ public:
         unsigned rest = __lanes;
         for (unsigned i = 0; i < 31; i++)
             if (i < rank) rest &= rest - 1;
-        return __shfl_sync(__lanes, v, rest ? __ffs(rest) - 1 : __lane_id());
+        return __by_words(v, [&](auto word) { return __shfl_sync(__lanes, word, rest ? __ffs(rest) - 1 : __lane_id()); });
     }
     template <class T> __device__ T shfl_down(T v, unsigned delta) const { return shfl(v, thread_rank() + delta); }
     template <class T> __device__ T shfl_up(T v, unsigned delta) const { return shfl(v, thread_rank() - (delta <= thread_rank() ? delta : 0)); }

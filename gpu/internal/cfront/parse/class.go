@@ -3,6 +3,7 @@ package parse
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"warpbook/gpu/internal/cfront/tree"
 )
@@ -38,6 +39,7 @@ type class struct {
 
 	layout *tree.Type
 	bits   int // used so far
+	pack   int // the most that a member is aligned to, or 0
 	bases  []*field
 	fields []*field
 
@@ -171,6 +173,7 @@ func (p *parser) defineClass(c *class, key string, align int) {
 	for more := p.accept(":"); more; more = p.accept(",") {
 		p.expand(func() { bases = append(bases, p.baseSpecifier()) })
 	}
+	c.pack = p.packing()
 	p.layOutBases(c, bases)
 	p.bracketed("{", func() {
 		for !p.is("}") {
@@ -187,6 +190,25 @@ func (p *parser) defineClass(c *class, key string, align int) {
 	p.attributes(after)
 	c.layout.Align = max(c.layout.Align, after.align)
 	p.finishClass(c)
+}
+
+// packing returns how the class whose brace comes next is packed. The attribute may stand before
+// its name or after its body, and is needed before either has been read.
+func (p *parser) packing() int {
+	start, end := p.at, p.token().match
+	for start > 1 && !slices.Contains([]string{"struct", "class", "union"}, p.tokens[start].text) {
+		start--
+	}
+	around := p.tokens[start:p.at]
+	if end != 0 && p.tokens[end+1].text == "__attribute__" {
+		around = slices.Concat(around, p.tokens[end+1:max(end+1, p.tokens[end+2].match)])
+	}
+	for i, t := range around {
+		if i > 0 && strings.Trim(t.text, "_") == "packed" && (around[i-1].text == "(" || around[i-1].text == ",") {
+			return 1
+		}
+	}
+	return int(p.token().pack)
 }
 
 func (p *parser) baseSpecifier() *ctype {
@@ -240,6 +262,9 @@ func (c *class) inheritTraits(part *class) {
 func alignUp(n, align int) int { return (n + align - 1) / align * align }
 
 func (c *class) place(f *tree.Field, align int) {
+	if c.pack > 0 {
+		align = min(align, c.pack)
+	}
 	if !c.union {
 		f.Offset = alignUp(c.bits, 8*align) / 8
 	}
@@ -267,6 +292,9 @@ func (p *parser) declareField(c *class, s *specifiers, d *declarator) {
 	if f.t.kind == arrayKind && f.t.count == unknownCount {
 		f.t = p.arrayOf(f.t.elem, 0)
 	}
+	if s.packed {
+		p.unsupported(d.pos, "packing one member", "pack the whole struct")
+	}
 	if p.accept(":") {
 		p.addBitField(c, f)
 	} else {
@@ -286,6 +314,9 @@ func (p *parser) declareField(c *class, s *specifiers, d *declarator) {
 func (p *parser) addBitField(c *class, f *field) {
 	f.width = p.integerConstant("the width of a bit-field")
 	unit := 8 * lower(f.t).Size
+	if c.pack > 0 {
+		p.unsupported(f.pos, "bit-fields in a packed struct", "")
+	}
 	if !f.t.isInteger() && f.t.kind != enumKind || f.width < 0 || f.width > unit {
 		p.fail(f.pos, "a bit-field of %s cannot have %d bits", f.t, f.width)
 	}

@@ -264,12 +264,24 @@ func (p *parser) structuredBinding(s *specifiers, read func() initializer) {
 	})
 	whole := p.declareVariable(s, d, read)
 	t := whole.t.referent()
-	if t.kind == classKind && len(t.class.fields) != len(names) || t.kind != classKind && t.count != len(names) {
+	parts, isTuple := t.count, t.kind == classKind && t.class.name == "tuple" && p.files.System(t.class.pos)
+	if isTuple {
+		parts = len(t.class.args)
+	} else if t.kind == classKind {
+		parts = len(t.class.fields)
+	}
+	if parts != len(names) {
 		p.fail(d.pos, "%s does not have %d parts to name", t, len(names))
 	}
 	for i, n := range names {
 		p.declare(p.scope, n.text, &entity{pos: n.pos, alias: func() value {
 			v := p.variableValue(whole, p.previous().pos)
+			if isTuple { // its fields are the first part and a tuple of the rest
+				for range i {
+					v = p.fieldOf(v, v.t.class.fields[1])
+				}
+				return p.fieldOf(v, v.t.class.fields[0])
+			}
 			if t.kind == classKind {
 				return p.fieldOf(v, t.class.fields[i])
 			}

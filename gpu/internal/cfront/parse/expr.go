@@ -318,9 +318,6 @@ func (p *parser) throw() value {
 	if in := p.body.function; !in.host && !in.system {
 		p.fail(pos, "device code cannot throw exceptions")
 	}
-	if p.thrown == 0 && !p.files.System(pos) {
-		p.thrown = pos
-	}
 	what := p.stringValue([]byte("an exception"), pos)
 	var before []tree.Stmt
 	if !p.atEnd() {

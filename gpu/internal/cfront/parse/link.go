@@ -20,9 +20,6 @@ func (p *parser) link() {
 			p.recovering(func() { p.linkGlobal(p.used[globals]) })
 		}
 	}
-	if p.thrown != 0 && p.caught != 0 {
-		p.unsupported(p.caught, "catching exceptions: the throw "+p.lineOf(p.thrown)+" would end the program", "return an error code")
-	}
 	slices.Reverse(p.finish)
 	program := p.program
 	program.Start = &tree.Func{Name: "the program's start", Symbol: "(start)", Result: tree.Void.Type(), Host: true, Body: block(0, p.start.out...)}

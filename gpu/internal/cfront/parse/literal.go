@@ -44,12 +44,20 @@ func (p *parser) number(t *token) value {
 	return value{t: p.ulonglong, x: p.constantOf(p.ulonglong, bits), pos: t.pos}
 }
 
+// longDouble is double, as it is in device code. The program is told, since on the host it would be wider.
+func (p *parser) longDouble(pos Pos) *ctype {
+	if p.program.LongDouble == 0 {
+		p.program.LongDouble = pos
+	}
+	return p.double
+}
+
 func (p *parser) floatNumber(t *token, text string) value {
 	of, size := p.double, 64
 	if digits, ok := strings.CutSuffix(text, "f"); ok {
 		text, of, size = digits, p.float, 32
-	} else if strings.HasSuffix(text, "l") {
-		p.unsupported(t.pos, "long double", "leave out the L")
+	} else if digits, ok := strings.CutSuffix(text, "l"); ok {
+		text, of = digits, p.longDouble(t.pos)
 	}
 	f, err := strconv.ParseFloat(text, size)
 	if err != nil && !math.IsInf(f, 0) {

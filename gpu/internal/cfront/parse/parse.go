@@ -65,8 +65,6 @@ type parser struct {
 	used      []*variable // globals
 	literals  map[string]*tree.Var
 	symbols   map[string]int
-	thrown    Pos // the user's first throw
-	caught    Pos // and first catch
 
 	outline *tree.Declaration // the one being read
 	anyCall bool              // a constant may come from a function that is not constexpr

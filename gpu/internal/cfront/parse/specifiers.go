@@ -11,8 +11,9 @@ type spaces struct{ host, device, kernel bool }
 
 // specifiers is what stands before the names in a declaration.
 type specifiers struct {
-	t   *ctype // nil for a constructor, a destructor or a conversion
-	pos Pos
+	packed bool
+	t      *ctype // nil for a constructor, a destructor or a conversion
+	pos    Pos
 	spaces
 	typedef, static, extern, inline, constexpr bool
 	friend, virtual, explicit, mutable         bool
@@ -202,7 +203,7 @@ func (p *parser) numberType(words []string, pos Pos) *ctype {
 	case (base == "" || base == "int") && longs <= 2:
 		return [...]*ctype{pick(p.integer, p.uint), pick(p.long, p.ulong), pick(p.longlong, p.ulonglong)}[longs]
 	case base == "double" && longs == 1:
-		p.unsupported(pos, "long double", "use double")
+		return p.longDouble(pos)
 	case base == "__int128" || base == "_Complex":
 		p.unsupported(pos, base, "")
 	case longs > 0:
@@ -256,7 +257,10 @@ func (p *parser) gnuAttributes(s *specifiers) {
 			} else {
 				s.align = 16
 			}
-		case "packed", "vector_size", "cleanup", "constructor", "destructor", "mode":
+		case "packed":
+			p.next()
+			s.packed = true
+		case "vector_size", "cleanup", "constructor", "destructor", "mode":
 			p.unsupported(t.pos, "the attribute "+t.text, "")
 		default:
 			p.skip()

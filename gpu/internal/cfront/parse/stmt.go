@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"cmp"
 	"slices"
 
 	"warpbook/gpu/internal/cfront/tree"
@@ -339,14 +340,18 @@ func (p *parser) caseLabel() {
 	p.emit(mark)
 }
 
-// tryStatement runs its block, and passes the handlers by: a program that has both a throw and a catch is refused.
+// tryStatement runs its block, and passes the handlers by. Most programs throw only where a check
+// fails, and are then told that nothing can be caught; one that throws right in the block is refused.
 func (p *parser) tryStatement() {
 	p.next()
+	for _, t := range p.tokens[p.at:max(p.at, p.token().match)] {
+		if t.text == "throw" && p.files.Macro(t.pos) == "" {
+			p.unsupported(t.pos, "catching exceptions, so this throw would end the program", "return an error code")
+		}
+	}
 	p.emit(p.substatement())
 	for p.is("catch") {
-		if pos := p.next().pos; p.caught == 0 {
-			p.caught = pos
-		}
+		p.program.Catches = cmp.Or(p.program.Catches, p.next().pos)
 		p.skip()
 		p.skip()
 	}

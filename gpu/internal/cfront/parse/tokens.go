@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"strconv"
 	"strings"
 
 	"warpbook/gpu/internal/cfront/preprocess"
@@ -15,8 +16,9 @@ type token struct {
 	kind    preprocess.Kind
 	space   bool
 	keyword bool
-	match   int // of an opening bracket
-	origin  int // its index in the input
+	pack    uint8 // the most that #pragma pack lets a member be aligned to, or 0
+	match   int   // of an opening bracket
+	origin  int   // its index in the input
 }
 
 func set(words string) map[string]bool {
@@ -51,12 +53,13 @@ func (p *parser) load(input []preprocess.Token) {
 	p.tokens = make([]token, 1, len(input)+len(input)/16+8) // index 0 means no token
 	var open []int
 	p.program.Text = tree.Text{Tokens: input, HostMembers: map[int]int{}}
+	packs := []uint8{0}
 	for i, in := range input {
-		t := token{origin: i, text: in.Text, pos: in.Pos, kind: in.Kind, space: in.Space}
+		t := token{origin: i, text: in.Text, pos: in.Pos, kind: in.Kind, space: in.Space, pack: packs[len(packs)-1]}
 		switch in.Kind {
 		case preprocess.Pragma:
-			if strings.HasPrefix(strings.TrimSpace(t.text), "pack") {
-				p.unsupported(t.pos, "#pragma pack", "")
+			if operands, ok := strings.CutPrefix(t.text, "pack"); ok {
+				packs = p.repack(packs, operands, t.pos)
 			}
 			continue
 		case preprocess.Ident:
@@ -83,6 +86,27 @@ func (p *parser) load(input []preprocess.Token) {
 	}
 	end := p.tokens[len(p.tokens)-1]
 	p.tokens, p.at = append(p.tokens, end, end, end, end), 1 // to look ahead without a test
+}
+
+// repack obeys #pragma pack. The last of the stack is in force.
+func (p *parser) repack(stack []uint8, operands string, pos Pos) []uint8 {
+	words := strings.FieldsFunc(operands, func(r rune) bool { return strings.ContainsRune("(), ", r) })
+	if len(words) == 0 {
+		stack[len(stack)-1] = 0
+	}
+	for _, word := range words {
+		switch n, _ := strconv.Atoi(word); {
+		case word == "push":
+			stack = append(stack, stack[len(stack)-1])
+		case word == "pop":
+			stack = stack[:max(1, len(stack)-1)]
+		case n > 0 && n <= 16 && n&(n-1) == 0:
+			stack[len(stack)-1] = uint8(n)
+		default:
+			p.unsupported(pos, "#pragma pack with "+word, "use push, pop, or 1, 2, 4, 8 or 16")
+		}
+	}
+	return stack
 }
 
 // pair keeps the stack of open brackets, for a token that is about to be added.

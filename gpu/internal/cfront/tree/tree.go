@@ -29,6 +29,9 @@ type Program struct {
 	// Start gives the host's globals the values that are not in their Data, before main.
 	// Finish runs their destructors. Neither is nil.
 	Start, Finish *Func
+	// LongDouble is where it first uses that type, which is double here. Catches is where it first has
+	// a handler, which no exception reaches. Either may be 0.
+	LongDouble, Catches Pos
 	// Device is the program as the device sees it: itself, unless the text tests
 	// __CUDA_ARCH__. Functions and variables of the two correspond by Symbol.
 	Device *Program

@@ -49,7 +49,7 @@ type Request struct {
 // Outcome is what a launch leaves.
 type Outcome struct {
 	launch.Result
-	// Time is how long the device takes, as measured or estimated. It is 0 if an unchecked launch has no estimate.
+	// Time is how long the device takes, as measured or estimated.
 	Time     time.Duration
 	Children []Child // launches that the kernel made, to be run after it in this order
 }

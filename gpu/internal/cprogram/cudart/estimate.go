@@ -25,10 +25,14 @@ func bandwidth(b Backend) float64 {
 }
 
 // EstimateTime is how long a checked launch would take: the worst of moving its sectors, issuing
-// its instructions, and the latency that one warp sees.
+// its instructions, and the latency that one warp sees. Of an unchecked one only the size of its arrays is known.
 func EstimateTime(b Backend, l *record.Launch) time.Duration {
+	footprint := 0
+	for _, a := range l.Arrays {
+		footprint += a.Memory.Size
+	}
 	if !l.Checked {
-		return 0
+		return startCost + time.Duration(float64(footprint)/bandwidth(b))
 	}
 	kHz, _ := b.Attribute(clockRate)
 	c, blocks, sms := l.Counters, l.Grid.Count(), b.Spec().SMs
@@ -36,10 +40,6 @@ func EstimateTime(b Backend, l *record.Launch) time.Duration {
 	global, shared := c.GlobalLoad.Cost+c.GlobalStore.Cost, c.SharedLoad.Cost+c.SharedStore.Cost
 	rounds := (float64(c.Branches) + warps) * roundCycles
 
-	footprint := 0
-	for _, a := range l.Arrays {
-		footprint += a.Memory.Size
-	}
 	// Sectors that are asked for again mostly come from a cache.
 	sectors := float64(global * device.SectorBytes)
 	moving := max(min(sectors, float64(footprint)), sectors/8) / bandwidth(b)

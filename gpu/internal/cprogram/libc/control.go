@@ -27,6 +27,10 @@ func (l *Library) control() process.Library {
 		},
 		"__assert_fail": func(a args) int { return l.abort("", "assertion failed: %s", l.String(a.Pointer(0))) },
 		tree.Terminate: func(a args) int {
+			if catches := l.Code.Source.Catches; catches != 0 {
+				return l.abort("Return an error code instead.", "Warpbook does not support catching exceptions, as at %s, so this one ends the program: %s",
+					process.Line(l.Code.Source.Files.Position(catches)), l.String(a.Pointer(0)))
+			}
 			return l.abort("", "the program ends with an exception that nothing catches: %s", l.String(a.Pointer(0)))
 		},
 		"__errno_location": func(args) int { return int(l.errno()) },
