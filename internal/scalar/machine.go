@@ -210,6 +210,8 @@ func (m *Machine) Call(f *Function, args ...uint64) uint64 {
 		m.compute()
 		if m.fuel < 0 {
 			m.Spend(0)
+		} else if m.callNative() {
+			continue
 		} else if result, done := m.step(); done {
 			m.floor = outer
 			m.reentries--
@@ -239,10 +241,39 @@ func (m *Machine) enter(f *Function, args []uint64) {
 	m.fuel -= callSteps
 }
 
+// callNative runs the instruction that compute stopped at if it is a plain call of a native, as it most often is.
+func (m *Machine) callNative() bool {
+	top := &m.frames[m.depth]
+	in := &top.function.code[top.pc]
+	if in.Op != Call || m.program.Functions[in.B].Native == nil {
+		return false
+	}
+	m.finishNative(m.program.Functions[in.B], in, m.pushArguments(top, in))
+	return true
+}
+
+// pushArguments puts a call's on a stack, so that they need no allocation, and returns where they start.
+func (m *Machine) pushArguments(top *frame, in *Instr) int {
+	start := len(m.arguments)
+	for _, r := range top.function.args[in.C:][:in.K] {
+		m.arguments = append(m.arguments, m.registers[top.base+int(r)])
+	}
+	return start
+}
+
+func (m *Machine) finishNative(callee *Function, in *Instr, start int) {
+	result := callee.Native(m, m.arguments[start:])
+	top := &m.frames[m.depth]
+	m.registers[top.base+int(in.A)] = result
+	m.arguments = m.arguments[:start]
+	m.fuel -= 4 * callSteps
+	top.pc++
+}
+
 // step runs the instruction that compute stopped at. It is done if that returned to Call.
 func (m *Machine) step() (result uint64, done bool) {
 	top := m.frames[m.depth]
-	f, in := top.function, top.function.code[top.pc]
+	f, in := top.function, &top.function.code[top.pc]
 	reg := func(r Reg) *uint64 { return &m.registers[top.base+int(r)] }
 	at := func() Pointer { return Pointer(*reg(in.B) + *reg(in.C)*uint64(in.K)) }
 	switch in.Op {
@@ -253,19 +284,13 @@ func (m *Machine) step() (result uint64, done bool) {
 		} else {
 			callee = m.callee(Pointer(*reg(in.B)), int(in.K))
 		}
-		// The arguments of the calls under way make a stack, so that none needs an allocation.
-		start := len(m.arguments)
-		for _, r := range f.args[in.C:][:in.K] {
-			m.arguments = append(m.arguments, *reg(r))
-		}
-		if callee.Native == nil {
+		if start := m.pushArguments(&top, in); callee.Native != nil {
+			m.finishNative(callee, in, start)
+		} else {
 			m.enter(callee, m.arguments[start:])
 			m.arguments = m.arguments[:start]
-			return 0, false
 		}
-		result := callee.Native(m, m.arguments[start:])
-		*reg(in.A), m.arguments = result, m.arguments[:start]
-		m.fuel -= 4 * callSteps
+		return 0, false
 	case Return:
 		result = *reg(in.A)
 		m.popLocals(top.locals)

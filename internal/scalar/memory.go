@@ -49,6 +49,10 @@ const (
 // process's memory limit if that is less.
 func HeapBytes() int { return int(min(maxHeapBytes, debug.SetMemoryLimit(-1)/2)) }
 
+// heapSlack is bytes after each Heap allocation that keep what a bad access writes there, as
+// they mostly do with a real allocator.
+const heapSlack = 24
+
 // Kind says how an allocation came to be.
 type Kind uint8
 
@@ -143,7 +147,7 @@ func (m *Machine) Allocate(kind Kind, size uint64, name string) *Allocation {
 	}
 	a.Site, a.Kind, a.Size = Site{m.Where().Pos, name}, kind, int(size)
 	if m.heapLeft -= a.Size; kind == Heap {
-		a.Data = buffer.Aligned(a.Size)
+		a.Data = buffer.Aligned(a.Size + heapSlack)[:a.Size]
 		buffer.FillPoison(a.Data)
 	}
 	m.refresh(a)
@@ -257,6 +261,10 @@ func (m *Machine) reach(p Pointer, size uint64, write bool) []byte {
 	if a != nil && a.Data != nil && a.Holds(p, 0) && (!write || a.Kind != Literal) {
 		there = a.Data[p.Offset():]
 	}
+	if a != nil && a.Kind == Heap && p.Offset() >= 0 && p.Offset() < cap(a.Data) {
+		there = a.Data[p.Offset():cap(a.Data)]
+	}
+	there = there[:min(size, uint64(len(there)))]
 	if write {
 		return there
 	}

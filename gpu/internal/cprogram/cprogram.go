@@ -110,6 +110,7 @@ func Run(ctx context.Context, program *tree.Program, o Options) (*Result, error)
 		p.ReportLeaks()
 	}
 	err = cmp.Or(err, p.Stdout.Flush(), c.Close())
+	p.Clock.Disclose()
 	return &Result{ExitStatus: exit.Status, Findings: p.Findings(), Launches: cuda.Launches, Launched: cuda.Launched}, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"warpbook/gpu/internal/cfront/devicecode"
 	"warpbook/gpu/internal/cfront/tree"
 	"warpbook/gpu/internal/cprogram/cudart"
+	"warpbook/gpu/internal/cprogram/process"
 	"warpbook/gpu/internal/cuda"
 	"warpbook/gpu/internal/launch"
 	"warpbook/internal/plural"
@@ -53,6 +54,7 @@ func (s Simulator) Attribute(attribute cudart.Attribute) (int, bool) {
 		return s.Card.Attribute(int(attribute))
 	}
 	d, b := s.Device, boards[s.Device.Name]
+	persisting := process.Bool(d.Major >= 8)
 	for field, values := range map[string][]int{
 		"maxThreadsPerBlock": {device.MaxBlockThreads}, "maxThreadsDim": device.MaxBlock[:], "maxGridSize": device.MaxGrid[:],
 		"sharedMemPerBlock": {device.SharedWithoutOpt}, "sharedMemPerBlockOptin": {d.SharedOptIn}, "sharedMemPerMultiprocessor": {d.SharedPerSM},
@@ -60,6 +62,7 @@ func (s Simulator) Attribute(attribute cudart.Attribute) (int, bool) {
 		"regsPerBlock": {device.RegistersPerSM}, "regsPerMultiprocessor": {device.RegistersPerSM}, "major": {d.Major}, "minor": {d.Minor},
 		"multiProcessorCount": {d.SMs}, "maxThreadsPerMultiProcessor": {d.ThreadsPerSM}, "maxBlocksPerMultiProcessor": {d.BlocksPerSM},
 		"clockRate": {1000 * b.clockMHz}, "memoryClockRate": {1000 * b.memoryMHz}, "memoryBusWidth": {b.busBits}, "l2CacheSize": {b.l2MiB << 20},
+		"persistingL2CacheMaxSize": {persisting * (b.l2MiB << 20) * 5 / 8}, "accessPolicyMaxWindowSize": {persisting * (128<<20 - 4096)},
 		"singleToDoublePrecisionPerfRatio": {b.floatsPerDouble}, "asyncEngineCount": {2},
 		"textureAlignment": {512}, "texturePitchAlignment": {32}, "surfaceAlignment": {512}, "maxTexture1D": {131072},
 		"maxTexture2D": {131072, 65536}, "maxTexture3D": {16384, 16384, 16384}, "maxTexture1DLayered": {32768, 2048}, "maxTexture2DLayered": {32768, 32768, 2048},

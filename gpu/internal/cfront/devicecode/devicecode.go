@@ -56,6 +56,7 @@ type lowering struct {
 
 	types     map[*tree.Type]*ir.Type
 	changes   map[*tree.Func]map[*tree.Var]bool
+	swaps     map[*tree.Func]map[*tree.Var]bool
 	globals   map[*tree.Var]ir.Expr
 	addresses map[*tree.Var]*ir.Var // of literals that are only printed
 	arrays    map[ir.Expr]bool      // slices that are whole arrays, not pointers into one
@@ -89,7 +90,8 @@ func lowerTo(recursion int, last bool, program *tree.Program, f *tree.Func) (k *
 	l := &lowering{
 		Kernel:  &Kernel{IR: &ir.Kernel{Name: f.Name, Pos: program.Files.Position(f.Pos), Language: language.C}},
 		program: program, recursion: recursion, limit: maxRecursive,
-		types: map[*tree.Type]*ir.Type{}, changes: map[*tree.Func]map[*tree.Var]bool{}, globals: map[*tree.Var]ir.Expr{},
+		types: map[*tree.Type]*ir.Type{}, changes: map[*tree.Func]map[*tree.Var]bool{}, swaps: map[*tree.Func]map[*tree.Var]bool{},
+		globals:   map[*tree.Var]ir.Expr{},
 		addresses: map[*tree.Var]*ir.Var{}, arrays: map[ir.Expr]bool{}, fixed: map[*ir.Var]bool{}, unset: newUnset(),
 	}
 	if last {

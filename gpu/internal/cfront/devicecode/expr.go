@@ -1,6 +1,8 @@
 package devicecode
 
 import (
+	"cmp"
+
 	"warpbook/gpu/internal/cfront/tree"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/ir/fold"
@@ -15,7 +17,7 @@ func (l *lowering) value(e tree.Expr) ir.Expr {
 	case *tree.Ref, *tree.Index, *tree.Member:
 		place := l.access(e)
 		l.reading(place)
-		return place
+		return cmp.Or(l.guess(e, place), place)
 	case *tree.Addr:
 		return l.address(e.X)
 	case *tree.FuncAddr:

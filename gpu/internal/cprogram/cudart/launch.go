@@ -288,9 +288,6 @@ func (r *Runtime) run(k *kernel, request Request, call site) (outcome Outcome, p
 		r.Stop(outcome.Misuse)
 	}
 	r.predict(c, 1, 1)
-	if l := outcome.Record; !l.Checked && !l.Refused && !request.Unchecked {
-		r.SayOnce(l.Kernel + " was not checked for races. " + l.WhyUnchecked)
-	}
 	// A launch often rightly writes only a part of an allocation. What matters is what is copied back.
 	outcome.Record.Findings = slices.DeleteFunc(outcome.Record.Findings, func(f record.Finding) bool { return f.Kind == record.Unwritten })
 	if c.printed.Len() > 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"strings"
 	"sync"
 	"time"
 
@@ -181,7 +182,9 @@ func (r *Runtime) touch(b *block, op *operation, uses func() footprint) {
 func (r *Runtime) hostTouches(b *block, bytes span, write bool) {
 	r.forgetFinished(b)
 	access := footprint{reads: []span{bytes}}
-	if write {
+	if strings.HasPrefix(process.Callee(r.Place().Call), "__sync_") {
+		access = footprint{atomics: access.reads}
+	} else if write {
 		access = footprint{writes: access.reads}
 	}
 	for _, t := range slices.Backward(b.pending) {

@@ -177,6 +177,6 @@ func (r *Runtime) elapsed(result scalar.Pointer, start, stop *event) *failure {
 	case max(start.time, stop.time) > r.Clock.Now():
 		return r.fail(notReady, "Call cudaEventSynchronize for the later event first.", "the device has not got to both events yet")
 	}
-	r.Clock.Disclose()
+	r.Clock.Measured()
 	return r.give(result, 4, process.Float(float64(stop.time-start.time)/float64(time.Millisecond)))
 }

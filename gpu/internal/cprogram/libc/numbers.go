@@ -60,7 +60,12 @@ func (g *additive) seed(seed uint32) {
 func (g *additive) next() int {
 	g.state[g.front] += g.state[g.rear]
 	result := g.state[g.front] >> 1
-	g.front, g.rear = (g.front+1)%len(g.state), (g.rear+1)%len(g.state)
+	if g.front++; g.front == len(g.state) {
+		g.front = 0
+	}
+	if g.rear++; g.rear == len(g.state) {
+		g.rear = 0
+	}
 	return int(result)
 }
 

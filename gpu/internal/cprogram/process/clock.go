@@ -30,17 +30,21 @@ func (c *Clock) Pass(d time.Duration) { c.waited += max(0, d) }
 func (c *Clock) Read() time.Duration {
 	const callCost = 25 * time.Nanosecond
 	c.Pass(callCost)
-	if c.reads++; c.reads == 2 {
-		c.Disclose()
-	}
+	c.reads++
 	return c.Now()
 }
 
-// Disclose says, once, that times are estimates.
+// Measured notes that the program has been given a duration.
+func (c *Clock) Measured() { c.reads += 2 }
+
+// Disclose says that the program's times were estimates, if it took any. It is for the end, where it splits no line.
 func (c *Clock) Disclose() {
+	if c.reads < 2 {
+		return
+	}
 	if c.OnCard {
-		c.process.SayOnce("In the times that this program measures, each kernel's is the card's own; those of copies and of host code are rough estimates.")
+		c.process.Notice("In the times that this program measured, each kernel's is the card's own; those of copies and of host code are rough estimates.")
 	} else {
-		c.process.SayOnce("The times that this program measures are rough estimates for the simulated device and a typical host, not measurements.")
+		c.process.Notice("The times that this program measured are rough estimates for the simulated device and a typical host, not measurements.")
 	}
 }
