@@ -46,7 +46,7 @@ func TestCompletionOffersWhatTheCheckerKnows(t *testing.T) {
 		"// ori‸":                          "",
 		"1.‸":                              "",
 		"switch v := any(1).(type) {\ncase error:\n\tv.‸":              "Error",
-		"gpu.Launch(1, 1, func(t gpu.Thread) {\n\ti := t.ThreadI‸":         "ThreadIdx",
+		"gpu.Launch(1, 1, func(t gpu.Thread) {\n\ti := t.ThreadI‸":     "ThreadIdx",
 		"gpu.Launch(1, 1, func(t gpu.Thread) {\n\tt.Global().‸\n})\nx": "X Y Z",
 	} {
 		code, at := cursor(marked)
