@@ -23,7 +23,9 @@ import (
 	"warpbook/internal/cell/output"
 )
 
-func init() { host.Pictures.Summary, host.Pictures.Findings = picture.Summary, picture.Findings }
+func init() {
+	host.Pictures.Summary, host.Pictures.Launch, host.Pictures.Findings = picture.Summary, picture.Launch, picture.Findings
+}
 
 type sealed = output.Sealed
 

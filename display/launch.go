@@ -9,7 +9,7 @@ import (
 )
 
 // Owners shows which thread wrote each element of an array: a slice or gpu.Buffer that
-// the launch had. It marks and counts unwritten elements and idle threads. Each of the
+// the launch had, or its name in the kernel, such as "out". It marks and counts unwritten elements and idle threads. Each of the
 // elements, up to 64, is spelled out with its index arithmetic:
 //
 //	display.Owners(run, out, 1337) // block 5, thread 57: 5 × 256 + 57 = 1337

@@ -2,14 +2,20 @@ package gpu
 
 import (
 	"warpbook/gpu/internal/bind"
+	"warpbook/gpu/internal/ckernels"
 	"warpbook/gpu/internal/gofront"
 	"warpbook/internal/cell/typed"
 )
 
 func init() { typed.CheckKernel = gofront.Check }
 
-// Kernel is a GPU kernel made by [Compile]. Launch it as you would a function in a cell.
-type Kernel struct{ held bind.Source }
+// Kernel is a GPU kernel made by [Compile], or a __global__ function of a CUDA C cell.
+// Launch it as you would a function in a cell.
+type Kernel struct {
+	held bind.Source
+	c    *ckernels.Kernel
+	text string // of c's cell
+}
 
 // Compile returns the kernel with the given name in some Go source. It is for compiled
 // Go programs and tests, whose functions have no source at run time; a cell launches
@@ -27,7 +33,7 @@ func Compile(source, name string) (*Kernel, error) {
 	if _, err := gofront.Unbound(program, closure); err != nil {
 		return nil, err
 	}
-	return &Kernel{bind.Source{Program: program, Closure: closure}}, nil
+	return &Kernel{held: bind.Source{Program: program, Closure: closure}}, nil
 }
 
 // source has a nil Closure if k did not come from Compile.

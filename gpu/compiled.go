@@ -11,9 +11,13 @@ import (
 
 var errNotCompiled = errors.New("the launch was refused before its kernel was compiled")
 
-// CUDA returns the kernel as plain CUDA C, with the names that it has in Go.
+// CUDA returns the kernel as plain CUDA C, with the names that it has in Go. For a
+// kernel that was written in CUDA C it returns the text of its cell.
 func (r *Run) CUDA() string {
-	if r.record(); r.job == nil {
+	if r.record(); r.text != "" {
+		return r.text
+	}
+	if r.job == nil {
 		failOn("RunError", errNotCompiled)
 	}
 	return emit.Plain(r.job)
@@ -40,5 +44,7 @@ func (r *Run) Compiled() (*Run, error) {
 	if refusal := report.Registers(launch.Language, launch.Block.Count(), launch.Registers); refusal != nil && !launch.Refused {
 		launch.Findings = append([]record.Finding{*refusal}, launch.Findings...)
 	}
-	return newRun(&launch, r.Device, r.job), nil
+	compiled := newRun(&launch, r.Device, r.job)
+	compiled.text = r.text
+	return compiled, nil
 }

@@ -37,6 +37,8 @@ type Config struct {
 	Unchecked bool
 	// FastMath lets a card use fused and approximate arithmetic.
 	FastMath bool
+	// SharedBytes is the size of a CUDA C kernel's extern __shared__ array: the third number in <<<>>>.
+	SharedBytes int
 	// SharedOptIn allows more than 49,152 bytes of shared memory a block.
 	SharedOptIn bool
 	// Registers is how many a thread is assumed to use on the simulator; 32 if unset.

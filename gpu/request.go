@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"warpbook/gpu/internal/bind"
+	"warpbook/gpu/internal/ckernels"
 	"warpbook/gpu/internal/launch"
 	"warpbook/internal/cell/host"
 	"warpbook/internal/run/device"
@@ -32,7 +33,11 @@ func (c Config) run(kernel any, args []any, inSweep bool) (run *Run, misuse erro
 	if errors.Is(result.Misuse, context.Canceled) || errors.Is(result.Misuse, context.DeadlineExceeded) {
 		panic(result.Misuse)
 	}
-	return newRun(result.Record, c.Device, result.Job), result.Misuse
+	run = newRun(result.Record, c.Device, result.Job)
+	if k, ok := kernel.(*Kernel); ok && k != nil {
+		run.text = k.text
+	}
+	return run, result.Misuse
 }
 
 // resolve checks the call. It leaves a device in c whatever happens.
@@ -55,6 +60,12 @@ func (c *Config) resolve(notebook host.Notebook, kernel any, args []any) (shape 
 	}
 	if shape.Block, err = sizeOf("block", c.Block); err != nil {
 		return shape, nil, err
+	}
+	if k, ok := kernel.(*Kernel); ok && k != nil && k.c != nil {
+		return shape, ckernels.Call{Kernel: k.c, SharedBytes: c.SharedBytes, Args: args}, nil
+	}
+	if c.SharedBytes != 0 {
+		return shape, nil, errors.New("the Config has SharedBytes, which is for a kernel in CUDA C; one in Go gives the length to gpu.Shared")
 	}
 	source, err := sourceOf(notebook, kernel)
 	return shape, bind.Call{Source: source, Args: args}, err

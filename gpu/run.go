@@ -30,7 +30,8 @@ type Run struct {
 	Elapsed time.Duration
 
 	sealedRecord
-	job *job.Job // nil if the kernel or its arguments were refused
+	job  *job.Job // nil if the kernel or its arguments were refused
+	text string   // the source of a kernel in CUDA C
 }
 
 type sealedRecord = record.Sealed
@@ -74,7 +75,8 @@ func (o Owner) String() string {
 	return fmt.Sprintf("block %s, thread %s (warp %d, lane %d)", name(o.Block), name(o.Thread), o.Warp, o.Lane)
 }
 
-// Owner returns the last thread to write an element of a slice or buffer, and false if
+// Owner returns the last thread to write an element of a slice or buffer, or of the
+// array that the kernel knows by a name such as "out", and false if
 // none did. Of threads that updated it with atomics, it names the highest. It fails the
 // cell if the launch did not have that array, or recorded no owners.
 func (r *Run) Owner(array any, index int) (Owner, bool) {

@@ -13,7 +13,7 @@ import (
 var soakSeed = flag.Uint64("seed", 1, "of the soak test")
 
 // soakCells has a row for each kind of cell. # is a number that changes at each edit, and
-// want is what the cell then prints. Each holds on to 4 MiB.
+// want is what the cell then prints, after a =. Each holds on to 4 MiB.
 var soakCells = []struct {
 	kind, code string
 	want       func(n int) string
@@ -40,12 +40,29 @@ var soakCells = []struct {
 		for range 3 { wg.Go(func() { gpu.Launch(2, 32, func(t gpu.Thread, s []int32) { gpu.AtomicAdd(&s[0], #) }, sums) }) }
 		wg.Wait()
 		fmt.Print("=", sums.ToHost()[0])`, func(n int) string { return strconv.Itoa(192 * n) }},
+	{"program", `%%cuda
+		#include <stdio.h>
+		__global__ void fill(int *out) { out[blockIdx.x * 256 + threadIdx.x] = #; }
+		int main() {
+			int *out;
+			cudaMallocManaged(&out, 4 << 20);
+			fill<<<4096, 256>>>(out);
+			cudaDeviceSynchronize();
+			printf("=%d", out[(1 << 20) - 1]);
+			cudaFree(out);
+		}`, strconv.Itoa},
+	{"CUDA kernels", `%%cuda
+		__device__ int table[1 << 20] = {#};
+		__global__ void first(int *out) { *out = table[0]; }`, strconv.Itoa},
 	{"slider", `{
 			local := make([]int64, 1<<19)
 			local[3] = #
 			display.Slider("index", 3, 9, 1, func(i int) display.Output { fmt.Print("=", local[i]); return display.Markdown("drawn") })
 		}`, strconv.Itoa},
 }
+
+// soakFollowUps has the cell that prints for a kind that does not itself.
+var soakFollowUps = map[string]string{"CUDA kernels": `{ got := []int32{0}; gpu.Launch(1, 1, first, got); fmt.Print("=", got[0]) }`}
 
 // liveMemory returns the bytes on the worker's heap that are still in use.
 func (n notebook) liveMemory() int {
@@ -76,10 +93,16 @@ func TestEditingAndInterruptingCellsLosesNothingAndLeaksLittle(t *testing.T) {
 			})
 			defer func() { <-signalled }()
 		}
-		e := n.request("execute_request", object{"code": strings.ReplaceAll(cell.code, "#", strconv.Itoa(number)), "stop_on_error": false}, nil)
+		e := n.request("execute_request", object{"code": strings.NewReplacer("#include", "#include", "#", strconv.Itoa(number)).Replace(cell.code), "stop_on_error": false}, nil)
 		if interrupt && strings.Contains(e.reply.Raw, `"ename":"Interrupted"`) {
 			interrupted++
 			return
+		}
+		if next := soakFollowUps[cell.kind]; next != "" && e.reply.Status == "ok" {
+			if interrupt {
+				<-signalled
+			}
+			e = n.run(next)
 		}
 		printed := ""
 		for _, m := range e.outputs {

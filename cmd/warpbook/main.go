@@ -30,7 +30,7 @@ type console struct{ out, err io.Writer }
 
 var commands = []command{
 	{"lab", "[-- JUPYTERLAB-OPTION...]", "install the kernel, copy out the lessons and start JupyterLab", labCommand},
-	{"run", "NOTEBOOK...", "execute notebooks, or folders of them, with no Jupyter", runCommand},
+	{"run", "NOTEBOOK... | FILE.cu... [-- ARGUMENT...]", "execute notebooks, folders of them, or a CUDA C program, with no Jupyter", runCommand},
 	{"install", "", "make the kernel known to Jupyter", installCommand},
 	{"uninstall", "", "remove the kernel, and the JupyterLab that lab set up; notebooks stay", uninstallCommand},
 	{"doctor", "", "check Jupyter, the kernel and the GPU, and say how to mend them", doctorCommand},
@@ -71,9 +71,12 @@ func execute(ctx context.Context, args []string, console console) int {
 		printCommands(console.err)
 		return 2
 	}
+	var status exitStatus
 	switch err := commands[i].execute(ctx, args[1:], console); {
 	case err == nil:
 		return 0
+	case errors.As(err, &status):
+		return int(status)
 	case errors.As(err, new(usageError)):
 		fmt.Fprintf(console.err, "warpbook %s: %v\nSee: warpbook help %[1]s\n", name, err)
 		return 2
@@ -87,7 +90,7 @@ func (c command) execute(ctx context.Context, args []string, console console) er
 	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	do := c.setUp(flags)
-	operands, err := parseMixed(flags, args)
+	operands, err := parseMixed(flags, detachValues(args))
 	switch {
 	case errors.Is(err, flag.ErrHelp):
 		c.printHelp(console.out, flags)
@@ -101,7 +104,7 @@ func (c command) execute(ctx context.Context, args []string, console console) er
 }
 
 // parseMixed also takes flags that follow an operand, which package flag alone would
-// take for more operands.
+// take for more operands. After a CUDA C file it keeps the --, where the program's own begin.
 func parseMixed(flags *flag.FlagSet, args []string) (operands []string, err error) {
 	var literal []string
 	if i := slices.Index(args, "--"); i >= 0 {
@@ -112,6 +115,9 @@ func parseMixed(flags *flag.FlagSet, args []string) (operands []string, err erro
 			return nil, err
 		}
 		if flags.NArg() == 0 {
+			if slices.ContainsFunc(operands, isCSource) {
+				operands = append(operands, "--")
+			}
 			return append(operands, literal...), nil
 		}
 		operands, args = append(operands, flags.Arg(0)), flags.Args()[1:]
@@ -119,7 +125,7 @@ func parseMixed(flags *flag.FlagSet, args []string) (operands []string, err erro
 }
 
 func printCommands(w io.Writer) {
-	fmt.Fprint(w, "Warpbook runs GPU kernels written in Go in Jupyter notebooks, with or without a GPU.\n\nUsage: warpbook COMMAND\n\n")
+	fmt.Fprint(w, "Warpbook runs GPU kernels written in Go or CUDA C in Jupyter notebooks, with or without a GPU.\n\nUsage: warpbook COMMAND\n\n")
 	for _, c := range commands {
 		fmt.Fprintf(w, "  %-10s %s\n", c.name, c.summary)
 	}

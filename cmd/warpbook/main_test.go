@@ -129,6 +129,30 @@ func TestRunFailsForAGoroutineAndKeepsLongOutput(t *testing.T) {
 	warpbook(t, "run a.ipynb", 1, "\n10000\n", "want 2")
 }
 
+func TestRunRunsACUDAProgram(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("WARPBOOK_DEVICE", "t4")
+	check(t, os.Mkdir("inc", 0o755))
+	for name, text := range map[string]string{
+		"inc/twice.h": "int twice(int);",
+		"twice.cpp":   "#include \"twice.h\"\nint twice(int n) { return 2 * n; }",
+		"a.cu":        "\ufeff// caf\xe9\r\n#include <stdio.h>\r\n#include <twice.h>\r\nint main(int c, char **v) { printf(\"%d %s\\n\", twice(N), v[c - 1]); return c; }\r\n",
+		"race.cu":     "__global__ void k(int *p) { *p = threadIdx.x; }\nint main() { int *p; cudaMalloc(&p, 4); k<<<1, 64>>>(p); }",
+		"ok.cu":       "int main() {}",
+	} {
+		check(t, os.WriteFile(name, []byte(text), 0o644))
+	}
+	warpbook(t, "run ok.cu", 0)
+	warpbook(t, "run -Iinc a.cu twice.cpp -D N=21 -- -x b.cu", 3, "42 b.cu\n")
+	warpbook(t, "run race.cu", 1, "error: race.cu:1:", "race on p[0]")
+	warpbook(t, "run a.cu -I inc", 1, "a.cu:4:", "twice(N)", "^")
+	warpbook(t, "run twice.cpp -I inc", 1, "no main")
+	warpbook(t, "run missing.cu", 1, "missing.cu")
+	warpbook(t, "run ok.cu 7", 2, "after --")
+	warpbook(t, "run ok.cu --html x", 2, "--html is for notebooks")
+	warpbook(t, "run a.ipynb -DN", 2, "-D is for CUDA C files")
+}
+
 func TestRunSetsParametersAndWorksInTheNotebooksFolder(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "in/a.ipynb", "#parameters\nn, scale := 4, float32(1)\nconst tile = 2",

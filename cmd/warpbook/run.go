@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"warpbook/internal/atomicfile"
+	"warpbook/internal/cell/cudac"
 	"warpbook/internal/notebook/ipynb"
 	"warpbook/internal/notebook/runner"
 	"warpbook/internal/version"
@@ -55,7 +56,21 @@ func runCommand(flags *flag.FlagSet) action {
 	flags.BoolVar(&b.options.KeepGoing, "keep-going", false, "run the cells after one that fails")
 	flags.Func("timeout", "stop a cell after `TIME`, such as 30s or 2m (default: no limit)", b.setTimeout)
 	flags.Func("p", "set a parameter, as `NAME=VALUE`; may be repeated", b.addParameter)
+	var program cudac.Source
+	flags.Func("I", "look for a program's headers in `DIR`; may be repeated", appendTo(&program.IncludeDirs))
+	flags.Func("D", "define a program's macro, as `NAME[=VALUE]`; may be repeated", appendTo(&program.Defines))
 	return func(ctx context.Context, args []string, console console) error {
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		end := slices.Index(args, "--")
+		isProgram := end > 0 && slices.ContainsFunc(args[:end], isCSource)
+		if err := checkFlags(flags, isProgram); err != nil {
+			return err
+		}
+		if isProgram {
+			context.AfterFunc(ctx, stop) // a second Ctrl-C ends a program that waits for input
+			return runProgram(ctx, program, args[:end], args[end+1:], console)
+		}
 		if b.jobs < 1 {
 			return usagef("--jobs must be at least 1")
 		}
@@ -63,13 +78,30 @@ func runCommand(flags *flag.FlagSet) action {
 		if err != nil {
 			return err
 		}
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-		defer stop()
 		// With nowhere else to go, the outputs of a single notebook go to the terminal.
 		echo := len(tasks) == 1 && b.output+b.html+b.outputDir+b.report == ""
 		b.progress = newProgress(console, len(tasks), echo)
 		return b.runAll(ctx, tasks)
 	}
+}
+
+func appendTo(list *[]string) func(string) error {
+	return func(value string) error {
+		*list = append(*list, value)
+		return nil
+	}
+}
+
+// checkFlags refuses those that are for the other kind of operand.
+func checkFlags(flags *flag.FlagSet, isProgram bool) (err error) {
+	flags.Visit(func(f *flag.Flag) {
+		if forProgram := f.Name == "I" || f.Name == "D"; forProgram && !isProgram {
+			err = usagef("-%s is for CUDA C files, not notebooks", f.Name)
+		} else if !forProgram && isProgram {
+			err = usagef("%s%s is for notebooks, not CUDA C files", "--"[:min(2, len(f.Name))], f.Name)
+		}
+	})
+	return err
 }
 
 func (b *batch) setTimeout(text string) error {

@@ -3,10 +3,10 @@ package scalar
 import (
 	"bytes"
 	"iter"
-	"runtime/debug"
 	"unsafe"
 
 	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/memlimit"
 )
 
 // Pointer is id<<40 + 1<<39 + offset, where id numbers the allocation. Adding to it moves the
@@ -47,7 +47,7 @@ const (
 
 // HeapBytes is the most that a program's allocations may hold together: 8 GiB, or half of the
 // process's memory limit if that is less.
-func HeapBytes() int { return int(min(maxHeapBytes, debug.SetMemoryLimit(-1)/2)) }
+func HeapBytes() int { return int(min(maxHeapBytes, memlimit.Bytes()/2)) }
 
 // heapSlack is bytes after each Heap allocation that keep what a bad access writes there, as
 // they mostly do with a real allocator.

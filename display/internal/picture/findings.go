@@ -12,6 +12,7 @@ import (
 	"warpbook/display/internal/picture/svg"
 	"warpbook/internal/cell/output"
 	"warpbook/internal/cell/source"
+	"warpbook/internal/run/language"
 	"warpbook/internal/run/record"
 )
 
@@ -32,7 +33,7 @@ func Findings(l *record.Launch, findings []record.Finding) output.Content {
 			parts = append(parts, explain(l, f))
 		case len(f.Sides) > 0:
 			parts = append(parts, page.Callout{Color: page.Red, Parts: page.Group{
-				findingTitle(f), sidesDiagram(l, f), quoteSides(l, f),
+				findingTitle(l, f), sidesDiagram(l, f), quoteSides(l, f),
 			}})
 		}
 	}
@@ -58,9 +59,9 @@ func moreFindings(findings []record.Finding) page.Part {
 }
 
 func explain(l *record.Launch, f record.Finding) page.Part {
-	drawn := page.Drawn{findingTitle(f), page.Text(cmp.Or(f.Summary, f.Message))}
+	drawn := page.Drawn{findingTitle(l, f), page.Text(cmp.Or(f.Summary, f.Message))}
 	switch {
-	case f.Kind == record.Unread: // it is about a declaration, not a thread
+	case f.Kind == record.Unread, l == nil && f.Pos.Valid(): // it is about a declaration or host code, not a thread
 		drawn = append(drawn, page.Source{quote(f.Pos, "", "")})
 	case len(f.Sides) > 0:
 		drawn = append(drawn, sidesDiagram(l, f), quoteSides(l, f))
@@ -82,8 +83,12 @@ var kindTitles = map[record.Kind]string{
 }
 
 // findingTitle writes "Error: data race", and the name to give Run.Has.
-func findingTitle(f record.Finding) page.Title {
-	return page.Title{Text: capitalize(f.Kind.Level().String()) + ": " + kindTitles[f.Kind], Context: "gpu." + f.Kind.String()}
+func findingTitle(l *record.Launch, f record.Finding) page.Title {
+	title := page.Title{Text: capitalize(f.Kind.Level().String()) + ": " + kindTitles[f.Kind]}
+	if l != nil && l.Language == language.Go {
+		title.Context = "gpu." + f.Kind.String()
+	}
+	return title
 }
 
 var sideColors = [...]page.Color{page.Sky, page.Orange}

@@ -22,6 +22,24 @@ func Summary(l *record.Launch) output.Content {
 	return page.Render(append(parts, explainAll(l, l.Findings))...)
 }
 
+// Launch draws what a student would ask about first: who wrote the first few outputs, what
+// the lanes of the first block did, and what the accesses cost.
+func Launch(l *record.Launch) (pictures []output.Content) {
+	const mostOutputs = 2
+	if l.Refused || !l.Checked {
+		return []output.Content{Summary(l)}
+	}
+	for _, a := range l.Arrays {
+		if a.Output && a.Len > 0 && a.Memory.Owners != nil && len(pictures) < mostOutputs {
+			pictures = append(pictures, Owners(l, a, nil))
+		}
+	}
+	if pictures = append(pictures, Warps(l, 0)); len(l.Sites) > 0 {
+		pictures = append(pictures, Memory(l))
+	}
+	return pictures
+}
+
 func summaryFacts(l *record.Launch) page.Facts {
 	facts := page.Facts{countFact(l.Threads, "thread")}
 	if idleKnown(l) {

@@ -60,6 +60,18 @@ func encode(memory []byte, in *gofront.Input, t *ir.Type, v reflect.Value) error
 	return nil
 }
 
+// Scalar returns the bits of a bool or a number as one of another kind, if that can hold it.
+func Scalar(to ir.Kind, v reflect.Value) (bits uint64, ok bool) {
+	from := KindOf(v.Kind())
+	if from == 0 || !from.Scalar() || (from == ir.Bool) != (to == ir.Bool) {
+		return 0, false
+	}
+	return scalar(to, from, v)
+}
+
+// KindOf returns the device's kind for one of Go's, or 0 if there is none.
+func KindOf(k reflect.Kind) ir.Kind { return kinds[k] }
+
 // scalar converts a number as Go would a constant: a float may be rounded, and
 // nothing else may change its value.
 func scalar(to, from ir.Kind, v reflect.Value) (bits uint64, ok bool) {

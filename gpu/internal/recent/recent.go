@@ -52,6 +52,9 @@ func size(launches []*record.Launch) int {
 // Writer returns the latest launch that wrote any of a slice or buffer or, if none did,
 // the latest that had it. It returns nil if none of those remembered had it.
 func Writer(array any) (*record.Launch, *record.Array) {
+	if _, isText := array.(string); isText { // a value to compare, not an array's name
+		return nil, nil
+	}
 	mu.Lock()
 	remembered := slices.Clone(launches)
 	mu.Unlock()

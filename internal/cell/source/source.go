@@ -52,3 +52,37 @@ func (list Errors) Error() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// Lines returns each error with its line of source and a caret.
+func (list Errors) Lines() (lines []string) {
+	for _, e := range list {
+		lines = append(append(lines, strings.Split(e.Error(), "\n")...), e.Pos.Quote(true)...)
+	}
+	return lines
+}
+
+// Quote shows the line at p, or the part around p if it is long.
+func (p Pos) Quote(caret bool) []string {
+	const indent, width = "    ", 120
+	line := []rune(strings.ReplaceAll(p.Text, "\t", " "))
+	margin := 0
+	for margin < min(len(line), p.Col-1) && line[margin] == ' ' {
+		margin++
+	}
+	if margin == len(line) {
+		return nil
+	}
+	start := max(margin, min(p.Col-width/2, len(line)-width))
+	before, after := indent, ""
+	if start > margin {
+		before += "..."
+	}
+	if start+width < len(line) {
+		after = "..."
+	}
+	lines := []string{before + string(line[start:min(len(line), start+width)]) + after}
+	if caret {
+		lines = append(lines, strings.Repeat(" ", len(before)+max(0, p.Col-1-start))+"^")
+	}
+	return lines
+}

@@ -36,7 +36,7 @@ type Array struct {
 }
 
 // Find returns the view of a slice or buffer that the launch had, in whole or in
-// part, with its owners. The error is worded for the user.
+// part, or of the array with a name, with its owners. The error is worded for the user.
 func (l *Launch) Find(array any) (*Array, error) {
 	if l.Refused {
 		return nil, errors.New("the launch was refused, so no thread wrote anything")
@@ -51,7 +51,30 @@ func (l *Launch) Find(array any) (*Array, error) {
 	return view, nil
 }
 
+func (l *Launch) named(name string) (*Array, error) {
+	if i := slices.IndexFunc(l.Arrays, func(a *Array) bool { return a.Name == name }); i >= 0 {
+		return l.Arrays[i], nil
+	}
+	if len(l.Arrays) == 0 {
+		return nil, fmt.Errorf("%s has no array called %q: it uses none", l.Kernel, name)
+	}
+	return nil, fmt.Errorf("%s has no array called %q; it has %s", l.Kernel, name, l.arrayNames())
+}
+
+func (l *Launch) arrayNames() string {
+	var names []string
+	for _, a := range l.Arrays {
+		if a.Name != "" {
+			names = append(names, a.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
 func (l *Launch) view(array any) (*Array, error) {
+	if name, ok := array.(string); ok {
+		return l.named(name)
+	}
 	if holder, ok := array.(buffer.Holder); ok {
 		b := buffer.Of(holder)
 		var part *Array // of the same buffer
@@ -76,7 +99,7 @@ func (l *Launch) view(array any) (*Array, error) {
 	}
 	v := reflect.ValueOf(array)
 	if v.Kind() != reflect.Slice || buffer.Unit(v.Type().Elem()) == 0 {
-		return nil, fmt.Errorf("want a slice or gpu.Buffer that the kernel used, not %T", array)
+		return nil, fmt.Errorf("want a slice or gpu.Buffer that the kernel used, or its name in quotes, not %T", array)
 	}
 	size := int(v.Type().Elem().Size())
 	var best *Array
@@ -112,12 +135,8 @@ func (l *Launch) notHad(what string) error {
 	if len(l.Arrays) == 0 {
 		return fmt.Errorf("the launch did not have that %s: its kernel uses no arrays", what)
 	}
-	names := make([]string, len(l.Arrays))
-	for i, a := range l.Arrays {
-		names[i] = a.Name
-	}
 	return fmt.Errorf("the launch did not have that %s; it had %s. A copy, or a slice made again since the launch, is another array",
-		what, strings.Join(names, ", "))
+		what, l.arrayNames())
 }
 
 // Claim returns who wrote element i. If several threads each wrote a part of it, the

@@ -23,7 +23,7 @@ var mayImport = map[string][]string{
 	"display":          {"internal/cell", "internal/run", "gpu"},
 	"display/internal": {"internal/cell/output", "internal/cell/source", "internal/run", "internal/plural"},
 
-	"gpu":                   {"internal/cell/buffers", "internal/cell/host", "internal/cell/source", "internal/cell/typed", "internal/run", "internal/plural"},
+	"gpu":                   {"internal/cell/buffers", "internal/cell/cudac", "internal/cell/host", "internal/cell/source", "internal/cell/typed", "internal/run", "internal/plural"},
 	"gpu/internal/ir":       {"internal/cell/source", "internal/run/language"},
 	"gpu/internal/job":      common(),
 	"gpu/internal/evidence": common(),
@@ -36,12 +36,13 @@ var mayImport = map[string][]string{
 	"gpu/internal/report":   common("gpu/internal/evidence"),
 	"gpu/internal/launch":   common("gpu/internal/evidence", "gpu/internal/sim", "gpu/internal/cuda", "gpu/internal/report"),
 	"gpu/internal/cprogram": common("gpu/internal/cfront", "gpu/internal/cuda", "gpu/internal/launch", "gpu/internal/report", "internal/scalar"),
+	"gpu/internal/ckernels": common("gpu/internal/cfront", "gpu/internal/cprogram/libc", "gpu/internal/bind", "gpu/internal/gofront"),
 
 	"internal/atomicfile":      {},
 	"internal/plural":          {},
 	"internal/version":         {},
 	"internal/spelling":        {"github.com/agnivade/levenshtein"},
-	"internal/scalar":          {"internal/run/buffer"},
+	"internal/scalar":          {"internal/run/memlimit", "internal/run/buffer"},
 	"internal/run":             {"internal/cell/source"},
 	"internal/cell":            {"internal/run"},
 	"internal/notebook":        {"github.com/google/uuid", "golang.org/x/text"},

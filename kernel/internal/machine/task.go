@@ -19,6 +19,7 @@ import (
 	"reflect"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -198,6 +199,7 @@ func (th *thread) run(f func()) bool {
 	if p == nil {
 		return true
 	}
+	th.exitIfCancelled(p.value)
 	// An interrupt of a later cell stops a launch that is in its way.
 	if _, stopped := p.value.(interface{ StoppedLaunch() }); stopped && !th.first && th.task.ctx.Err() == nil {
 		th.task.report(&Stop{Cause: Interrupted, Trace: p.origin.trace(), Text: fmt.Sprint(p.value)}, true)
@@ -236,7 +238,7 @@ func (th *thread) exit() {
 // a launch. A cell cannot recover from that.
 func (th *thread) exitIfCancelled(value any) {
 	if err, _ := value.(error); th.task.ctx.Err() != nil && typeOf(reflect.TypeOf(value)) == nil && errors.Is(err, context.Canceled) {
-		if text := err.Error(); text != context.Canceled.Error() {
+		if text := strings.TrimSpace(strings.TrimPrefix(err.Error(), context.Canceled.Error())); text != "" {
 			th.task.remark.CompareAndSwap(nil, &text)
 		}
 		th.exit()

@@ -14,6 +14,7 @@ import (
 	"warpbook/internal/cell/host"
 	"warpbook/internal/cell/output"
 	"warpbook/internal/cell/typed"
+	"warpbook/internal/run/record"
 )
 
 // notebook is a session with a front end that records what it is sent.
@@ -54,6 +55,12 @@ func (n *notebook) Program() typed.Program   { return n.Session.Program() }
 func (n *notebook) Context() context.Context { return n.Session.Context(n.ctx) }
 
 func (n *notebook) Notice(text string) { n.Show(output.Content{Text: text}) }
+
+func (n *notebook) Report(launch *record.Launch, findings []record.Finding) {
+	if launch == nil {
+		n.Show(host.Pictures.Findings(nil, findings))
+	}
+}
 
 func (n *notebook) Show(content output.Content) {
 	n.mu.Lock()

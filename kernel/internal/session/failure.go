@@ -31,37 +31,7 @@ func catchOwnFault(err **Error) {
 }
 
 func compileError(refused source.Errors) *Error {
-	err := &Error{Name: "CompileError", Message: refused.Error()}
-	for _, e := range refused {
-		err.Traceback = append(append(err.Traceback, strings.Split(e.Error(), "\n")...), quote(e.Pos, true)...)
-	}
-	return err
-}
-
-// quote shows the line at pos, or the part around pos if it is long.
-func quote(pos source.Pos, caret bool) []string {
-	const indent, width = "    ", 120
-	line := []rune(strings.ReplaceAll(pos.Text, "\t", " "))
-	margin := 0
-	for margin < min(len(line), pos.Col-1) && line[margin] == ' ' {
-		margin++
-	}
-	if margin == len(line) {
-		return nil
-	}
-	start := max(margin, min(pos.Col-width/2, len(line)-width))
-	before, after := indent, ""
-	if start > margin {
-		before += "..."
-	}
-	if start+width < len(line) {
-		after = "..."
-	}
-	lines := []string{before + string(line[start:min(len(line), start+width)]) + after}
-	if caret {
-		lines = append(lines, strings.Repeat(" ", len(before)+max(0, pos.Col-1-start))+"^")
-	}
-	return lines
+	return &Error{Name: "CompileError", Message: refused.Error(), Traceback: refused.Lines()}
 }
 
 // runError explains why a cell stopped. It is nil for os.Exit(0).
@@ -134,7 +104,7 @@ func (s *Session) traceback(calls []machine.Call) (where string, lines []string)
 		if repeats > 1 {
 			heading += fmt.Sprintf(" (%d times)", repeats)
 		}
-		lines = append(append(lines, heading), quote(pos, false)...)
+		lines = append(append(lines, heading), pos.Quote(false)...)
 	}
 	return where, lines
 }

@@ -62,8 +62,9 @@ func New(front Front) *Session {
 // finished cell left behind do not heed it.
 func (s *Session) Execute(ctx context.Context, number int, code string) (result *output.Content, err *Error) {
 	defer catchOwnFault(&err)
+	s.program.Collect()
 	late := s.takeLateFailure()
-	if result, err = s.execute(ctx, fmt.Sprintf("In[%d]", number), code); err == nil && late != nil {
+	if result, err = s.dispatch(ctx, fmt.Sprintf("In[%d]", number), code); err == nil && late != nil {
 		return result, late
 	}
 	return result, err
@@ -82,7 +83,6 @@ func (s *Session) execute(ctx context.Context, name, code string) (*output.Conte
 	if ctx.Err() != nil {
 		return nil, newError("Interrupted", "the cell was interrupted before it began")
 	}
-	s.program.Collect()
 	checked, cell, refused := s.compile(name, code)
 	if len(refused) > 0 {
 		return nil, compileError(refused)

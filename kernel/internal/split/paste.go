@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"go/parser"
 	"go/token"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -56,33 +55,30 @@ var lookalikes = map[string]string{
 	"–": "-", "—": "-", "−": "-", "×": "*", "…": "...", "≤": "<=", "≥": ">=", "≠": "!=",
 }
 
-// commands are told from a negated Go variable by name.
-var commands = strings.Fields("apt cat cd conda curl date echo env git hostname ls lscpu make mkdir nproc nvcc nvidia pip pwd python rm uname wget which whoami")
-
 // foreign finds the first sign of text that was written for something other than Go.
 func foreign(text []byte, items []item) *Error {
 	for i, it := range items[:len(items)-1] {
 		first := i == 0 || items[i-1].token == token.SEMICOLON
-		if message := explain(text[it.offset:], it, items[i+1], first); message != "" {
+		if message := explain(text[it.offset:], it, first); message != "" {
 			return &Error{it.offset, message}
 		}
 	}
 	return nil
 }
 
-func explain(rest []byte, it, next item, startsStatement bool) string {
+func explain(rest []byte, it item, startsStatement bool) string {
 	switch {
 	case it.token == token.IDENT && cudaWords[it.text] != "":
-		return fmt.Sprintf("%s is CUDA C, and cells are Go; %s", it.text, cudaWords[it.text])
+		return fmt.Sprintf("%s is CUDA C, and this cell is Go; start it with %%%%cuda, or %s", it.text, cudaWords[it.text])
 	case it.token == token.SHL && bytes.HasPrefix(rest, []byte("<<<")) && !bytes.HasPrefix(rest, []byte("<<<-")):
-		return "kernel<<<grid, block>>>(args) is CUDA C, and cells are Go; write gpu.Launch(grid, block, kernel, args)"
+		return "kernel<<<grid, block>>>(args) is CUDA C, for a %%cuda cell with a main; in Go write gpu.Launch(grid, block, kernel, args)"
 	case it.token == token.ILLEGAL:
 		return explainCharacter(rest, it.text)
 	case startsStatement && it.token == token.REM:
 		line, _, _ := bytes.Cut(rest, []byte("\n"))
-		return fmt.Sprintf("%.40s is a notebook magic, and cells are plain Go; remove the line (to time code, use time.Now and time.Since)", bytes.Fields(line)[0])
-	case startsStatement && it.token == token.NOT && isCommand(rest, next):
-		return `a line that starts with ! is a shell command, and cells are plain Go; use a terminal, or exec.Command("name", "argument").Output()`
+		return fmt.Sprintf("%.40s is a notebook magic that Warpbook does not have here; it has %%%%cuda and %%%%writefile, as a cell's first line (to time code, use time.Now and time.Since)", bytes.Fields(line)[0])
+	case startsStatement && it.token == token.NOT && isCommand(rest):
+		return `a shell command must start its line, outside any brackets; here use exec.Command("name", "argument").Output()`
 	}
 	return ""
 }
@@ -94,7 +90,7 @@ func explainCharacter(rest []byte, character string) string {
 	case plain != "":
 		return fmt.Sprintf("%s is a typographic sign; write %s", character, plain)
 	case bytes.HasPrefix(rest, []byte("#include")), bytes.HasPrefix(rest, []byte("#define")), bytes.HasPrefix(rest, []byte("#pragma")):
-		return "this line is for the C or CUDA C preprocessor, and cells are Go; use const for #define, drop #include, and " + kernelAdvice
+		return "this line is for the C or CUDA C preprocessor, and this cell is Go; start it with %%cuda, or use const for #define, drop #include, and " + kernelAdvice
 	case character == "#":
 		return "# does not start a comment in Go; write //"
 	case character == "?":
@@ -103,10 +99,7 @@ func explainCharacter(rest []byte, character string) string {
 	return ""
 }
 
-func isCommand(rest []byte, word item) bool {
-	if slices.Contains(commands, word.text) {
-		return true
-	}
+func isCommand(rest []byte) bool {
 	line, _, _ := bytes.Cut(rest, []byte("\n"))
 	_, err := parser.ParseExpr(string(line))
 	return err != nil && !bytes.ContainsAny(line, "({")

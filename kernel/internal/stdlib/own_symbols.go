@@ -202,6 +202,7 @@ var ownSymbols = map[string][]symbol{
 		{"Rsqrt[float32]", warpbook_gpu.Rsqrt[float32]},
 		{"Rsqrt[float64]", warpbook_gpu.Rsqrt[float64]},
 		{"Run", (*warpbook_gpu.Run)(nil)},
+		{"Runs", warpbook_gpu.Runs},
 		{"Shapes", warpbook_gpu.Shapes},
 		{"SharedTraffic", (*warpbook_gpu.SharedTraffic)(nil)},
 		{"Shuffle[int]", warpbook_gpu.Shuffle[int]},

@@ -55,6 +55,13 @@ func (c *checker) global(v *types.Var) *types.Var {
 	return global
 }
 
+// Declare makes a name mean a variable of a type, as a cell that declared it would.
+func (n *Notebook) Declare(name string, t types.Type) *types.Var {
+	v := n.newChecker("", "").global(types.NewVar(token.NoPos, n.Package, name, t))
+	n.names[name] = v
+	return v
+}
+
 // Defines returns the names that a statement declares in its own block.
 func Defines(stmt ast.Stmt) (names []*ast.Ident) {
 	switch stmt := stmt.(type) {

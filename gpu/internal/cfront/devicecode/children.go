@@ -90,3 +90,6 @@ func (c *Call) Children() ([]Child, error) {
 	}
 	return c.children, nil
 }
+
+// Launches reports whether the kernel can launch others.
+func (k *Kernel) Launches() bool { return len(k.launchSites) > 0 }

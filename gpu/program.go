@@ -1,0 +1,90 @@
+package gpu
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"warpbook/gpu/internal/cfront"
+	"warpbook/gpu/internal/cfront/tree"
+	"warpbook/gpu/internal/ckernels"
+	"warpbook/gpu/internal/cprogram"
+	"warpbook/gpu/internal/cprogram/cudart"
+	"warpbook/internal/cell/cudac"
+)
+
+func init() { cudac.Compile, cudac.Declarations = compileC, cfront.Declarations }
+
+var lastRuns atomic.Pointer[[]*Run]
+
+// Runs returns the launches of the last CUDA C program that a cell ran, in order. Wherever
+// an array is asked for, give the name of the kernel's pointer parameter:
+//
+//	display.Owners(gpu.Runs()[0], "out", 1337)
+//
+// A program keeps its first 200 launches, as long as they write at most 256 MiB in all, and
+// in any case the first from each place in its source.
+func Runs() []*Run {
+	if runs := lastRuns.Load(); runs != nil {
+		return slices.Clone(*runs)
+	}
+	return nil
+}
+
+// unit is a [cudac.Unit].
+type unit struct {
+	source  cudac.Source
+	program *tree.Program
+	device  *Device
+}
+
+func compileC(ctx context.Context, s cudac.Source) (cudac.Unit, error) {
+	d, err := current()
+	if err != nil {
+		return nil, err
+	}
+	program, err := cfront.Compile(ctx, s.Name, s.Text, cfront.Options{
+		Dir: s.Dir, IncludeDirs: s.IncludeDirs, Defines: s.Defines, Arch: fmt.Sprint(100*d.spec.Major + 10*d.spec.Minor),
+	})
+	return &unit{s, program, d}, err
+}
+
+func (u *unit) HasMain() bool { return u.program.Main != nil }
+
+// backEnd returns what runs the program's kernels.
+func (u *unit) backEnd() cudart.Backend {
+	if u.device.card != nil {
+		u.device = T4
+	}
+	return cprogram.Simulator{Device: u.device.spec}
+}
+
+func (u *unit) Run(ctx context.Context, s cudac.Surroundings) (cudac.Outcome, error) {
+	lastRuns.Store(nil) // their memory is needed now
+	result, err := cprogram.Run(ctx, u.program, cprogram.Options{
+		Args: append([]string{"a.out"}, s.Args...), Stdin: s.Stdin, Stdout: s.Stdout, Stderr: s.Stderr,
+		Backend: u.backEnd(), Notice: s.Notice, Progress: s.Progress,
+	})
+	outcome := cudac.Outcome{ExitStatus: result.ExitStatus}
+	for _, f := range result.Findings {
+		outcome.Findings = append(outcome.Findings, cudac.Finding(f))
+	}
+	runs := make([]*Run, len(result.Launches))
+	for i, l := range result.Launches {
+		runs[i] = newRun(l.Record, u.device, l.Job)
+		if runs[i].text = u.source.Text; l.First {
+			outcome.First = append(outcome.First, l.Record)
+		}
+	}
+	lastRuns.Store(&runs)
+	return outcome, err
+}
+
+func (u *unit) Kernels() (named []cudac.Kernel, err error) {
+	kernels, err := ckernels.Load(u.program)
+	for _, k := range kernels {
+		named = append(named, cudac.Kernel{Name: k.Name(), Value: &Kernel{c: k, text: u.source.Text}})
+	}
+	return named, err
+}
