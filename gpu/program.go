@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"warpbook/gpu/internal/cfront"
@@ -34,7 +35,7 @@ func Runs() []*Run {
 
 // unit is a [cudac.Unit].
 type unit struct {
-	source  cudac.Source
+	text    string
 	program *tree.Program
 	device  *Device
 }
@@ -44,10 +45,13 @@ func compileC(ctx context.Context, s cudac.Source) (cudac.Unit, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := cfront.Compile(ctx, s.Name, s.Text, cfront.Options{
-		Dir: s.Dir, IncludeDirs: s.IncludeDirs, Defines: s.Defines, Arch: fmt.Sprint(100*d.spec.Major + 10*d.spec.Minor),
-	})
-	return &unit{s, program, d}, err
+	first := s.Files[0]
+	o := cfront.Options{Dir: first.Dir, IncludeDirs: s.IncludeDirs, Defines: s.Defines, Arch: fmt.Sprint(100*d.spec.Major + 10*d.spec.Minor)}
+	for _, file := range s.Files[1:] {
+		o.More = append(o.More, cfront.File(file))
+	}
+	program, err := cfront.Compile(ctx, first.Name, first.Text, o)
+	return &unit{strings.TrimLeft(first.Text, "\n"), program, d}, err
 }
 
 func (u *unit) HasMain() bool { return u.program.Main != nil }
@@ -73,7 +77,7 @@ func (u *unit) Run(ctx context.Context, s cudac.Surroundings) (cudac.Outcome, er
 	runs := make([]*Run, len(result.Launches))
 	for i, l := range result.Launches {
 		runs[i] = newRun(l.Record, u.device, l.Job)
-		if runs[i].text = u.source.Text; l.First {
+		if runs[i].text = u.text; l.First {
 			outcome.First = append(outcome.First, l.Record)
 		}
 	}
@@ -84,7 +88,7 @@ func (u *unit) Run(ctx context.Context, s cudac.Surroundings) (cudac.Outcome, er
 func (u *unit) Kernels() (named []cudac.Kernel, err error) {
 	kernels, err := ckernels.Load(u.program)
 	for _, k := range kernels {
-		named = append(named, cudac.Kernel{Name: k.Name(), Value: &Kernel{c: k, text: u.source.Text}})
+		named = append(named, cudac.Kernel{Name: k.Name(), Value: &Kernel{c: k, text: u.text}})
 	}
 	return named, err
 }

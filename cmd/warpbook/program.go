@@ -37,7 +37,6 @@ func detachValues(args []string) (detached []string) {
 	return detached
 }
 
-// readSources makes one translation unit of the files, in the order given.
 func readSources(s cudac.Source, files []string) (cudac.Source, error) {
 	for _, file := range files {
 		if !isCSource(file) {
@@ -47,11 +46,7 @@ func readSources(s cudac.Source, files []string) (cudac.Source, error) {
 		if err != nil {
 			return s, err
 		}
-		if len(files) == 1 {
-			s.Name, s.Dir, s.Text = file, filepath.Dir(file), string(text)
-		} else {
-			s.Name, s.Dir, s.Text = "<files>", ".", s.Text+`#include "`+file+"\"\n"
-		}
+		s.Files = append(s.Files, cudac.File{Name: file, Text: string(text), Dir: filepath.Dir(file)})
 	}
 	return s, nil
 }

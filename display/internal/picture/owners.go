@@ -150,15 +150,15 @@ func (o *ownership) arithmetic(i int, c record.Claim) []string {
 	}
 	t := o.Thread(c.Number())
 	block, thread, global := o.Grid.Index(t.Block), o.Block.Index(t.Thread), globalIndex(o.Shape, c)
-	axis := func(name string, block, size, thread, global int) string {
-		return fmt.Sprintf("BlockIdx.%[1]s × BlockDim.%[1]s + ThreadIdx.%[1]s = %d × %d + %d = %d", name, block, size, thread, global)
+	axis := func(number, block, size, thread, global int) string {
+		return fmt.Sprintf("%s = %d × %d + %d = %d", o.Language.Words().IndexAlong[number], block, size, thread, global)
 	}
-	lines := []string{axis("X", block.X, o.Block.X, thread.X, global.X)}
+	lines := []string{axis(0, block.X, o.Block.X, thread.X, global.X)}
 	if !isLine(o.Shape) {
-		lines = append(lines, axis("Y", block.Y, o.Block.Y, thread.Y, global.Y))
+		lines = append(lines, axis(1, block.Y, o.Block.Y, thread.Y, global.Y))
 	}
 	if o.Grid.Z*o.Block.Z > 1 {
-		lines = append(lines, axis("Z", block.Z, o.Block.Z, thread.Z, global.Z))
+		lines = append(lines, axis(2, block.Z, o.Block.Z, thread.Z, global.Z))
 	}
 	switch width := o.matrix.width; {
 	case width > 0:

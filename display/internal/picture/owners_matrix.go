@@ -118,7 +118,7 @@ func (o *ownership) drawMatrix(lastWritten int) page.Part {
 		}
 	}
 	legend := o.legend()
-	legend[0].Mark, legend[0].Meaning = "x,y", "written by the thread with this ThreadIdx; colours tell blocks apart"
+	legend[0].Mark, legend[0].Meaning = "x,y", "written by the thread with this "+o.Language.Words().OwnIndex+"; colours tell blocks apart"
 	if o.Block.Z > 1 {
 		legend[0].Mark = "x,y,z"
 	}

@@ -10,11 +10,16 @@ import (
 	"warpbook/internal/run/record"
 )
 
-// Source is a translation unit and its compiler's options.
+// Source is a program's files, at least one, and its compiler's options.
 type Source struct {
-	Name, Text           string
-	Dir                  string // where its own headers are
+	Files                []File
 	IncludeDirs, Defines []string
+}
+
+// File is a translation unit.
+type File struct {
+	Name, Text string
+	Dir        string // where its own headers are
 }
 
 // Surroundings are those of a running program.

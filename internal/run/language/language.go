@@ -27,6 +27,8 @@ type Words struct {
 	ThreadY       string
 	ThreadZ       string
 	BlockIdx      string
+	IndexAlong    [3]string // a thread's place in the grid, in a picture
+	OwnIndex      string    // its ThreadIdx, in a picture
 	PlaceInGrid   string
 	GridStride    string
 	AsGlobalDoes  string // ends a sentence about an index that needs the block
@@ -69,6 +71,8 @@ var words = [...]Words{
 		ThreadY:       "t.ThreadIdx.Y",
 		ThreadZ:       "t.ThreadIdx.Z",
 		BlockIdx:      "t.BlockIdx",
+		IndexAlong:    [3]string{"BlockIdx.X × BlockDim.X + ThreadIdx.X", "BlockIdx.Y × BlockDim.Y + ThreadIdx.Y", "BlockIdx.Z × BlockDim.Z + ThreadIdx.Z"},
+		OwnIndex:      "ThreadIdx",
 		PlaceInGrid:   "t.BlockIdx.X*t.BlockDim.X + t.ThreadIdx.X",
 		GridStride:    "t.BlockDim.X*t.GridDim.X",
 		AsGlobalDoes:  ", as t.Global() does",
@@ -109,6 +113,8 @@ var words = [...]Words{
 		ThreadY:       "threadIdx.y",
 		ThreadZ:       "threadIdx.z",
 		BlockIdx:      "blockIdx",
+		IndexAlong:    [3]string{"blockIdx.x × blockDim.x + threadIdx.x", "blockIdx.y × blockDim.y + threadIdx.y", "blockIdx.z × blockDim.z + threadIdx.z"},
+		OwnIndex:      "threadIdx",
 		PlaceInGrid:   "blockIdx.x*blockDim.x + threadIdx.x",
 		GridStride:    "blockDim.x*gridDim.x",
 		AtomicAdd:     "atomicAdd",

@@ -26,12 +26,15 @@ func WithInput(ctx context.Context, readLine func(context.Context) (string, erro
 	return context.WithValue(ctx, lineReaderKey{}, &lineReader{readLine: readLine})
 }
 
-func input() io.Reader {
-	if k, ok := machine.Context().Value(lineReaderKey{}).(*lineReader); ok {
-		return k
+// InputOf returns the standard input of a cell, for any goroutine to read.
+func InputOf(cell context.Context) io.Reader {
+	if k, ok := cell.Value(lineReaderKey{}).(*lineReader); ok {
+		return cellInput{cell, k}
 	}
 	return strings.NewReader("")
 }
+
+func input() io.Reader { return InputOf(machine.Context()) }
 
 // standardInput is the input of whichever cell reads it, as a Scanner may outlive its cell.
 type standardInput struct{}
@@ -46,27 +49,24 @@ func Reader(f *os.File) io.Reader {
 	return f
 }
 
-// fill needs k.mu to be held.
-func (k *lineReader) fill() error {
-	if k.line.Len() > 0 {
-		return nil
-	}
-	ctx := machine.Context()
-	line, err := k.readLine(ctx)
-	if ctx.Err() != nil {
-		machine.Halt()
-	}
-	if err == nil {
-		k.line.Reset(line + "\n")
-	}
-	return err
+type cellInput struct {
+	cell context.Context
+	*lineReader
 }
 
-func (k *lineReader) Read(p []byte) (int, error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if err := k.fill(); err != nil {
-		return 0, err
+// Read ends a goroutine of the cell if that is interrupted, and gives any other the error.
+func (in cellInput) Read(p []byte) (int, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.line.Len() == 0 {
+		line, err := in.readLine(in.cell)
+		if machine.Context().Err() != nil {
+			machine.Halt()
+		}
+		if err != nil {
+			return 0, err
+		}
+		in.line.Reset(line + "\n")
 	}
-	return k.line.Read(p)
+	return in.line.Read(p)
 }

@@ -28,10 +28,10 @@ const mostShown = 8
 
 // executeC runs a CUDA C cell, or declares its kernels. at is its magic's line.
 func (s *Session) executeC(ctx context.Context, at source.Pos, magic split.Magic, code string) *Error {
-	cell := cudaCell{Source: cudac.Source{Name: at.File, Text: code, Dir: "."}}
 	if magic.Name != "" {
-		cell.Text = strings.Repeat("\n", magic.Line) + magic.Body
+		code = strings.Repeat("\n", magic.Line) + magic.Body
 	}
+	cell := cudaCell{Source: cudac.Source{Files: []cudac.File{{Name: at.File, Text: code, Dir: "."}}}}
 	if err := cell.parseOptions(magic.Options); err != nil {
 		return refuse(at, "%v", err)
 	}
@@ -88,7 +88,7 @@ func (s *Session) runC(cell cudaCell) ([]cudac.Kernel, error) {
 		return kernels, err
 	}
 	outcome, err := unit.Run(ctx, cudac.Surroundings{
-		Args: cell.args, Stdin: native.Reader(os.Stdin), Stdout: notebook.Stdout(), Stderr: os.Stderr, Notice: notebook.Notice, Progress: notebook.Progress,
+		Args: cell.args, Stdin: native.InputOf(ctx), Stdout: notebook.Stdout(), Stderr: os.Stderr, Notice: notebook.Notice, Progress: notebook.Progress,
 	})
 	if cell.show && err == nil {
 		s.showLaunches(outcome.First)

@@ -58,7 +58,7 @@ var lookalikes = map[string]string{
 // foreign finds the first sign of text that was written for something other than Go.
 func foreign(text []byte, items []item) *Error {
 	for i, it := range items[:len(items)-1] {
-		first := i == 0 || items[i-1].token == token.SEMICOLON
+		first := i == 0 || items[i-1].token == token.SEMICOLON || items[i-1].token == token.LBRACE && it.token == token.NOT && bytes.Contains(text[items[i-1].offset:it.offset], []byte("\n"))
 		if message := explain(text[it.offset:], it, first); message != "" {
 			return &Error{it.offset, message}
 		}
@@ -102,5 +102,5 @@ func explainCharacter(rest []byte, character string) string {
 func isCommand(rest []byte) bool {
 	line, _, _ := bytes.Cut(rest, []byte("\n"))
 	_, err := parser.ParseExpr(string(line))
-	return err != nil && !bytes.ContainsAny(line, "({")
+	return err != nil && !bytes.ContainsAny(line, "({,&|:}")
 }
