@@ -23,7 +23,7 @@ func (g *group) atomic(in *code.Instr, s *space, data []byte) {
 		followed = s.region
 		o.Step()
 	}
-	if in.Atomic == ir.AtomicAdd && in.Dst == 0 && g.mask.Dense() && !(g.m.comparesStores && s.polled) && followed == nil {
+	if in.Atomic == ir.AtomicAdd && in.Dst == 0 && g.mask.Dense() && (!g.m.comparesStores || !s.polled) && followed == nil {
 		lo, n := g.mask.Lo, g.mask.Count
 		values, mask := g.operand(operand, in.Cell.Lane, lo, 0)
 		adders[in.Kind](values, mask, memory, a.Index[lo:][:n], a.Base, a.Scale)

@@ -9,7 +9,7 @@ func (b *Buffer) Slice(lo, hi int) (*Buffer, error) {
 		return nil, ErrFreed
 	}
 	if lo < 0 || hi < lo || hi > b.n {
-		return nil, fmt.Errorf("Slice(%d, %d) is out of range for a gpu.Buffer of %d elements", lo, hi, b.n) //nolint:staticcheck // it names a method
+		return nil, fmt.Errorf("Slice(%d, %d) is out of range for a gpu.Buffer of %d elements", lo, hi, b.n)
 	}
 	whole, offset := b.Whole()
 	return &Buffer{elem: b.elem, n: hi - lo, whole: whole, offset: offset + lo*int(b.elem.Size())}, nil

@@ -237,13 +237,13 @@ func (l *lowering) warp(e *ir.Warp) Reg {
 		power := l.compare(ir.Eq, ir.I64, l.integer(And, vec.And, in.D, below), 0)
 		l.guard(l.logic(And, power, l.compare(ir.Lt, ir.U64, below, l.constant(32))), Site{Pos: e.Pos, Fault: job.BadWidth}, in.D)
 	}
-	switch {
-	case e.Op == ir.SyncWarp:
+	switch e.Op {
+	case ir.SyncWarp:
 		l.emit(in)
 		return 0
-	case e.Op == ir.MatchAny || e.Op == ir.MatchAll:
+	case ir.MatchAny, ir.MatchAll:
 		in.B = l.asWord(in.B, e.Value.Type().Kind)
-	case e.Op == ir.ReduceAdd:
+	case ir.ReduceAdd:
 		return l.wrap(e.Type().Kind, l.compute(ir.I64, in))
 	}
 	return l.compute(e.Type().Kind, in)

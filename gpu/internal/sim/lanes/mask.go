@@ -85,13 +85,6 @@ func Range(lo, hi int) Mask {
 	return m
 }
 
-// Of returns the mask of the given lanes.
-func Of(b *Bits) Mask {
-	m := Mask{Bits: *b}
-	m.Measure(len(b))
-	return m
-}
-
 // Measure updates the measurements after a change to the bits, all of which are in
 // the first words.
 func (m *Mask) Measure(words int) {
