@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"warpbook/gpu/internal/ir/fold"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/internal/cell/source"
@@ -55,7 +56,11 @@ func (g *group) pollInLoop(innermost *code.Loop) bool {
 		for _, v := range loop.Variables {
 			if !slices.Contains(named, v.Reg) {
 				named = append(named, v.Reg)
-				round.Variables = append(round.Variables, v.Name+" = "+job.FormatScalar(v.Kind, uint64(g.regs[v.Reg].in(g.mask.Lo, v.Size()))))
+				bits := uint64(g.regs[v.Reg].in(g.mask.Lo, v.Size()))
+				if v.Kind.Integer() {
+					bits = fold.Int(v.Kind, bits).Bits // a sum may not have been wrapped yet
+				}
+				round.Variables = append(round.Variables, v.Name+" = "+job.FormatScalar(v.Kind, bits))
 			}
 		}
 		at.Loops = append(at.Loops, round)

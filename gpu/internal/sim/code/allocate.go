@@ -12,6 +12,7 @@ type life struct{ from, to int32 }
 func (l *lowering) allocate() {
 	lives := l.lives()
 	l.findSignals()
+	l.findCopies()
 	l.findPolls(lives)
 	l.numberTurns()
 	number := make([]Reg, len(l.regs))

@@ -87,9 +87,10 @@ type Site struct {
 	Scope      ir.Scope // of a fence
 	Print      *ir.Print
 
-	Swaps      bool // an access that Overwrites is a read-modify-write all the same
-	Signal     bool // it is an atomic read whose result decides a branch
-	EndsLoop   bool // it is a load on which the end of a loop depends
+	Copies     Whole // if it is set, a load may be of uninitialized memory, unless all of the Whole is
+	Swaps      bool  // an access that Overwrites is a read-modify-write all the same
+	Signal     bool  // it is an atomic read whose result decides a branch
+	EndsLoop   bool  // it is a load on which the end of a loop depends
 	Updates    []Update
 	Remembered bool // it is the Load of an Update
 	Turn       int  // from 1, if other threads get a turn after it

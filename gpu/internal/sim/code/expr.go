@@ -77,25 +77,6 @@ func (l *lowering) computedScalar(e ir.Expr) Reg {
 	panic(unknown(e))
 }
 
-// modular reports whether the low bits of op's result depend only on those of its operands.
-func modular(op ir.Op) bool { return op == ir.Add || op == ir.Sub || op == ir.Mul }
-
-// lowBits returns an integer of which only so many low bytes need be right. C's indexes
-// are mostly 32 bits wide, and are so wrapped once rather than after each operation.
-func (l *lowering) lowBits(e ir.Expr, bytes int) Reg {
-	switch e := e.(type) {
-	case *ir.Binary:
-		if modular(e.Op) {
-			return l.binary(e.Op, ir.I64, l.lowBits(e.X, bytes), l.lowBits(e.Y, bytes), ir.I64, e.Pos)
-		}
-	case *ir.Convert:
-		if from := e.X.Type(); from.Kind.Integer() && from.Size >= bytes {
-			return l.lowBits(e.X, bytes)
-		}
-	}
-	return l.scalar(e)
-}
-
 func (l *lowering) vote(e *ir.BarrierVote) Reg {
 	value := l.scalar(e.Value)
 	if e.Op == ir.VoteAnd {

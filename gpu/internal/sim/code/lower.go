@@ -12,11 +12,12 @@ func Lower(k *ir.Kernel, observed bool) *Program {
 	l := &lowering{
 		Program: &Program{Kernel: k}, observed: observed,
 		inputs: map[Input]Reg{}, vars: map[*ir.Var]place{},
-		assigned: map[*ir.Var]bool{}, addressed: map[*ir.Var]bool{},
+		assigned: map[*ir.Var]bool{}, addressed: map[*ir.Var]bool{}, sums: map[*ir.Var]bool{},
 		breaks: map[ir.Stmt]*label{}, continues: map[*ir.Loop]*label{},
 	}
 	l.constant(0)
 	l.survey()
+	l.findSums()
 	for i, param := range k.Params {
 		l.vars[param.Var] = l.param(i, param.Var)
 	}
@@ -37,6 +38,7 @@ type lowering struct {
 	vars   map[*ir.Var]place
 
 	assigned, addressed map[*ir.Var]bool
+	sums                map[*ir.Var]bool // see findSums
 	frameTop            int
 
 	breaks    map[ir.Stmt]*label

@@ -7,6 +7,7 @@ import (
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/vec"
 	"warpbook/internal/cell/source"
+	"warpbook/internal/run/language"
 )
 
 // place is where a value is: in registers, one for each leaf, or in memory at
@@ -114,6 +115,9 @@ func (l *lowering) place(e ir.Expr) place {
 		p, ok := l.vars[e]
 		if !ok {
 			panic("simulator: variable " + e.Name + " is not declared")
+		}
+		if l.sums[e] {
+			p.regs = []Reg{l.wrap(e.Of.Kind, p.regs[0])}
 		}
 		return p
 	case *ir.Member:
@@ -247,6 +251,9 @@ func (l *lowering) read(p place) []Reg {
 	for _, part := range leaves(p.typ) {
 		load := l.access(Load, Read, p, part.offset)
 		load.Cell, load.Request = cells[part.kind], uint8(part.request)
+		if l.Kernel.Language == language.C && !p.typ.Kind.Scalar() {
+			load.Site.Copies = Whole{part.offset, int64(p.typ.Size)}
+		}
 		if part.kind == ir.Bool {
 			regs = append(regs, l.compare(ir.Ne, ir.U8, l.compute(ir.U8, load), 0))
 		} else {

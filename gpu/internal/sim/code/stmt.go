@@ -121,7 +121,9 @@ func zero(t *ir.Type) ir.Expr {
 
 func (l *lowering) assign(s *ir.Assign) {
 	start := len(l.Code)
-	switch {
+	switch v, _ := s.Place.(*ir.Var); {
+	case l.sums[v]:
+		l.assignSum(v, s)
 	case s.Op != "":
 		p := l.resolve(l.place(s.Place), true)
 		old := l.read(p)[0]

@@ -94,7 +94,7 @@ func (d *Detector) Access(a *Access) {
 	o, region, class, kind := d.order, d.region, a.Site.Class, kindOf(a.Site)
 	for lane := range a.Mask.All() {
 		unit, thread := a.Offset(lane)>>region.Shift, a.First+lane
-		if !a.Site.Overwrites && d.undefined(unit) {
+		if !a.Site.Overwrites && d.undefined(unit) && !d.partlyDefined(a, lane) {
 			o.Poisoned.Set(thread)
 			d.log.Add(Key{Cause: evidence.ReadUndefined, Region: a.Region, A: a.Site}, evidence.Incident{
 				First: Party(a.Block*o.blockThreads+thread, a.Site), Where: region.location(unit),
@@ -129,6 +129,17 @@ func (d *Detector) Access(a *Access) {
 func (d *Detector) undefined(unit int64) bool {
 	defined := bitmap(d.region.Defined)
 	return (d.region.Shared || defined != nil && !defined.has(unit)) && !d.written.has(unit)
+}
+
+// partlyDefined reports whether a lane only copies a struct, some of which is defined.
+func (d *Detector) partlyDefined(a *Access, lane int) bool {
+	start := a.Offset(lane) - int64(a.Part) - a.Site.Copies.Before
+	for at := start; at < start+a.Site.Copies.Size; at += 1 << d.region.Shift {
+		if !d.undefined(at >> d.region.Shift) {
+			return true
+		}
+	}
+	return false
 }
 
 // changes reports whether a lane's store changes the unit that the observers are hearing of.
