@@ -69,3 +69,57 @@ func TestACUDACellReadsInputAndCanBeInterrupted(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestTabKnowsCUDAsNames(t *testing.T) {
+	n := newNotebook(t)
+	for text, want := range map[string]string{
+		"%%cuda\nint i = threadI‸":                            "threadIdx",
+		"%%cuda\nint i = blockDim.‸":                          "x y z",
+		"__global__ void k() { __syncthreads_a‸ }":            "__syncthreads_and",
+		"%%cuda\ncudaMemcpyHostToD‸":                          "cudaMemcpyHostToDevice",
+		"%%cuda\natomicX‸":                                    "atomicXor",
+		"%%cuda\nint counter; // countless\nint b = counte‸r": "counter",
+		"%%cuda\nstruct { int thrice; } s; s.thr‸":            "thrice",
+		"%%cuda\nprintf(\"thread‸":                            "",
+	} {
+		before, after, _ := strings.Cut(text, "‸")
+		var got []string
+		for _, m := range n.Complete(before+after, len(before)).Matches {
+			got = append(got, m.Text)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%q: got %v, want %s", text, got, want)
+		}
+	}
+}
+
+func TestShiftTabExplainsCUDAsNames(t *testing.T) {
+	n := newNotebook(t)
+	for text, want := range map[string]string{
+		"cudaMal‸loc":                   "cudaError_t cudaMalloc(void **pointer, size_t bytes)",
+		"cudaMemcpy(a, f(\"(\"), n‸":    "destination first",
+		"int i = threadIdx.x‸":          "within its block",
+		"__syncthreads‸();":             "__device__ void __syncthreads()\n\nWaits",
+		"atomicAdd(&a[0], ‸":            "T atomicAdd(T *address, T value)",
+		"cudaStreamDestroy(‸":           "cudaStreamDestroy(cudaStream_t",
+		"cudaMalloc(&p, 4); int mine‸;": "",
+	} {
+		before, after, _ := strings.Cut("%%cuda\n"+text, "‸")
+		if got, found := n.Inspect(before+after, len(before)); !strings.Contains(got, want) || found != (want != "") {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestCellsThatAreNotGoEndWithAnEmptyLine(t *testing.T) {
+	n := newNotebook(t)
+	for code, want := range map[string]string{
+		"%%cuda": "incomplete", "%%cuda\nint main() { // }\n\n": "incomplete", "#include <stdio.h>\nint main() {}": "incomplete",
+		"%%cuda\nint main() {}\n": "complete", "%%cuda\nint main() }": "invalid", "%%writefile a\n}\n": "complete",
+		"!ls -l *": "complete", "!ls \\": "incomplete", "!ls\nfor {": "incomplete",
+	} {
+		if got, _ := n.IsComplete(code); got != want {
+			t.Errorf("%q is %s, want %s", code, got, want)
+		}
+	}
+}
