@@ -1,6 +1,7 @@
 package cfront_test
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,10 +10,11 @@ import (
 
 	"warpbook/gpu/internal/cfront"
 	"warpbook/gpu/internal/cprogram"
+	"warpbook/gpu/internal/cprogram/cudart"
 	"warpbook/internal/test/testenv"
 )
 
-func read(t *testing.T, path string) string {
+func read(t testing.TB, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -32,22 +34,31 @@ func eachProgram(t *testing.T, folder string, test func(t *testing.T, path, want
 	}
 }
 
-func printsWithoutFindings(t *testing.T, path, want string) {
-	program, err := cfront.Compile(t.Context(), path, read(t, path), cfront.Options{})
+// run runs a program, on the simulator if backend is nil.
+func run(ctx context.Context, t testing.TB, text string, backend cudart.Backend) (*cprogram.Result, string, error) {
+	program, err := cfront.Compile(ctx, "x.cu", text, cfront.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	result, err := cprogram.Run(t.Context(), program, cprogram.Options{Stdout: &out})
+	result, err := cprogram.Run(ctx, program, cprogram.Options{Stdout: &out, Backend: backend})
+	return result, out.String(), err
+}
+
+func printsWithoutFindings(t *testing.T, path, want string) { printsOn(t, nil, read(t, path), want) }
+
+func printsOn(t *testing.T, backend cudart.Backend, text, want string) *cprogram.Result {
+	result, out, err := run(t.Context(), t, text, backend)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if result.Failed() {
 		t.Error(result.Findings[0].Message)
 	}
-	if out.String() != want {
-		t.Errorf("got\n%s\nwant\n%s", &out, want)
+	if out != want {
+		t.Errorf("got\n%s\nwant\n%s", out, want)
 	}
+	return result
 }
 
 func TestHostProgramsPrintWhatIsRecorded(t *testing.T) {
@@ -65,4 +76,25 @@ func TestTheRecordsAreWhatTheSystemsCompilerGives(t *testing.T) {
 			t.Errorf("got %v and\n%s\nwant\n%s", err, got, want)
 		}
 	})
+}
+
+// The records of these are what nvcc's builds print on an H100.
+func TestKernelsPrintWhatIsRecorded(t *testing.T) { eachProgram(t, "kernels", printsWithoutFindings) }
+
+func TestAVariableThatIsReadBeforeItIsSetIsFound(t *testing.T) {
+	for body, want := range map[string]string{
+		"int sum; for (int i = 0; i < 2; i++) sum += i; *v = sum;":                   "sum",
+		"int x; if (threadIdx.x) x = 1; v[threadIdx.x] = x;":                         "x",
+		"int x; while (*v) x = 1; *v = x;":                                           "x",
+		"float acc[2]; acc[threadIdx.x] += 1; *v = acc[0];":                          "acc",
+		"int2 p; v[threadIdx.x] = p.y;":                                              "p.y",
+		"int x; if (threadIdx.x) x = 1; if (threadIdx.x) *v = x;":                    "",
+		"int x; for (int i = 0; i < 2; i++) if (!i) x = 1; else v[threadIdx.x] = x;": "",
+	} {
+		text := "__global__ void k(int *v) {" + body + "} int main() { int *v; cudaMalloc(&v, 8); cudaMemset(v, 0, 8); k<<<1, 2>>>(v); cudaDeviceSynchronize(); }"
+		result, _, err := run(t.Context(), t, text, nil)
+		if err != nil || result.Failed() != (want != "") || want != "" && !strings.Contains(result.Findings[0].Summary, want) {
+			t.Errorf("%s: got %v, %+v", body, err, result.Findings)
+		}
+	}
 }

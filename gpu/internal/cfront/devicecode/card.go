@@ -25,7 +25,7 @@ func (l *lowering) describeForCard(f *tree.Func) {
 	k.text = sync.OnceValue(func() *job.Text {
 		text := &job.Text{Entry: entryOf(program, f), MovesPointers: k.elsewhere.Use != 0 || storesPointers(k.IR)}
 		var words map[string]bool
-		text.Source, words = sourceFor(program, text.Entry)
+		text.Source, words = sourceFor(program.Files, f.Text, text.Entry)
 		// A compiler may put members in the padding of a base, which the front end does not.
 		slices.SortFunc(derived, func(a, b *tree.Type) int { return strings.Compare(a.Name, b.Name) })
 		for _, t := range derived {
@@ -39,7 +39,7 @@ func (l *lowering) describeForCard(f *tree.Func) {
 			case v != nil && strings.Contains(v.Symbol, "("):
 				text.WhyNot = "it has a static variable inside a function"
 			case v != nil:
-				binding.Global = v.Symbol
+				binding.Global, _, _ = strings.Cut(v.Symbol, " in file ")
 			}
 			text.Bindings = append(text.Bindings, binding)
 		}

@@ -43,7 +43,8 @@ var respelled = map[string]string{"__managed__": "__device__", "__null": "nullpt
 
 // excerpt is the part of a program's text that one kernel needs.
 type excerpt struct {
-	*tree.Program
+	Files  *preprocess.Files
+	Text   *tree.Text
 	byName map[string][]*tree.Declaration
 	kept   map[*tree.Declaration]bool
 	named  map[string]bool
@@ -97,10 +98,10 @@ func isWordPart(c rune) bool {
 }
 
 // sourceFor returns CUDA C++ in which the expression entry names a kernel, and the words that it uses.
-func sourceFor(program *tree.Program, entry string) (string, map[string]bool) {
-	e := &excerpt{Program: program, byName: map[string][]*tree.Declaration{}, kept: map[*tree.Declaration]bool{}, named: map[string]bool{}}
+func sourceFor(files *preprocess.Files, text *tree.Text, entry string) (string, map[string]bool) {
+	e := &excerpt{Files: files, Text: text, byName: map[string][]*tree.Declaration{}, kept: map[*tree.Declaration]bool{}, named: map[string]bool{}}
 	var always []*tree.Declaration
-	for _, d := range program.Text.Declarations {
+	for _, d := range text.Declarations {
 		if d.From == d.To || !e.offered(d) {
 			continue
 		}
@@ -109,7 +110,7 @@ func sourceFor(program *tree.Program, entry string) (string, map[string]bool) {
 		}
 		// Nothing names these, so they must be there in case.
 		isOperator := len(d.Names) == 1 && strings.HasPrefix(d.Names[0], "operator") && d.Namespaces == nil
-		if isOperator || d.Names == nil && program.Text.Tokens[d.From].Text == "using" {
+		if isOperator || d.Names == nil && text.Tokens[d.From].Text == "using" {
 			always = append(always, d)
 		}
 	}

@@ -54,8 +54,10 @@ func (p *parser) declarator(s *specifiers, how naming) *declarator {
 }
 
 func (p *parser) pointers(t *ctype) *ctype {
-	for {
+	for count := 0; ; count++ {
 		switch pos := p.pos(); {
+		case count > MaxNesting:
+			p.refuse(pos, "this type has more than %d levels of pointers, which is the limit", MaxNesting)
 		case p.accept("*"):
 			if t.isReference() {
 				p.fail(pos, "there are no pointers to references")

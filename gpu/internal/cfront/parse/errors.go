@@ -138,6 +138,9 @@ func (p *parser) undeclared(n name) {
 		if later := p.definedBelow(n.text, at); later != 0 {
 			return fmt.Sprintf("%s is not declared yet: it comes on line %d, and C reads from the top; move it up, or declare it above", n.text, p.files.Position(later).Line)
 		}
+		if p.tokens[at].isName() { // it stands where a type does
+			return n.text + " is not declared" + suggestion(n.text, slices.Concat(typeWords, in.visible(), p.macros))
+		}
 		return n.text + " is not declared" + suggestion(n.text, slices.Concat(in.visible(), p.macros, typeWords))
 	}))
 }

@@ -36,6 +36,7 @@ func (p *parser) linkFunction(f *function) {
 		p.undefined(f.lowered.Symbol, f.usedAt, f.displayName(), f.pos, "has no body anywhere")
 	}
 	l := f.lowered
+	l.Text = p.text
 	l.Pos, l.Host, l.Device, l.Kernel, l.System, l.MaxThreads = f.pos, f.host, f.device || f.constexpr, f.kernel, f.system, f.maxThreads
 	if p.program.Funcs = append(p.program.Funcs, l); !f.isMain() {
 		return

@@ -6,9 +6,9 @@ import (
 	"warpbook/gpu/internal/cfront/tree"
 )
 
-// outlined reads a declaration, and notes it in the program's Text.
+// outlined reads a declaration, and notes it in the file's Text.
 func (p *parser) outlined(read func()) {
-	text, from, outer := &p.program.Text, p.previous().origin+1, p.outline
+	text, from, outer := p.text, p.previous().origin+1, p.outline
 	if !p.scope.namespace && p.scope.class == nil || p.scope.namespace && p.nesting > 0 {
 		read()
 		return

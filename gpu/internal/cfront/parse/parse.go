@@ -66,6 +66,7 @@ type parser struct {
 	literals  map[string]*tree.Var
 	symbols   map[string]int
 
+	text    *tree.Text
 	outline *tree.Declaration // the one being read
 	anyCall bool              // a constant may come from a function that is not constexpr
 

@@ -52,8 +52,8 @@ var (
 func (p *parser) load(input []preprocess.Token) {
 	p.tokens = make([]token, 1, len(input)+len(input)/16+8) // index 0 means no token
 	var open []int
-	p.program.Text = tree.Text{Tokens: input, HostMembers: map[int]int{}}
 	packs := []uint8{0}
+	p.text = &tree.Text{Tokens: input, HostMembers: map[int]int{}}
 	for i, in := range input {
 		t := token{origin: i, text: in.Text, pos: in.Pos, kind: in.Kind, space: in.Space, pack: packs[len(packs)-1]}
 		switch in.Kind {

@@ -2,7 +2,7 @@ package tree
 
 import "warpbook/gpu/internal/cfront/preprocess"
 
-// Text is a program's preprocessed text, cut into its declarations, so that NVIDIA's
+// Text is a file's preprocessed text, cut into its declarations, so that NVIDIA's
 // compiler can be given the device's part as the user wrote it.
 type Text struct {
 	Tokens       []preprocess.Token

@@ -35,7 +35,6 @@ type Program struct {
 	// Device is the program as the device sees it: itself, unless the text tests
 	// __CUDA_ARCH__. Functions and variables of the two correspond by Symbol.
 	Device *Program
-	Text   Text
 }
 
 // Func is a function.
@@ -55,7 +54,8 @@ type Func struct {
 	Kernel       bool // __global__
 	System       bool // written in one of our headers
 	AddressTaken bool
-	MaxThreads   int // from __launch_bounds__, or 0
+	MaxThreads   int   // from __launch_bounds__, or 0
+	Text         *Text // of the file that it is in
 }
 
 // FuncAllocation is the allocation number in every pointer to a function.

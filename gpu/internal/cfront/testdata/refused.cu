@@ -1,0 +1,138 @@
+// Each part is a program that is refused. A comment on the line at fault has a pattern for the message.
+int main() {
+    int x = 1 // want "expected ';' at the end of this line"
+    return x;
+}
+---
+struct Point { int x, y; } // want "expected ';'"
+int main() {}
+---
+int main() {
+    for (int i = 0; i < 3; i++) { // want "this '{' is never closed"
+        printf("%d", i);
+}
+---
+int main() { printf("%d", (1 + 2); } // want "this '\(' is never closed"
+---
+__global__ void k(int *v) { v[threadIdx.x] = blockDim; } // want "cannot convert const dim3 to int"
+---
+__global__ void k(int *v) { v[blockIdx * 32] = 1; } // want "pick an axis"
+---
+__global__ void k() { syncthreads(); } // want "did you mean __syncthreads"
+---
+__global__ void k() { threadIdx.x = 1; } // want "threadIdx cannot be changed"
+---
+__global__ int k() { return 1; } // want "must return void"
+---
+__global__ void k(int *v) {}
+int main() { k(0); } // want "needs a launch shape"
+---
+void k(int *v) {}
+int main() { k<<<1, 1>>>(0); } // want "mark it __global__"
+---
+__global__ void k(int *v, int n) {}
+int main() { int *v; k<<<1, 1>>>(v); } // want "takes 2 arguments \(int\*, int\), but this call gives 1"
+---
+__global__ void k(float *v) {}
+int main() { int *v; k<<<1, 1>>>(v); } // want "argument 1 of k: cannot convert int\* to float\*"
+---
+int main() { k<<<1, 1>>>(); } // want "not declared yet: it comes on line 3"
+__global__ void k() {}
+---
+void k(int *v) { v[threadIdx.x] = 1; } // want "exists only in device code"
+---
+__device__ int f() { return 1; }
+int main() { return f(); } // want "f is a __device__ function"
+---
+int n = 5;
+__global__ void k(int *v) { *v = n; } // want "n is a variable of the host"
+---
+int helper() { return 1; }
+__host__ __device__ int both() { return helper(); } // want "helper is a host function, but both calls it on the device"
+__global__ void k(int *v) { *v = both(); }
+---
+__global__ void k(int *v) { *v = rand(); } // want "rand runs only on the host"
+---
+__global__ void k(int n) { __shared__ float s[n]; } // want "must be a constant; for shared memory that is sized at the launch"
+---
+__global__ void k(int n) { float s[n]; } // want "in device code the size of the array s must be a constant"
+---
+__global__ void k() { __shared__ int s = 0; } // want "cannot have an initializer"
+---
+__constant__ int c[4];
+__global__ void k() { c[0] = 1; } // want "read-only in device code"
+---
+__global__ void k() { int mine = 0; atomicAdd(&mine, 1); } // want "mine belongs to one thread"
+---
+__global__ void k(int *sum) { atomicAdd(*sum, 1); } // want "atomicAdd cannot be called with \(int, int\)"
+---
+__global__ void k(float *m) { m[1][2] = 0; } // want "a\[row \* width \+ column\]"
+---
+__global__ void k(float *v) { v[0] = v[1] % 2; } // want "use fmodf"
+---
+int main() { float *v = malloc(4); } // want "needs the cast: \(float\*\)"
+---
+int main() { flaot x; } // want "did you mean float"
+---
+int main() { const int n = 1; n = 2; } // want "n is const"
+---
+int main() { int a; int a; } // want "declared twice"
+---
+struct P { int x; };
+int main() { P *p; p.x = 1; } // want "write -> in place of the dot"
+---
+class P { int secret; };
+int main() { P p; p.secret = 1; } // want "secret is private in P"
+---
+int main() { std::cout << 1; } // want "add #include <iostream>"
+---
+#include <iostream>
+int main() { cout << 1; } // want "did you mean std::cout"
+---
+#include <string>
+int main() { printf("%s", std::string("a")); } // want "c_str"
+---
+#include <algorithm>
+struct P {};
+int main() { P all[2]; std::sort(all, all + 2); } // want "cannot be used like this: in it, the operator < does not take P and P"
+---
+template <int N> __global__ void k() {}
+int main() { k<<<1, 1>>>(); } // want "nothing says what N is"
+---
+int f();
+int main() { return f(); } // want "has no body anywhere"
+---
+int f() {}
+int main() { return f(); } // want "no return statement with a value"
+---
+#define SQUARE(x) (x * y)
+int main() { return SQUARE(2); } // want "y is not declared \(in the macro SQUARE\)"
+---
+printf("hello"); // want "inside a function"
+---
+#include <cublas_v2.h> // want "does not support cuBLAS"
+---
+#include <thrust/sort.h> // want "does not support Thrust"
+---
+#include <GL/glut.h> // want "does not support OpenGL"
+---
+#include <mma.h> // want "does not support tensor cores"
+---
+texture<float> image; // want "does not support textures"
+---
+__global__ void k(cudaTextureObject_t t) {} // want "does not support textures"
+---
+__global__ void k() { asm volatile("exit;"); } // want "does not support inline PTX"
+---
+int main() { try { throw 1; } catch (int) {} } // want "does not support catching exceptions"
+---
+template <int N> struct Deep { static const int value = Deep<N + 1>::value; }; // want "limit"
+int main() { return Deep<0>::value; }
+---
+template <int N> void more() { more<N + 1>(); } // want "instances of templates, which is the limit"
+int main() { more<0>(); }
+---
+constexpr int forever() { for (;;) {} }
+int a[forever()]; // want "steps while compiling"
+---
+int huge[1L << 40]; // want "which is the limit"
