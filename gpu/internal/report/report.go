@@ -140,7 +140,8 @@ func (w wording) explains(cause, effect *evidence.Incident) bool {
 	split := cause.Cause == evidence.SplitBarrier
 	switch effect.Cause {
 	case evidence.NeverWritten, evidence.NeverRead, evidence.HadNoWork:
-		return cause.Cause.SpoilsResults()
+		// In a warp-synchronous reduction the upper lanes go on adding, to no purpose and no harm.
+		return cause.Cause.SpoilsResults() || effect.Cause == evidence.NeverRead && cause.Cause == evidence.RacedInWarp && sameArray(cause, effect)
 	case evidence.ReadUndefined:
 		return split || cause.Cause == evidence.AwaitedAbsent || cause.Cause == evidence.Faulted && effect.Where.Shared || cause.Cause == evidence.Raced && sameArray(cause, effect)
 	case evidence.RacedSameValue, evidence.RacedInWarp:

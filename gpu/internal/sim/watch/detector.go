@@ -197,15 +197,15 @@ func (d *Detector) compare(a *Access, lane int, unit int64, other kind, earlier 
 	}
 	for _, t := range stamps {
 		racing := o.unordered(t, thread)
-		if racing != 0 && kind == volatileRead && o.fences {
-			// The Programming Guide's own example reads volatile data with no second fence.
+		if racing != 0 && kind >= volatileRead && o.fences {
+			// The Programming Guide's own example reads and writes volatile data with no second fence.
 			racing = o.unseen(t, racing, thread)
 		}
 		if racing != 0 {
 			if d.report(a, lane, unit, t, racing, earlier == &d.stale); known.count > 0 {
 				return
 			}
-		} else if known.count > 0 && (kind == volatileRead || !o.foreign(t) && t.time >= o.epochStart) {
+		} else if known.count > 0 && (kind >= volatileRead || !o.foreign(t) && t.time >= o.epochStart) {
 			known.first = nil // this one is ordered for this thread alone
 		}
 	}
