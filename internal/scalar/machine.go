@@ -109,6 +109,15 @@ func New(ctx context.Context, p *Program, monitor Monitor) (*Machine, error) {
 	return m, nil
 }
 
+// Close gives back the program's memory. What it knew of the allocations stays, but nothing may run.
+func (m *Machine) Close() {
+	for _, s := range m.slots[FirstID:] {
+		s.Data, s.watch = nil, nil
+		m.refresh(s.Allocation)
+	}
+	m.stack, m.registers = nil, nil
+}
+
 // stopped is the panic that carries an error up to Run.
 type stopped struct{ err error }
 

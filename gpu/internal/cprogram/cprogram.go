@@ -82,6 +82,7 @@ func Run(ctx context.Context, program *tree.Program, o Options) (*Result, error)
 	if p.Machine, err = scalar.New(ctx, &p.Code.Program, p); err != nil {
 		return &Result{}, err
 	}
+	defer p.Close()
 	if err = cuda.Prepare(); err != nil {
 		return &Result{}, err
 	}

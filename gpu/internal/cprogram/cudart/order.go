@@ -69,6 +69,8 @@ const (
 type order struct {
 	overlaps          bool // the program has streams, or memory that both sides can reach
 	queues            int
+	created           int // streams
+	destroyed         []*queue
 	legacy, perThread *queue
 	host              moment // what the host has waited for
 	callback          *queue // whose host function is running, if any
@@ -77,9 +79,19 @@ type order struct {
 	engines           [downloader + 1]time.Duration // when each is free
 }
 
+// newQueue takes the place in the clocks of a destroyed queue whose work the host has waited for, if there is one.
 func (o *order) newQueue(blocking bool) *queue {
-	o.queues++
-	return &queue{id: o.queues - 1, blocking: blocking, name: "the default stream"}
+	q := &queue{id: o.queues, blocking: blocking, name: "the default stream"}
+	over := func(old *queue) bool {
+		return old.id >= len(old.end.counts) || o.host.follows(&operation{queue: old, number: old.end.counts[old.id]})
+	}
+	if i := slices.IndexFunc(o.destroyed, over); i >= 0 {
+		q.id = o.destroyed[i].id
+		o.destroyed = slices.Delete(o.destroyed, i, i+1)
+	} else {
+		o.queues++
+	}
+	return q
 }
 
 // begin puts an operation at the end of q.

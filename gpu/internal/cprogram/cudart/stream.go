@@ -9,6 +9,9 @@ import (
 	"warpbook/internal/scalar"
 )
 
+// MaxStreams is how many a program may have at a time, counting the branches of graphs.
+const MaxStreams = 4096
+
 // The handles of the streams that always exist, after null.
 const (
 	streamLegacy    = 1
@@ -44,13 +47,17 @@ func (r *Runtime) query(m moment) *failure {
 func (r *Runtime) createStream(at scalar.Pointer, flags, priority int) *failure {
 	const nonBlocking = 1
 	q := r.newQueue(flags&nonBlocking == 0)
+	if r.created++; q.id >= MaxStreams {
+		r.SayOnce(fmt.Sprintf("%s failed, though on a card it might not: a program here may have %d streams at a time.", r.call.name, MaxStreams))
+		return r.fail(memoryAllocation, "Wait for streams and destroy them when they are done.", "there are too many streams")
+	}
 	r.overlaps = true
 	q.flags, q.priority, q.name = flags, priority, "another stream"
 	if written := r.Arguments(r.call.pos, r.call.name); len(written) > 0 {
 		if name, plain := strings.CutPrefix(written[0].Text, "&"); plain && !strings.ContainsAny(name, "[(") {
 			q.name = "the stream " + name
 		} else {
-			q.name = fmt.Sprintf("stream number %d, in the order of creation", q.id-r.perThread.id)
+			q.name = fmt.Sprintf("stream number %d, in the order of creation", r.created)
 		}
 	}
 	return r.create(at, q)
@@ -90,7 +97,12 @@ func (r *Runtime) streamAPI() api {
 		"cudaStreamCreateWithPriority": func(a args) *failure {
 			return r.createStream(a.Pointer(0), a.Int(1), min(0, max(highestPriority, a.Int(2))))
 		},
-		"cudaStreamDestroy":     destroyer[queue](r, "a stream"),
+		"cudaStreamDestroy": func(a args) *failure {
+			if q, ok := r.handles[a.Pointer(0)].(*queue); ok {
+				r.destroyed = append(r.destroyed, q)
+			}
+			return destroyer[queue](r, "a stream")(a)
+		},
 		"cudaStreamSynchronize": waiting(func(m moment) *failure { r.waitFor(m); return nil }),
 		"cudaStreamQuery":       waiting(r.query),
 		"cudaStreamGetFlags": func(a args) *failure {
