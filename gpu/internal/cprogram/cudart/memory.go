@@ -43,6 +43,8 @@ type block struct {
 	writer   string         // the latest kernel that may have changed it
 	pending  []touch        // by work that the host may not have waited for
 
+	hostAtomics bool // the host has used atomics on it
+
 	short   *process.Mistake // a copy that seems to count elements, unless
 	inParts bool             // other copies show that the program works on parts
 }

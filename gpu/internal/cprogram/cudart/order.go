@@ -194,7 +194,9 @@ func (r *Runtime) touch(b *block, op *operation, uses func() footprint) {
 func (r *Runtime) hostTouches(b *block, bytes span, write bool) {
 	r.forgetFinished(b)
 	access := footprint{reads: []span{bytes}}
-	if strings.HasPrefix(process.Callee(r.Place().Call), "__sync_") {
+	// Beside the host's own atomics, a plain read is the guess for a compare-and-swap.
+	atomic := strings.HasPrefix(process.Callee(r.Place().Call), "__sync_")
+	if b.hostAtomics = b.hostAtomics || atomic; atomic || b.hostAtomics && !write {
 		access = footprint{atomics: access.reads}
 	} else if write {
 		access = footprint{writes: access.reads}
