@@ -24,11 +24,11 @@ func TestHomeworkAcceptsItsSolutionsAndRejectsWrongAnswers(t *testing.T) {
 			if !strings.Contains(test, "// BEGIN HIDDEN TESTS") || !slices.ContainsFunc(wrong, func(e entry) bool { return e.cell == cell.ID }) {
 				t.Errorf("%s needs hidden tests, and an entry in testdata/wrong-answers.txt", cell.ID)
 			}
-			trials = append(trials, trial{name: "an empty " + cell.ID, source: solutionRegion.ReplaceAllString(cell.Source, "") + test, wrong: true})
+			trials = append(trials, withCheck(solutionRegion.ReplaceAllString(cell.Source, ""), trial{name: "an empty " + cell.ID, source: test, wrong: true})...)
 		}
 		for _, answer := range wrong {
 			test := cellByID(t, notebook, answer.cell+"-test").Source
-			trials = append(trials, trial{"a wrong answer to " + answer.cell, answer.text + test, true, answer.note})
+			trials = append(trials, withCheck(answer.text, trial{"a wrong answer to " + answer.cell, test, true, answer.note})...)
 		}
 		run(t, notebook, trials...)
 	})

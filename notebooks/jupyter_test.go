@@ -88,9 +88,10 @@ func TestNbgraderGivesEachPartItsMarks(t *testing.T) {
 	}
 	const hw3 = "homework/source/hw3/reductions.ipynb"
 	j.submit(t, "blank", hw3, map[string]string{"scan": ""})
+	j.submit(t, "blank", "homework/source/hw5/cuda-c.ipynb", map[string]string{"letters": ""})
 	j.submit(t, "racy", hw3, map[string]string{"dot": racyDot})
 	j.submit(t, "endless", hw3, map[string]string{"first": endlessFirst})
-	for _, assignment := range []string{"hw1", "hw2", "hw3", "hw4"} {
+	for _, assignment := range []string{"hw1", "hw2", "hw3", "hw4", "hw5"} {
 		j.nbgrader(t, "autograde", assignment)
 	}
 
@@ -103,6 +104,8 @@ func TestNbgraderGivesEachPartItsMarks(t *testing.T) {
 		"solution hw2": {"pairs-test": 2, "moving-test": 4, "sort-test": 4},
 		"solution hw3": {"first-test": 2, "dot-test": 4, "scan-test": 4},
 		"solution hw4": {"split-test": 3, "turn-test": 3, "product-test": 4},
+		"solution hw5": {"differences-test": 3, "letters-test": 3, "transpose-test": 4},
+		"blank hw5":    {"differences-test": 3, "letters-test": 0, "transpose-test": 4},
 		"blank hw3":    {"first-test": 2, "dot-test": 4, "scan-test": 0},
 		"racy hw3":     {"first-test": 2, "dot-test": 0, "scan-test": 4},
 		"endless hw3":  {"first-test": 0, "dot-test": 4, "scan-test": 4},

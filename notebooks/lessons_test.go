@@ -24,7 +24,9 @@ func TestLessonsShowTheFiguresThatTheyQuote(t *testing.T) {
 				shows(t, notebook, figures.cell, pattern)
 			}
 		}
-		shows(t, notebook, "cuda", `__global__ void`)
+		if !slices.ContainsFunc(notebook.Cells, func(c *ipynb.Cell) bool { return isCUDA(c.Source) }) {
+			shows(t, notebook, "cuda", `__global__ void`)
+		}
 	})
 }
 
@@ -59,9 +61,30 @@ func TestExperimentsSayWhetherThereIsACard(t *testing.T) {
 	}
 }
 
+// These lessons ask the student to break a program, and say what then happens.
+func TestTheChangesThatLessonsAskForAreReported(t *testing.T) {
+	for path, changes := range map[string][]struct{ cell, old, changed, reason string }{
+		"17-cuda-c.ipynb": {
+			{"c", "n * sizeof(float)", "n", "sizeof"}, {"c", "d_x, d_y, n)", "d_x, y, n)", "host memory"},
+			{"c", "d_y, n);", `d_y, n); printf("%g", d_y[1337]);`, "cudaMemcpy"}, {"c", "/ 256, 256>>>", "/ 256, 2048>>>", "1024"},
+		},
+		"18-runtime-and-streams.ipynb": {
+			{"errors", `printf("cudaGetLastError`, "//", "1024"}, {"wait", "CHECK(cudaDeviceSynchronize());", "", "cudaDeviceSynchronize"},
+			{"order", "CHECK(cudaStreamWaitEvent(second, produced));", "", "race"},
+		},
+	} {
+		notebook := must(ipynb.Read(path))(t)
+		var trials []trial
+		for _, c := range changes {
+			trials = append(trials, trial{c.old, strings.Replace(cellByID(t, notebook, c.cell).Source, c.old, c.changed, 1), true, c.reason})
+		}
+		run(t, notebook, trials...)
+	}
+}
+
 const checkMark = "// ---- The check ----"
 
-var goFence = regexp.MustCompile("(?s)```go\n(.*?)```")
+var fence = regexp.MustCompile("(?s)```(?:go|cpp)\n(.*?)```")
 
 func TestExercisesAcceptTheirSolutionAndRejectWrongAnswers(t *testing.T) {
 	eachNotebook(t, lessons, func(t *testing.T, path string, notebook *ipynb.Notebook) {
@@ -82,18 +105,19 @@ func TestExercisesAcceptTheirSolutionAndRejectWrongAnswers(t *testing.T) {
 // exerciseTrials answers an exercise as a student would: at the top of its cell, with the check on.
 func exerciseTrials(t *testing.T, notebook *ipynb.Notebook, exercise *ipynb.Cell, wrong []entry) []trial {
 	start, check, _ := strings.Cut(exercise.Source, checkMark)
+	if isCUDA(start) {
+		check = cellByID(t, notebook, strings.Replace(exercise.ID, "exercise", "check", 1)).Source
+	}
 	check = strings.Replace(check, "ready := false", "ready := true", 1)
-	solution := goFence.FindStringSubmatch(cellByID(t, notebook, strings.Replace(exercise.ID, "exercise", "solution", 1)).Source)
+	solution := fence.FindStringSubmatch(cellByID(t, notebook, strings.Replace(exercise.ID, "exercise", "solution", 1)).Source)
 	if solution == nil || !slices.ContainsFunc(wrong, func(e entry) bool { return e.cell == exercise.ID }) {
 		t.Fatalf("%s needs a solution, and an entry in testdata/wrong-answers.txt", exercise.ID)
 	}
-	trials := []trial{
-		{name: exercise.ID + " left as it is", source: start + check, wrong: true},
-		{name: "the solution of " + exercise.ID, source: solution[1] + check},
-	}
+	trials := append(withCheck(start, trial{name: exercise.ID + " left as it is", source: check, wrong: true}),
+		withCheck(solution[1], trial{name: "the solution of " + exercise.ID, source: check})...)
 	for _, answer := range wrong {
 		if answer.cell == exercise.ID {
-			trials = append(trials, trial{"a wrong answer to " + exercise.ID, answer.text + check, true, answer.note})
+			trials = append(trials, withCheck(answer.text, trial{"a wrong answer to " + exercise.ID, check, true, answer.note})...)
 		}
 	}
 	return trials

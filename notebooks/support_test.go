@@ -78,6 +78,17 @@ type trial struct {
 	reason       string // words that a wrong cell must fail with
 }
 
+// withCheck returns the trial of an answer and its check. One in CUDA C needs a cell of its own, which must pass.
+func withCheck(answer string, check trial) []trial {
+	if isCUDA(answer) {
+		return []trial{{name: "the kernel of " + check.name, source: answer}, check}
+	}
+	check.source = answer + "\n" + check.source
+	return []trial{check}
+}
+
+func isCUDA(source string) bool { return strings.HasPrefix(source, "%%cuda") }
+
 // run executes a notebook, all of whose cells must pass, and then the trials.
 func run(t *testing.T, notebook *ipynb.Notebook, trials ...trial) {
 	t.Helper()
