@@ -109,6 +109,17 @@ func TestLimitsReachTheSimulator(t *testing.T) {
 	n.wantIn(n.run("1").String(), `display_data:MEM_LIMIT="plenty" is ignored`)
 }
 
+func TestAGreedyProgramIsRefusedMemoryAndCostsNoVariable(t *testing.T) {
+	t.Setenv("WARPBOOK_DEVICE", "t4")
+	t.Setenv("MEM_LIMIT", "256M")
+	n := open(t)
+	n.run("kept := 42")
+	for _, allocate := range []string{"(p = malloc(size))", "!cudaMalloc(&p, size) && !cudaMemset(p, 1, size)"} {
+		n.wantIn(n.run("int main() { void *p; size_t size = 8 << 20; while ("+allocate+"); puts(\"full\"); }").String(), "may hold 128 MiB", "full")
+	}
+	n.want(n.run("kept"), "execute_result:42")
+}
+
 func TestLimitsAreTheFractionsThatTheManualStates(t *testing.T) {
 	t.Setenv("WARPBOOK_DEVICE", "t4")
 	t.Setenv("MEM_LIMIT", "256M")

@@ -11,6 +11,7 @@ import (
 
 	"warpbook/internal/cell/cudac"
 	"warpbook/internal/cell/source"
+	"warpbook/internal/run/memlimit"
 )
 
 // exitStatus is a program's own, which becomes the command's.
@@ -56,6 +57,9 @@ func runProgram(ctx context.Context, s cudac.Source, files, args []string, conso
 	s, err := readSources(s, files)
 	if err != nil {
 		return err
+	}
+	if _, _, remark := memlimit.SetFromEnvironment(); remark != "" {
+		fmt.Fprintln(console.err, "warpbook:", remark)
 	}
 	var outcome cudac.Outcome
 	unit, err := cudac.Compile(ctx, s)

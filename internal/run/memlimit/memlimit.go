@@ -11,9 +11,9 @@ import (
 
 var stated atomic.Int64
 
-// Set states the limit. The collector aims at four fifths of it, so that garbage alone
+// set states the limit. The collector aims at four fifths of it, so that garbage alone
 // does not reach it. A lower GOMEMLIMIT stays in force.
-func Set(bytes int64) {
+func set(bytes int64) {
 	collector := debug.SetMemoryLimit(-1)
 	debug.SetMemoryLimit(min(bytes/5*4, collector))
 	stated.Store(min(bytes, collector))

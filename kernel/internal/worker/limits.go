@@ -15,16 +15,10 @@ import (
 	"warpbook/internal/run/memlimit"
 )
 
-// JupyterHub sets these for a user's server, and leaves enforcing them to others.
-const (
-	memoryVariable = "MEM_LIMIT"
-	coresVariable  = "CPU_LIMIT"
-)
+// JupyterHub sets this for a user's server, and leaves enforcing it to others.
+const coresVariable = "CPU_LIMIT"
 
-const (
-	minMemory      = 64 << 20
-	memoryInterval = 50 * time.Millisecond
-)
+const memoryInterval = 50 * time.Millisecond
 
 // applyLimits tells the Go runtime its limits, where the simulator reads them too. The
 // remarks are about limits that could not be understood.
@@ -36,39 +30,14 @@ func applyLimits(crashReport io.Writer) (guard *memoryGuard, remarks []string) {
 			remarks = append(remarks, fmt.Sprintf("%s=%q is ignored: it must be a number of cores, such as 2.", coresVariable, text))
 		}
 	}
-	guard = &memoryGuard{report: crashReport, limit: math.MaxInt64}
-	if size := machineMemory(); size > 0 {
-		guard.limit, guard.origin = size/4*3, "three quarters of this machine's"
+	limit, origin, remark := memlimit.SetFromEnvironment()
+	if remark != "" {
+		remarks = append(remarks, remark)
 	}
-	if text := os.Getenv(memoryVariable); text != "" {
-		if size, ok := parseSize(text); !ok || size < minMemory {
-			remarks = append(remarks, fmt.Sprintf("%s=%q is ignored: it must be a size of at least 64M, such as 2G.", memoryVariable, text))
-		} else if size < guard.limit {
-			guard.limit, guard.origin = size, "set by "+memoryVariable
-		}
-	}
-	if guard.limit < math.MaxInt64 {
-		memlimit.Set(guard.limit)
+	if guard = (&memoryGuard{limit, origin, crashReport}); limit < math.MaxInt64 {
 		go guard.watch()
 	}
 	return guard, remarks
-}
-
-// parseSize reads a number of bytes, with K, M, G or T for powers of 1024, as JupyterHub does.
-func parseSize(text string) (int64, bool) {
-	text = strings.ToUpper(strings.TrimSpace(text))
-	number := strings.TrimRight(text, "KMGTIB ")
-	unit := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(text[len(number):]), "B"), "I")
-	power := 0
-	if unit != "" {
-		power = 1 + strings.Index("KMGT", unit)
-	}
-	value, err := strconv.ParseFloat(number, 64)
-	size := math.Ldexp(value, 10*power)
-	if err != nil || len(unit) > 1 || unit != "" && power == 0 || !(size >= 0 && size < math.MaxInt64) {
-		return 0, false
-	}
-	return int64(size), true
 }
 
 // memoryGuard ends the process when it holds too much, which is kinder than leaving
