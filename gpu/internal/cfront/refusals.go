@@ -39,7 +39,10 @@ var absent = []struct {
 	{"OpenCV", `opencv.*`, ``},
 	{"PyTorch", `(torch|ATen|c10)/.*`, ``},
 	{"Windows' own headers", `(?i)windows\.h|conio\.h|tchar\.h`, ``},
-	{"threads of the C++ library", `thread|mutex|future|atomic|condition_variable`, `std::(thread|mutex|async|atomic)`},
+	{"threads of the C++ library", `mutex|future|atomic|condition_variable`, `std::(thread|mutex|async|atomic)`},
+	{"this part of the C++ library", ``, `std::(\w+_(heap|literals)|(poisson|binomial|geometric|gamma|lognormal|cauchy|weibull|discrete)_distribution|literals|seed_seq|placeholders|hash|weak_ptr|invoke|apply|put_time|quoted|string_view|` +
+		`(set_\w+|stable_partition|prev_permutation|search|sample|for_each_n)|w(string|cout)|locale|byte)`},
+	{"processes and signals", `signal\.h|csignal|termios\.h`, `fork|exec[lv]p?|waitpid|pipe|signal|popen`},
 	{"x86 intrinsics", `[a-z]mmintrin\.h|x86intrin\.h`, ``},
 }
 

@@ -201,4 +201,7 @@ constexpr int __builtin_clzll(unsigned long long x) {
 }
 constexpr int __builtin_popcount(unsigned x) { return __builtin_popcountll(x); }
 constexpr int __builtin_clz(unsigned x) { return __builtin_clzll(x) - 32; }
+constexpr int __builtin_ctzll(unsigned long long x) { return 63 - __builtin_clzll(x & -x); }
+constexpr int __builtin_ffs(int x) { return x ? __builtin_ctzll((unsigned)x) + 1 : 0; }
+constexpr unsigned __builtin_bswap32(unsigned x) { return x << 24 | (x & 0xff00) << 8 | (x >> 8 & 0xff00) | x >> 24; }
 constexpr int __builtin_ctz(unsigned x) { return 31 - __builtin_clz(x & -x); }

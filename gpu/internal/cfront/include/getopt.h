@@ -31,3 +31,25 @@ inline int getopt(int argc, char *const *argv, const char *options) {
     }
     return optopt;
 }
+
+struct option {
+    const char *name;
+    int has_arg, *flag, val;
+};
+enum { no_argument, required_argument, optional_argument };
+
+// getopt_long needs each long option's whole name.
+inline int getopt_long(int argc, char *const *argv, const char *options, const option *longs, int *index) {
+    if (optind >= argc || strncmp(argv[optind], "--", 2) || !argv[optind][2]) return getopt(argc, argv, options);
+    char *name = argv[optind++] + 2;
+    size_t length = strcspn(name, "=");
+    for (const option *o = longs; o->name; o++) {
+        if (strlen(o->name) != length || strncmp(o->name, name, length)) continue;
+        optarg = name[length] ? name + length + 1 : o->has_arg == required_argument && optind < argc ? argv[optind++] : 0;
+        if (!optarg && o->has_arg == required_argument) return fprintf(stderr, "%s: option '--%s' requires an argument\n", argv[0], name), '?';
+        if (index) *index = o - longs;
+        return o->flag ? (*o->flag = o->val, 0) : o->val;
+    }
+    if (opterr) fprintf(stderr, "%s: unrecognized option '--%s'\n", argv[0], name);
+    return '?';
+}

@@ -132,7 +132,7 @@ func (p *parser) undeclared(n name) {
 		if std := p.global.names["std"]; std != nil && std.namespace != nil && std.namespace.member(n.text) != nil {
 			return fmt.Sprintf("%s is not declared; did you mean std::%[1]s?", n.text)
 		}
-		if hint := p.options.Unknown("std::" + n.text); hint != "" && !strings.HasPrefix(hint, "Warpbook") {
+		if hint := p.options.Unknown("std::" + n.text); hint != "" && (!strings.HasPrefix(hint, "Warpbook") || strings.Contains(n.text, "_")) {
 			return hint
 		}
 		if later := p.definedBelow(n.text, at); later != 0 {

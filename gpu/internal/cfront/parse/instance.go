@@ -94,6 +94,14 @@ func (p *parser) settle(t *template, b bindings, pos Pos) []argument {
 func (p *parser) valueAs(a argument, t *ctype, pos Pos) argument {
 	switch {
 	case t.dependent || a.function != nil:
+	case a.overloads != nil:
+		if t = p.decayed(t); t.kind == pointerKind && t.elem.kind == functionKind {
+			a.function = p.functionOfType(a.overloads, t.elem, pos)
+		}
+		if a.function == nil {
+			p.fail(pos, "no function called %s is a %s", a.overloads.name.text, t)
+		}
+		a.t, a.overloads = t.bare, nil
 	case a.t.isFloat() || t.isFloat() || t.kind == classKind:
 		p.fail(pos, "a template's value must be an integer, not %s", t)
 	case t.bare == p.boolean:

@@ -52,13 +52,14 @@ type templateParam struct {
 
 // argument is a template's argument: a type, a value, a template, or a pack of those.
 type argument struct {
-	t        *ctype // the type, or the value's
-	isValue  bool
-	bits     uint64
-	function *function // a value that points to one
-	template *template
-	isPack   bool
-	pack     []argument
+	t         *ctype // the type, or the value's
+	isValue   bool
+	bits      uint64
+	function  *function    // a value that points to one
+	overloads *overloadSet // or to one of these, as the parameter's type will tell
+	template  *template
+	isPack    bool
+	pack      []argument
 
 	// A value that depends on a parameter is that parameter itself, or opaque.
 	parameter *templateParam
@@ -397,7 +398,10 @@ func (p *parser) valueArgument() argument {
 	a := argument{isValue: true}
 	p.apartFromTemporaries(func() {
 		v := p.conditional()
-		if v.set != nil {
+		if v.set != nil && len(v.set.functions) > 0 && p.loneFunction(v) == nil {
+			a.t, a.overloads = p.ulong, v.set
+			return
+		} else if v.set != nil {
 			a.function = p.onlyFunction(v)
 			a.t = p.pointerTo(a.function.t)
 			return

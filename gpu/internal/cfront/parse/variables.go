@@ -290,7 +290,7 @@ func (p *parser) variableLength(v *variable, init initializer) []tree.Stmt {
 	if !p.body.function.host {
 		p.fail(v.pos, "in device code the size of the array %s must be a constant; use const, a template parameter, or extern __shared__", v.name)
 	}
-	if c := v.t.innermost().class; c != nil && (c.constructs || c.destroys) || init.form != noInitializer && !init.allZero() {
+	if c := v.t.innermost().class; c != nil && (c.constructs || c.destroys) || init.form != noInitializer && !init.allZero() && v.t.elem.bytes != nil {
 		p.unsupported(v.pos, "initializing an array whose size is no constant", "use a loop, or std::vector")
 	}
 	pointer := ref(v.storage, v.pos)
@@ -299,6 +299,10 @@ func (p *parser) variableLength(v *variable, init initializer) []tree.Stmt {
 	stmts := []tree.Stmt{store(pointer, retyped(memory, v.storage.Type), v.pos)}
 	if init.form != noInitializer {
 		stmts = append(stmts, eval(p.native("memset", v.pos, retyped(pointer, tree.Pointer.Type()), p.constantOf(p.integer, 0), v.t.bytes), v.pos))
+	}
+	if init.form != noInitializer && !init.allZero() {
+		given := p.arrayOf(v.t.elem, p.countElements(v.t, init))
+		stmts = append(stmts, p.initialize(p.pointee(retyped(pointer, lower(p.pointerTo(given))), given, v.name, v.pos), given, init, v.pos)...)
 	}
 	return stmts
 }

@@ -7,9 +7,14 @@
 #include <iostream>
 #include <list>
 #include <map>
+#include <numeric>
+#include <optional>
 #include <queue>
+#include <random>
 #include <set>
+#include <sstream>
 #include <stack>
+#include <thread>
 #include <stdexcept>
 #include <tuple>
 using namespace std;
@@ -24,7 +29,15 @@ typedef struct { char c; long n; } __attribute__((packed)) After;
 tuple<int, string, double> three() { return make_tuple(1, string("two"), 3.5); }
 void check(bool ok) { if (!ok) throw runtime_error("failed"); }
 
+template <class T> T twice(T x) { return 2 * x; }
+template <class T> using Step = T (*)(T);
+template <class T, Step<T> step> T apply(T x) { return step(x); }
+
 int main() {
+    int length = rand() % 1 + 4;
+    float weights[length] = {1, 2.5};
+    cout << weights[1] << weights[3] << apply<double, twice>(1.25) << endl;
+
     auto [a, b, c] = three();
     int x;
     double y;
@@ -61,6 +74,21 @@ int main() {
 
     complex<double> z(3, -4), w = polar(2.0, 0.5);
     cout << z * w << z / w << 2.0 * conj(z) - 1.0 << abs(z) << norm(z) << sqrt(z) << exp(w) << w / z << endl;
+
+    vector<int> v = {1, 5, 2, 2, 7, 4}, back(6);
+    cout << *adjacent_find(v.begin(), v.end()) << partition(v.begin(), v.end(), [](int n) { return n % 2 == 0; }) - v.begin();
+    for (int i = 0; i < 9; i++) next_permutation(v.begin(), v.end());
+    reverse_copy(v.begin(), v.end(), back.begin()), copy_backward(v.begin(), v.end() - 1, v.end());
+    adjacent_difference(back.begin(), back.end(), back.begin());
+    for (int i = 0; i < 6; i++) cout << ' ' << v[i] << back[i];
+    optional<string> name, other = "x";
+    name = other, other = nullopt;
+    stringstream from("copied"), to;
+    to << from.rdbuf();
+    mt19937 engine(1);
+    this_thread::sleep_for(chrono::microseconds(1));
+    cout << transform_reduce(v.begin(), v.end(), back.begin(), 0) << transform_reduce(v.begin(), v.end(), 0, plus<>(), [](int n) { return n * n; })
+         << *name << other.value_or("none") << to.str() << exponential_distribution<>(2)(engine) << __builtin_ffs(12) << __builtin_bswap32(0x01020304) << endl;
 
     Header h = {1, 2, 3, 4.5};
     long double mean = 10 / 4.0L;

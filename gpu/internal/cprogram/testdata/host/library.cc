@@ -1,5 +1,6 @@
 #include <ctype.h>
 #include <errno.h>
+#include <getopt.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -113,5 +114,9 @@ int main() {
     const char *argv[] = {"x", "-vn", "5", "-ofile", "rest", 0};
     for (int c; (c = getopt(5, (char **)argv, "vn:o:")) != -1;) printf("%c=%s ", c, optarg ? optarg : "");
     printf("%d\n", optind);
+    const char *longer[] = {"x", "--size", "8", "--mode=fast", "-v", 0};
+    option longs[] = {{"size", required_argument, 0, 's'}, {"mode", required_argument, 0, 'm'}, {0}};
+    optind = 1;
+    for (int c; (c = getopt_long(5, (char **)longer, "v", longs, 0)) != -1;) printf("%c=%s ", c, optarg ? optarg : "");
     exit(3);
 }
