@@ -11,7 +11,6 @@ import (
 	"warpbook/gpu/internal/cfront/tree"
 	"warpbook/gpu/internal/ckernels"
 	"warpbook/gpu/internal/cprogram"
-	"warpbook/gpu/internal/cprogram/cudart"
 	"warpbook/internal/cell/cudac"
 )
 
@@ -56,19 +55,11 @@ func compileC(ctx context.Context, s cudac.Source) (cudac.Unit, error) {
 
 func (u *unit) HasMain() bool { return u.program.Main != nil }
 
-// backEnd returns what runs the program's kernels.
-func (u *unit) backEnd() cudart.Backend {
-	if u.device.card != nil {
-		u.device = T4
-	}
-	return cprogram.Simulator{Device: u.device.spec}
-}
-
 func (u *unit) Run(ctx context.Context, s cudac.Surroundings) (cudac.Outcome, error) {
 	lastRuns.Store(nil) // their memory is needed now
 	result, err := cprogram.Run(ctx, u.program, cprogram.Options{
 		Args: append([]string{"a.out"}, s.Args...), Stdin: s.Stdin, Stdout: s.Stdout, Stderr: s.Stderr,
-		Backend: u.backEnd(), Notice: s.Notice, Progress: s.Progress,
+		Backend: &cprogram.Backend{Device: u.device.spec, Card: u.device.card}, Notice: s.Notice, Progress: s.Progress,
 	})
 	outcome := cudac.Outcome{ExitStatus: result.ExitStatus}
 	for _, f := range result.Findings {

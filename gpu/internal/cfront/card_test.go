@@ -19,13 +19,13 @@ import (
 	"warpbook/internal/test/testenv"
 )
 
-func needCard(t testing.TB) cprogram.Simulator {
+func needCard(t testing.TB) *cprogram.Backend {
 	t.Helper()
 	card, err := cuda.Open()
 	if err != nil {
 		t.Skip(err)
 	}
-	return cprogram.Simulator{Device: card.Spec(), Card: card}
+	return &cprogram.Backend{Device: card.Spec(), Card: card}
 }
 
 // byNvcc returns what nvcc's build of a program prints.
@@ -80,14 +80,14 @@ func TestKernelsOnACardPrintWhatNvccsBuildsDo(t *testing.T) {
 }
 
 func TestRandomKernelsAgreeWithNvccOnACard(t *testing.T) {
-	card := needCard(t)
+	needCard(t)
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			text := randomc.Device(seed, 25)
 			want := byNvcc(t, text)
 			printsOn(t, nil, text, want)
-			printsOn(t, card, text, want)
+			printsOn(t, needCard(t), text, want)
 		})
 	}
 }

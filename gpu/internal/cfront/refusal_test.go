@@ -3,8 +3,12 @@ package cfront_test
 import (
 	"context"
 	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -82,8 +86,44 @@ func FuzzCompile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
-		if _, err := lower(ctx, text); err != nil && ctx.Err() == nil && !errors.As(err, new(source.Errors)) {
+		if err := refusalOrFault(ctx, text); err != nil {
 			t.Error(err)
 		}
 	})
+}
+
+var mutants = flag.Int("mutants", 150, "how many programs with a word changed to try")
+
+// A slip of the hand gets further into the compiler than random bytes do.
+func TestProgramsWithAWordChangedAreCompiledOrRefused(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/[kp]*/*.cu")
+	word := regexp.MustCompile(`\w+|\S`)
+	for seed := range *mutants {
+		random := rand.New(rand.NewPCG(1, uint64(seed)))
+		text := read(t, paths[seed%len(paths)])
+		start := strings.Index(text, "\n\n")
+		words := word.FindAllStringIndex(text[start:], -1)
+		at, other := words[random.IntN(len(words))], words[random.IntN(len(words))]
+		before, after, next := text[:start+at[0]], text[start+at[random.IntN(2)]:], text[start:][other[0]:other[1]]
+		if random.IntN(3) == 0 {
+			next, after = "", text[start+at[1]:]
+		}
+		if err := refusalOrFault(t.Context(), before+" "+next+" "+after); err != nil {
+			t.Errorf("seed %d: %s «%s» %.30s: %.900v", seed, before[strings.LastIndex(before, "\n")+1:], next, after, err)
+		}
+	}
+}
+
+// refusalOrFault returns an error only if the fault is the compiler's.
+func refusalOrFault(ctx context.Context, text string) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			_, stack, _ := strings.Cut(string(debug.Stack()), "runtime/panic.go")
+			err = fmt.Errorf("%v\n%s", r, strings.Join(regexp.MustCompile(`cfront/\S+\.go:\d+`).FindAllString(stack, 8), " "))
+		}
+	}()
+	if _, err = lower(ctx, text); errors.As(err, new(source.Errors)) || ctx.Err() != nil {
+		return nil
+	}
+	return err
 }

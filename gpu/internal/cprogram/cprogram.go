@@ -53,7 +53,7 @@ func (o *Options) setDefaults() {
 		o.Args = []string{"a.out"}
 	}
 	if o.Backend == nil {
-		o.Backend = Simulator{Device: device.T4}
+		o.Backend = &Backend{Device: device.T4}
 	}
 	if o.Notice == nil {
 		o.Notice = func(string) {}

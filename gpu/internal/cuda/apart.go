@@ -29,6 +29,7 @@ type apart struct {
 	printed  *os.File
 	files    []io.Closer
 	ended    bool
+	crashed  bool // and the program has been given the error
 }
 
 var errHelperEnded = errors.New("the card's memory was lost when a kernel crashed or was stopped")
@@ -160,6 +161,9 @@ func (a *apart) newResident(size int, contents []byte) (buffer.Remote, error) {
 // Download implements [buffer.Remote].
 func (r *resident) Download(dst []byte) error {
 	defer runtime.KeepAlive(r)
+	if r.in.crashed { // as in CUDA, what the memory held is undefined
+		return nil
+	}
 	return r.in.download(dst, r.address)
 }
 

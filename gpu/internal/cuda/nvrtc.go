@@ -177,6 +177,7 @@ func (c *compiler) compileAfresh(source string, options, names []string) (cubin 
 	for _, name := range names {
 		c.addName.Call(program, uintptr(unsafe.Pointer(cString(name))))
 	}
+	defer dl.MendSignals()
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
 	pointers := make([]*byte, len(options))

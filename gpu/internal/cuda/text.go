@@ -52,6 +52,7 @@ func (c *Card) runText(ctx context.Context, j *job.Job, o Options) (*Outcome, er
 	}
 	if interrupted := !stop(); interrupted || outcome.Crash != nil || errors.Is(err, errHelperEnded) {
 		r.end()
+		r.crashed = outcome.Crash != nil
 		if c.apart = nil; interrupted {
 			return nil, ctx.Err()
 		}

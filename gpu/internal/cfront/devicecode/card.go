@@ -1,6 +1,7 @@
 package devicecode
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,21 +15,17 @@ import (
 // describeForCard readies what a card needs. The text is made only if it is asked for.
 func (l *lowering) describeForCard(f *tree.Func) {
 	k, program, indirect := l.Kernel, l.program, l.indirect
-	var derived []*tree.Type
-	for t := range l.types {
-		if slices.ContainsFunc(t.Fields, func(f *tree.Field) bool {
-			return f.Name == "" && f.Type.Kind == tree.Struct && f.Offset == 0 && f.Type.Size < t.Size
-		}) {
-			derived = append(derived, t)
+	var shared []*tree.Type // structs that the host hands over
+	for _, param := range f.Params {
+		if t := cmp.Or(param.Type.Elem, param.Type); t.Kind == tree.Struct && t.Size > 0 && !strings.Contains(t.Name, "unnamed") {
+			shared = append(shared, t)
 		}
 	}
 	k.text = sync.OnceValue(func() *job.Text {
 		text := &job.Text{Entry: entryOf(program, f), MovesPointers: k.elsewhere.Use != 0 || storesPointers(k.IR)}
 		var words map[string]bool
 		text.Source, words = sourceFor(program.Files, f.Text, text.Entry)
-		// A compiler may put members in the padding of a base, which the front end does not.
-		slices.SortFunc(derived, func(a, b *tree.Type) int { return strings.Compare(a.Name, b.Name) })
-		for _, t := range derived {
+		for _, t := range shared { // a compiler may put members in the padding of a base, which the front end does not
 			text.Source += fmt.Sprintf("static_assert(sizeof(%s) == %d, \"the card lays it out differently\");\n", t.Name, t.Size)
 		}
 		for i, from := range k.inputs {

@@ -274,6 +274,9 @@ func (c *class) place(f *tree.Field, align int) {
 
 func (p *parser) addField(c *class, f *field, align int) *field {
 	f.owner, f.storage = c, &tree.Field{Name: f.name, Type: p.sized(f.t, f.pos)}
+	if c.bits == 0 && slices.ContainsFunc(c.bases, func(base *field) bool { return sharesStart(base.t.class, f.t) }) {
+		c.bits = 8
+	}
 	if c.place(f.storage, max(align, f.storage.Type.Align)); c.bits/8 > MaxTypeBytes {
 		p.refuse(f.pos, "%s has more than %d GiB, which is the limit", c, MaxTypeBytes>>30)
 	}
@@ -282,6 +285,13 @@ func (p *parser) addField(c *class, f *field, align int) *field {
 	}
 	c.fields = append(c.fields, f)
 	return f
+}
+
+// sharesStart reports whether an empty class, or a base of it, would have the address of another of its kind at the start of a t.
+func sharesStart(empty *class, t *ctype) bool {
+	c := t.innermost().class
+	return c == empty || c != nil && (slices.ContainsFunc(empty.bases, func(base *field) bool { return sharesStart(base.t.class, t) }) ||
+		slices.ContainsFunc(slices.Concat(c.bases, c.fields), func(part *field) bool { return part.storage.Offset == 0 && sharesStart(empty, part.t) }))
 }
 
 func (p *parser) declareField(c *class, s *specifiers, d *declarator) {

@@ -106,7 +106,7 @@ func Program(ctx context.Context, input *preprocess.Result, options Options) (pr
 		program: &tree.Program{Files: input.Files}, global: &scope{namespace: true},
 	}
 	p.program.Device, p.constants.Callable = p.program, p.callableWhileCompiling
-	p.types.init()
+	p.init()
 	p.start = &body{function: &function{name: "the program's start", spaces: spaces{host: true}}}
 	p.reading = reading{scope: p.global, body: p.start}
 	defer func() {

@@ -96,7 +96,7 @@ func (r *Runtime) predict(c *caller, done, total int) {
 	f.Lock()
 	defer f.Unlock()
 	took := time.Since(c.start)
-	if f.told || done == 0 {
+	if f.told || done == 0 || r.Clock.OnCard { // a check before a card has its own limit
 		return
 	}
 	if done < total {

@@ -5,6 +5,7 @@ package dl
 /*
 #cgo LDFLAGS: -ldl
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -24,6 +25,14 @@ static word find(word handle, const char *name) { return (word)dlsym((void *)han
 static int call(word f, words a) {
 	return ((int (*)(word, word, word, word, word, word, word, word, word, word, word))f)(
 		a.at[0], a.at[1], a.at[2], a.at[3], a.at[4], a.at[5], a.at[6], a.at[7], a.at[8], a.at[9], a.at[10]);
+}
+
+static void use_signal_stack(int signal) {
+	struct sigaction action;
+	if (sigaction(signal, NULL, &action) == 0 && !(action.sa_flags & SA_ONSTACK)) {
+		action.sa_flags |= SA_ONSTACK;
+		sigaction(signal, &action, NULL);
+	}
 }
 */
 import "C"
@@ -72,3 +81,10 @@ func (f Func) Quick(args ...uintptr) int {
 
 // String returns a copy of the C string at p.
 func String(p *byte) string { return C.GoString((*C.char)(unsafe.Pointer(p))) }
+
+// MendSignals undoes what a library does by putting Go's handlers back with signal(): they
+// lose SA_ONSTACK, and Go then crashes at the next interrupt.
+func MendSignals() {
+	C.use_signal_stack(C.SIGINT)
+	C.use_signal_stack(C.SIGTERM)
+}

@@ -13,3 +13,6 @@ func (f Func) Quick(...uintptr) int { panic("dl: " + f.Name + " was never loaded
 
 // String is out of reach, as no function can have returned a string.
 func String(*byte) string { panic("dl: no library was loaded") }
+
+// MendSignals has nothing to mend.
+func MendSignals() {}

@@ -49,6 +49,9 @@ __global__ void walk(Node **head) {
     if (threadIdx.x == 0) total += counter, printf("%s %ld %.2f\n", "walked", total, 0.125f);
 }
 
+struct Label { char *text; };
+__global__ void say(Label *label) { printf("%s %d%%\n", label->text, 5); }
+
 int main() {
     Matrix m = {4};
     cudaMallocManaged(&m.cells, 4 * sizeof(float));
@@ -71,5 +74,9 @@ int main() {
     walk<<<1, 16>>>(head);
     cudaDeviceSynchronize();
     printf("%ld\n", total);
+    Label *label = (Label *)head;
+    label->text = strcpy((char *)nodes, "kept");
+    say<<<1, 1>>>(label);
+    cudaDeviceSynchronize();
     cudaFree(m.cells), cudaFree(words), cudaFree(nodes), cudaFree(head);
 }

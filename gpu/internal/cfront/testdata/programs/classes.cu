@@ -38,6 +38,9 @@ struct Cube final : Square {
 };
 double Cube::area() const { return 6 * Square::area(); }
 
+struct Mark {};
+struct Inner : Mark { int n; };
+struct Outer : Mark { Inner first; };
 struct A { int a = 1; };
 struct B { int b = 2; int twice() const { return 2 * b; } };
 struct C : A, B { int c = 3; };
@@ -82,5 +85,5 @@ int main() {
     f.a += 2; f.c--;
     Word word = {1.0f};
     printf("%d %d %d %c %zu %x %x %d\n", f.a, f.b, f.c, f.d, sizeof f, word.u, word.hi, word.bytes[3]);
-    printf("%d %c %zu\n", Blue, (char)Size::Big, sizeof(Size));
+    printf("%d %c %zu %zu %zu\n", Blue, (char)Size::Big, sizeof(Size), sizeof(Inner), sizeof(Outer));
 }

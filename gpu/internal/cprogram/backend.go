@@ -16,11 +16,13 @@ import (
 	"warpbook/internal/run/device"
 )
 
-// Simulator is the back end that needs no card.
-type Simulator struct {
+// Backend runs kernels on the simulator, or on a card.
+type Backend struct {
 	Device *device.Spec
 	Seed   int
 	Card   *cuda.Card // nil for none
+
+	checking time.Duration // spent on launches that went to the card
 }
 
 // board is what a program can ask about a device, beyond its limits.
@@ -38,10 +40,10 @@ var boards = map[string]board{
 }
 
 // Spec implements [cudart.Backend].
-func (s Simulator) Spec() *device.Spec { return s.Device }
+func (s *Backend) Spec() *device.Spec { return s.Device }
 
 // Memory implements [cudart.Backend].
-func (s Simulator) Memory() int {
+func (s *Backend) Memory() int {
 	if s.Card != nil {
 		return s.Card.Memory()
 	}
@@ -49,7 +51,7 @@ func (s Simulator) Memory() int {
 }
 
 // Attribute implements [cudart.Backend].
-func (s Simulator) Attribute(attribute cudart.Attribute) (int, bool) {
+func (s *Backend) Attribute(attribute cudart.Attribute) (int, bool) {
 	if s.Card != nil {
 		return s.Card.Attribute(int(attribute))
 	}
@@ -80,18 +82,18 @@ func (s Simulator) Attribute(attribute cudart.Attribute) (int, bool) {
 }
 
 // Load implements [cudart.Backend].
-func (s Simulator) Load(p *tree.Program, kernel *tree.Func) (cudart.Kernel, error) {
+func (s *Backend) Load(p *tree.Program, kernel *tree.Func) (cudart.Kernel, error) {
 	lowered, err := devicecode.Lower(p, kernel)
-	return &loaded{Simulator: s, kernel: lowered}, err
+	return &loaded{Backend: s, kernel: lowered}, err
 }
 
 type loaded struct {
-	Simulator
+	*Backend
 	kernel   *devicecode.Kernel
-	checking time.Duration // spent on its launches that went to a card
+	launched bool
 }
 
-// checkingBudget is how long the launches of one kernel are checked for, where a card runs them.
+// checkingBudget is how long a program is checked for, where a card runs it. After that only each kernel's first launch is.
 const checkingBudget = 5 * time.Second
 
 func (s *loaded) Resources() cudart.Resources {
@@ -105,7 +107,8 @@ func (s *loaded) Resources() cudart.Resources {
 }
 
 func (s *loaded) Launch(caller launch.Caller, r cudart.Request, memory cudart.Memory) cudart.Outcome {
-	call, start, spent := s.kernel.Call(r.SharedBytes, r.Args, memory), time.Now(), s.checking > checkingBudget
+	call, start, spent := s.kernel.Call(r.SharedBytes, r.Args, memory), time.Now(), s.launched && s.checking > checkingBudget
+	s.launched = true
 	outcome := cudart.Outcome{Result: launch.Run(caller, call, r.Shape, launch.Options{
 		Device: launch.Device{Spec: s.Device, Card: s.Card}, Seed: s.Seed, Unchecked: r.Unchecked || spent, SharedOptIn: r.SharedOptIn, Reads: r.Reads,
 		Resident: true, RunIfTooLarge: true,
@@ -113,9 +116,11 @@ func (s *loaded) Launch(caller launch.Caller, r cudart.Request, memory cudart.Me
 	switch l := outcome.Record; {
 	case l.OnCard:
 		if outcome.Time = l.Elapsed; spent {
-			l.WhyUnchecked = fmt.Sprintf("On a card, a program's launches of one kernel are checked for the first %s.", plural.Count(int(checkingBudget.Seconds()), "second"))
+			l.WhyUnchecked = fmt.Sprintf("On a card, once a program has been checked for %s, only each kernel's first launch is.", plural.Count(int(checkingBudget.Seconds()), "second"))
 		}
-		s.checking += time.Since(start) - l.Elapsed
+		if !r.Unchecked {
+			s.checking += time.Since(start) - l.Elapsed
+		}
 	case !l.Refused:
 		outcome.Time = cudart.EstimateTime(s, l)
 	}
