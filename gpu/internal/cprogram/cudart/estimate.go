@@ -37,12 +37,12 @@ func EstimateTime(b Backend, l *record.Launch) time.Duration {
 	kHz, _ := b.Attribute(clockRate)
 	c, blocks, sms := l.Counters, l.Grid.Count(), b.Spec().SMs
 	warps := float64(blocks * device.Warps(l.Block.Count()))
-	global, shared := c.GlobalLoad.Cost+c.GlobalStore.Cost, c.SharedLoad.Cost+c.SharedStore.Cost
+	shared := c.SharedLoad.Cost+c.SharedStore.Cost
 	rounds := (float64(c.Branches) + warps) * roundCycles
 
-	// Sectors that are asked for again mostly come from a cache.
-	sectors := float64(global * device.SectorBytes)
-	moving := max(min(sectors, float64(footprint)), sectors/8) / bandwidth(b)
+	// Sectors that are loaded again mostly come from a cache, but every store leaves its SM.
+	loaded, stored := float64(c.GlobalLoad.Cost*device.SectorBytes), float64(c.GlobalStore.Cost*device.SectorBytes)
+	moving := (max(min(loaded, float64(footprint)), loaded/8) + stored) / bandwidth(b)
 	issuing := (rounds/device.SubPartitions + float64(shared)) / float64(min(sms, blocks))
 	waves := (blocks + sms*l.Occupancy.BlocksPerSM - 1) / max(1, sms*l.Occupancy.BlocksPerSM)
 	waiting := (rounds + float64(c.GlobalLoad.Requests*memoryLatency/4+c.SharedLoad.Requests*sharedLatency/4)) / warps * float64(waves)
