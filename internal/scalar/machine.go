@@ -73,6 +73,7 @@ type Machine struct {
 	arguments []uint64
 	fuel      int // steps until the next poll
 	steps     int // before the last poll
+	stoppedAt Site
 
 	slots                  []slot // by id
 	stack                  []byte
@@ -122,7 +123,13 @@ func (m *Machine) Close() {
 type stopped struct{ err error }
 
 // Stop ends the innermost Run with err. It is for natives and the Monitor.
-func (m *Machine) Stop(err error) { panic(stopped{err}) }
+func (m *Machine) Stop(err error) {
+	m.stoppedAt = m.Where()
+	panic(stopped{err})
+}
+
+// StoppedAt is where the latest Run that failed had got to.
+func (m *Machine) StoppedAt() Site { return m.stoppedAt }
 
 func (m *Machine) fault(cause Cause, name string, size uint64) {
 	m.Stop(&Fault{Site{m.Where().Pos, name}, cause, size})

@@ -9,13 +9,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 
 	"warpbook/gpu/internal/cfront/hostcode"
 	"warpbook/gpu/internal/cfront/tree"
 	"warpbook/gpu/internal/cprogram/cudart"
 	"warpbook/gpu/internal/cprogram/libc"
 	"warpbook/gpu/internal/cprogram/process"
+	"warpbook/internal/cell/source"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 	"warpbook/internal/scalar"
@@ -123,7 +126,23 @@ func ending(p *process.Process, err error) (process.Exit, error) {
 	if fault, ok := errors.AsType[*scalar.Fault](err); ok {
 		return process.Exit{Status: p.Fault(fault), Killed: true}, nil
 	}
+	if at := p.StoppedAt().Pos; at != 0 && errors.Is(err, context.Canceled) {
+		err = &interrupted{err, p.Code.Position(at)}
+	}
 	return process.Exit{Killed: true}, err
+}
+
+// interrupted adds the host's line to what an interrupted launch, if there was one, says of its threads.
+type interrupted struct {
+	cause error
+	at    source.Pos
+}
+
+func (e *interrupted) Unwrap() error { return e.cause }
+
+func (e *interrupted) Error() string {
+	launch := strings.TrimPrefix(e.cause.Error(), context.Canceled.Error())
+	return strings.TrimSpace(fmt.Sprintf("Host code was at %s:\n    %s\n%s", process.Line(e.at), strings.TrimSpace(e.at.Text), launch))
 }
 
 // commandLine returns argc, argv and an empty environment.

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"warpbook/gpu/internal/cfront"
 	"warpbook/gpu/internal/cprogram/cudart"
@@ -192,8 +193,22 @@ func TestAnInterruptStopsAnyProgram(t *testing.T) {
 		text := "#include <stdio.h>\n#include <unistd.h>\n__global__ void k() { __syncthreads(); }\nint main() { puts(\"go\"); " + body + " }"
 		if _, err := try(ctx, text, Options{Stdin: never, Stdout: interrupter(cancel)}); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: got %v", body, err)
+		} else if !strings.Contains(err.Error(), ":4:\n    int main() {") {
+			t.Errorf("%s: %q does not say where the host was", body, err)
 		}
 		cancel()
+	}
+}
+
+func TestAnInterruptShowsWhatKernelsHadPrinted(t *testing.T) {
+	const text = `#include <stdio.h>
+		__global__ void k(unsigned end) { printf("to %u\n", end); for (unsigned i = 0; i != end; i += 2) {} }
+		int main() { k<<<1, 1>>>(2); k<<<1, 1>>>(1); cudaDeviceSynchronize(); }`
+	ctx, cancel := context.WithCancel(t.Context())
+	defer time.AfterFunc(time.Second, cancel).Stop()
+	var stdout strings.Builder
+	if _, err := try(ctx, text, Options{Stdout: &stdout}); !errors.Is(err, context.Canceled) || stdout.String() != "to 2\nto 1\n" {
+		t.Errorf("got %v and %q", err, &stdout)
 	}
 }
 

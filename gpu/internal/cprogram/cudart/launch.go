@@ -285,6 +285,8 @@ func (c *caller) Progress(label string, done, total int) {
 func (r *Runtime) run(k *kernel, request Request, call site) (outcome Outcome, printed bool) {
 	c := &caller{r: r, kernel: k.source.Name, start: time.Now()}
 	if outcome = k.Launch(c, request, &view{r: r}); outcome.Misuse != nil {
+		r.printed = append(r.printed, c.printed.Bytes()...)
+		r.showPrinted()
 		r.Stop(outcome.Misuse)
 	}
 	r.predict(c, 1, 1)
