@@ -37,7 +37,7 @@ func EstimateTime(b Backend, l *record.Launch) time.Duration {
 	kHz, _ := b.Attribute(clockRate)
 	c, blocks, sms := l.Counters, l.Grid.Count(), b.Spec().SMs
 	warps := float64(blocks * device.Warps(l.Block.Count()))
-	shared := c.SharedLoad.Cost+c.SharedStore.Cost
+	shared := c.SharedLoad.Cost + c.SharedStore.Cost
 	rounds := (float64(c.Branches) + warps) * roundCycles
 
 	// Sectors that are loaded again mostly come from a cache, but every store leaves its SM.

@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"strings"
 
 	"warpbook/gpu/internal/cfront/tree"
 	"warpbook/internal/cell/source"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/record"
 	"warpbook/internal/scalar"
 )
@@ -179,20 +181,20 @@ func (p *Process) overrun(access scalar.Access) {
 	if offset < 0 {
 		edge, fix = "before the start", "Check the index."
 	}
-	extent, element := fmt.Sprintf("%d bytes", a.Size), 0
+	extent, element := plural.Count(a.Size, "byte"), 0
 	if p.Code.Place(access.Pos).Call != nil && !strings.Contains(Callee(p.Place().Call), "operator") {
 		fix = "Check the size that the call is given, and that a string ends with '\\0'."
 		if args := p.Arguments(access.Pos, Callee(p.Place().Call)); len(args) > 0 && args[0].Type.Elem != nil {
 			element = args[0].Type.Elem.Size
 		}
-	} else if element = int(size); a.Size >= element && offset%element == 0 {
-		extent += fmt.Sprintf(", room for %d values of this size", a.Size/element)
+	} else if element = cmp.Or(p.Code.Place(access.Pos).Element, int(size)); a.Size >= element {
+		extent += ", room for " + plural.Count(a.Size/element, "element")
 		if offset == a.Size {
-			fix = fmt.Sprintf("Indices end at one less than the length: test with <, not <=. %s", fix)
+			fix = "Indices end at one less than the length: a loop's test is <, not <=. " + fix
 		}
 	}
-	m := p.Mistake(record.OutOfRange, cmp.Or(p.SizeAdvice(a, element), fix), "%s %s of %s: %d bytes at byte %d, and it has %s.",
-		p.Subject(access), edge, p.Describe(access.Pointer), size, offset, extent)
+	m := p.Mistake(record.OutOfRange, cmp.Or(p.SizeAdvice(a, element), fix), "%s %s of %s: %s at byte %d, and it has %s.",
+		p.Subject(access), edge, p.Describe(access.Pointer), plural.Count(int(min(size, math.MaxInt)), "byte"), offset, extent)
 	m.Also = p.Origin(access.Pointer)
 	p.Report(m)
 }
@@ -289,7 +291,7 @@ func (p *Process) ReportLeaks() {
 		return
 	}
 	m := Mistake{Kind: record.Leak, Pos: p.Code.Position(first.Pos), Fix: "Call " + Releaser(first.Name) + " after its last use."}
-	m.Summary = fmt.Sprintf("the %d bytes from this %s are never freed.", first.Size, first.Name)
+	m.Summary = fmt.Sprintf("the memory from this %s, %s, is never freed.", first.Name, plural.Count(first.Size, "byte"))
 	if count > 1 {
 		m.Summary += fmt.Sprintf(" The program leaves %d allocations, of %d bytes in all.", count, total)
 	}
