@@ -68,7 +68,6 @@ func missingHeader(header string) string {
 
 // declaredBy has the names that a program most often uses without their header.
 var declaredBy = map[string]string{
-	"assert.h":             `assert`,
 	"stdint.h":             `u?int(8|16|32|64|ptr)_t|U?INT\d+_M(AX|IN)`,
 	"float.h":              `(FLT|DBL)_(MAX|MIN|EPSILON)`,
 	"sys/time.h":           `gettimeofday|timeval`,

@@ -34,6 +34,7 @@ __host__ __device__ void __terminate(const char *what);
 void *__vla(size_t, const char *name);
 void __vla_end(void *);
 
+#include <assert.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
