@@ -14,14 +14,10 @@ import (
 	"warpbook/internal/run/buffer"
 )
 
-// scalars has each of C's with the device's kind for it and Go's name.
-var scalars = map[tree.Kind]struct {
-	kind ir.Kind
-	inGo string
-}{
-	tree.Bool: {ir.Bool, "bool"}, tree.F32: {ir.F32, "float32"}, tree.F64: {ir.F64, "float64"},
-	tree.I8: {ir.I8, "int8"}, tree.I16: {ir.I16, "int16"}, tree.I32: {ir.I32, "int32"}, tree.I64: {ir.I64, "int64"},
-	tree.U8: {ir.U8, "byte"}, tree.U16: {ir.U16, "uint16"}, tree.U32: {ir.U32, "uint32"}, tree.U64: {ir.U64, "uint64"},
+// inGo has Go's name for each of C's scalars.
+var inGo = map[tree.Kind]string{
+	tree.Bool: "bool", tree.F32: "float32", tree.F64: "float64", tree.I8: "int8", tree.I16: "int16", tree.I32: "int32", tree.I64: "int64",
+	tree.U8: "byte", tree.U16: "uint16", tree.U32: "uint32", tree.U64: "uint64",
 }
 
 // leaf is a scalar within a value of C's.
@@ -89,7 +85,7 @@ func (m *memory) encodeScalar(data []byte, t *tree.Type, v reflect.Value) error 
 	if t.Kind == tree.Pointer {
 		return m.encodePointer(data, t.Elem, v)
 	}
-	bits, ok := bind.Scalar(scalars[t.Kind].kind, v)
+	bits, ok := bind.Scalar(t.Kind.IR(), v)
 	switch {
 	case ok:
 		copy(data, binary.LittleEndian.AppendUint64(nil, bits))
@@ -130,7 +126,7 @@ func whatFits(elem *tree.Type) string {
 	case elem.Holds(tree.Pointer):
 		return "Go cannot give an array that has pointers in it, so pass each as an argument of its own"
 	case elem.Kind.Scalar():
-		return fmt.Sprintf("C's %s is Go's %s", elem.Name, scalars[elem.Kind].inGo)
+		return fmt.Sprintf("C's %s is Go's %s", elem.Name, inGo[elem.Kind])
 	}
 	return fmt.Sprintf("they must have the same fields as %s, and its size of %d bytes", elem.Name, elem.Size)
 }
@@ -145,7 +141,7 @@ func fits(given reflect.Type, elem *tree.Type) bool {
 		return true
 	}
 	return int(given.Size()) == elem.Size && slices.EqualFunc(goLeaves(nil, given, 0), leaves(nil, elem, 0), func(g goLeaf, c leaf) bool {
-		return g.offset == c.offset && (g.kind == scalars[c.t.Kind].kind || g.kind == ir.U8 && c.t.Kind == tree.I8)
+		return g.offset == c.offset && (g.kind == c.t.Kind.IR() || g.kind == ir.U8 && c.t.Kind == tree.I8)
 	})
 }
 

@@ -1,7 +1,6 @@
 package ckernels
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
@@ -94,29 +93,12 @@ func (m *memory) Global(v *tree.Var) uint64 { return ir.RawAddress(m.ids[v.Symbo
 func (m *memory) Explain(uint64) string { return "" }
 
 func (m *memory) Printf(format string, args []uint64) []byte {
-	return libc.Format(nil, format, &printArgs{m, args})
-}
-
-// printArgs is the arguments of a kernel's printf.
-type printArgs struct {
-	*memory
-	rest []uint64
-}
-
-func (p *printArgs) Next(libc.Class, string) (value uint64) {
-	if len(p.rest) > 0 {
-		value, p.rest = p.rest[0], p.rest[1:]
-	}
-	return value
-}
-
-func (p *printArgs) Text(address uint64, limit int) []byte {
-	a, _ := p.Find(address)
-	data, _ := a.Bytes() // what cannot be had is no string
-	_, offset := ir.SplitRaw(address)
-	if offset < 0 || offset >= len(data) {
-		return []byte("(not a string in device memory)")
-	}
-	text, _, _ := bytes.Cut(data[offset:], []byte{0})
-	return text[:min(limit, len(text))]
+	return libc.FormatForKernel(format, args, func(address uint64) []byte {
+		a, _ := m.Find(address)
+		data, _ := a.Bytes() // what cannot be had is no string
+		if _, offset := ir.SplitRaw(address); offset >= 0 && offset < len(data) {
+			return data[offset:]
+		}
+		return nil
+	})
 }

@@ -3,10 +3,11 @@
 package constant
 
 import (
-	"cmp"
 	"math"
 
 	"warpbook/gpu/internal/cfront/tree"
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/ir/fold"
 )
 
 // Fold returns the value of an operation whose operands are constants, and otherwise e.
@@ -136,69 +137,16 @@ func fromFloat(to tree.Kind, f float64) (uint64, bool) {
 	return uint64(max(f, 0)), true
 }
 
-func compare[T cmp.Ordered](op tree.Op, x, y T) uint64 {
-	switch op {
-	case tree.Eq:
-		return truth(x == y)
-	case tree.Ne:
-		return truth(x != y)
-	case tree.Lt:
-		return truth(x < y)
-	case tree.Le:
-		return truth(x <= y)
-	case tree.Gt:
-		return truth(x > y)
-	default:
-		return truth(x >= y)
-	}
-}
-
 func binary(op tree.Op, k tree.Kind, x, y uint64) (uint64, bool) {
-	switch {
-	case op.Compares() && k.Float():
-		return compare(op, floatOf(k, x), floatOf(k, y)), true
-	case op.Compares() && k.Signed():
-		return compare(op, int64(x), int64(y)), true
-	case op.Compares():
-		return compare(op, x, y), true
-	case k.Float(): // one operation on floats, done in doubles, rounds as in floats
-		return FloatBits(k, arithmetic(op, floatOf(k, x), floatOf(k, y))), true
-	case (op == tree.Div || op == tree.Rem) && y == 0, (op == tree.Shl || op == tree.Shr) && y >= uint64(8*k.Type().Size):
+	if k == tree.Pointer {
+		k = tree.U64
+	}
+	if (op == tree.Shl || op == tree.Shr) && y >= uint64(8*k.Type().Size) {
 		return 0, false
-	case k.Signed():
-		return Wrap(k, uint64(integer(op, int64(x), int64(y)))), true
 	}
-	return Wrap(k, integer(op, x, y)), true
-}
-
-func arithmetic[T int64 | uint64 | float64](op tree.Op, x, y T) T {
-	switch op {
-	case tree.Add:
-		return x + y
-	case tree.Sub:
-		return x - y
-	case tree.Mul:
-		return x * y
-	default:
-		return x / y
+	c, err := fold.Apply(&ir.Binary{Op: ir.Op(op)}, []*ir.Const{{Kind: k.IR(), Bits: x}, {Kind: k.IR(), Bits: y}})
+	if err != nil {
+		return 0, false
 	}
-}
-
-func integer[T int64 | uint64](op tree.Op, x, y T) T {
-	switch op {
-	case tree.Rem:
-		return x % y
-	case tree.And:
-		return x & y
-	case tree.Or:
-		return x | y
-	case tree.Xor:
-		return x ^ y
-	case tree.Shl:
-		return x << y
-	case tree.Shr:
-		return x >> y
-	default:
-		return arithmetic(op, x, y)
-	}
+	return c.Bits, true
 }

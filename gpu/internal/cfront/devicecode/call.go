@@ -155,7 +155,7 @@ func (l *lowering) callThroughPointer(e *tree.Call) ir.Expr {
 // inlineAny is inline for a function that may be one of math's natives.
 func (l *lowering) inlineAny(f *tree.Func, args []ir.Expr) ir.Expr {
 	if op := operationOf(f); op != nil {
-		return op(l, args, kinds[f.Result.Kind])
+		return op(l, args, f.Result.Kind.IR())
 	}
 	return l.inline(f, args)
 }

@@ -13,7 +13,7 @@ import (
 func (l *lowering) value(e tree.Expr) ir.Expr {
 	switch e := e.(type) {
 	case *tree.Const:
-		return &ir.Const{Kind: kinds[e.Of.Kind], Bits: e.Bits}
+		return &ir.Const{Kind: e.Of.Kind.IR(), Bits: e.Bits}
 	case *tree.Ref, *tree.Index, *tree.Member:
 		place := l.access(e)
 		l.reading(place)
@@ -32,7 +32,7 @@ func (l *lowering) value(e tree.Expr) ir.Expr {
 		return &ir.Advance{X: l.escaping(operands[0]), I: operands[1], Size: e.Size}
 	case *tree.Convert:
 		if e.To.Kind != tree.Void {
-			return l.convert(l.value(e.X), kinds[e.To.Kind])
+			return l.convert(l.value(e.X), e.To.Kind.IR())
 		}
 		l.effects(e.X)
 	case *tree.Assign:
@@ -191,7 +191,7 @@ func (l *lowering) assignment(e *tree.Assign, used bool) ir.Expr {
 func (l *lowering) update(e *tree.Update, used bool) ir.Expr {
 	value, place := l.valueThenPlace(e.Value, e.Place)
 	l.reading(place)
-	op, kind, in := ir.Op(e.Op), place.Type().Kind, kinds[e.In.Kind]
+	op, kind, in := ir.Op(e.Op), place.Type().Kind, e.In.Kind.IR()
 	wraps := kind.Integer() && in.Integer() && (op == ir.Add || op == ir.Sub || op == ir.Mul || op == ir.And || op == ir.Or || op == ir.Xor)
 	if !used && kind != ir.Raw && (kind == in || wraps) && fuse(op, place, value) == nil {
 		if op == ir.Shl || op == ir.Shr {

@@ -30,7 +30,7 @@ var fences = map[string]ir.Scope{"__threadfence_block": ir.BlockScope, "__thread
 func (l *lowering) intrinsic(e *tree.Call, used bool) (ir.Expr, bool) {
 	name := e.Func.Name
 	if op := operationOf(e.Func); op != nil {
-		return op(l, l.values(e.Args...), kinds[e.Of.Kind]), true
+		return op(l, l.values(e.Args...), e.Of.Kind.IR()), true
 	}
 	if plain, _, _ := strings.Cut(name, "<"); (plain == "std::min" || plain == "std::max") && len(e.Args) == 2 && e.Of.Kind == tree.Pointer && e.Of.Elem.Kind.Scalar() {
 		return l.extreme(e, plain == "std::min"), true
@@ -61,7 +61,7 @@ func (l *lowering) effect(x ir.Expr, result *tree.Type, used bool) ir.Expr {
 		l.emit(&ir.Eval{At: l.at(), X: x})
 		return nil
 	}
-	return l.convert(l.frozen(x), kinds[result.Kind])
+	return l.convert(l.frozen(x), result.Kind.IR())
 }
 
 // pointees lowers what some pointers point to, and then other values.
@@ -130,7 +130,7 @@ func (l *lowering) library(e *tree.Call) (ir.Expr, bool) {
 	case "memcpy", "memset":
 		return l.bytewise(l.values(e.Args...), name == "memcpy"), true
 	case "clock", "clock64":
-		return l.convert(l.tick(), kinds[e.Of.Kind]), true
+		return l.convert(l.tick(), e.Of.Kind.IR()), true
 	case "cudaStreamCreateWithFlags": // launches from a kernel run one after another, whatever their streams
 		stream := l.pointees(1, e.Args)[0]
 		l.assign(stream, zero(stream.Type()))

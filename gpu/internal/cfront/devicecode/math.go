@@ -87,7 +87,7 @@ func operationOf(f *tree.Func) operation {
 	case !f.System:
 		return nil
 	case extremes[f.Name] != "" && f.Result.Kind.Integer():
-		return computed(extremes[f.Name], kinds[f.Result.Kind], 0)
+		return computed(extremes[f.Name], f.Result.Kind.IR(), 0)
 	case f.Body != nil:
 		return nil
 	}

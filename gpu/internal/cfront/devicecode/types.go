@@ -7,16 +7,11 @@ import (
 	"warpbook/gpu/internal/ir"
 )
 
-var kinds = map[tree.Kind]ir.Kind{
-	tree.Bool: ir.Bool, tree.I8: ir.I8, tree.I16: ir.I16, tree.I32: ir.I32, tree.I64: ir.I64,
-	tree.U8: ir.U8, tree.U16: ir.U16, tree.U32: ir.U32, tree.U64: ir.U64, tree.F32: ir.F32, tree.F64: ir.F64, tree.Pointer: ir.Raw,
-}
-
 // typeOf gives a byte for what has no size.
 func (l *lowering) typeOf(t *tree.Type) *ir.Type {
 	switch {
 	case t.Kind.Scalar():
-		return kinds[t.Kind].Type()
+		return t.Kind.IR().Type()
 	case t.Size == 0 && t.Kind != tree.Array:
 		return ir.U8.Type()
 	case l.types[t] != nil:

@@ -1,5 +1,7 @@
 package tree
 
+import "warpbook/gpu/internal/ir"
+
 // Kind is the kind of a Type. Enumerations are their underlying type.
 type Kind uint8
 
@@ -57,6 +59,13 @@ func (k Kind) Signed() bool { return kinds[k].signed }
 
 // Float reports whether k is float or double.
 func (k Kind) Float() bool { return kinds[k].float }
+
+var irKinds = [len(kinds)]ir.Kind{
+	Bool: ir.Bool, I8: ir.I8, I16: ir.I16, I32: ir.I32, I64: ir.I64, U8: ir.U8, U16: ir.U16, U32: ir.U32, U64: ir.U64, F32: ir.F32, F64: ir.F64, Pointer: ir.Raw,
+}
+
+// IR returns the IR's kind for a scalar, and otherwise 0.
+func (k Kind) IR() ir.Kind { return irKinds[k] }
 
 // Type returns a type of a scalar kind, or void. Pointer gives void*.
 func (k Kind) Type() *Type { return &basics[k] }

@@ -1,7 +1,6 @@
 package cudart
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -73,32 +72,15 @@ func (v *view) Explain(address uint64) string {
 }
 
 func (v *view) Printf(format string, args []uint64) []byte {
-	return libc.Format(nil, format, &deviceArgs{v, args})
-}
-
-// deviceArgs is the arguments of a kernel's printf.
-type deviceArgs struct {
-	*view
-	rest []uint64
-}
-
-func (d *deviceArgs) Next(libc.Class, string) (value uint64) {
-	if len(d.rest) > 0 {
-		value, d.rest = d.rest[0], d.rest[1:]
-	}
-	return value
-}
-
-func (d *deviceArgs) Text(address uint64, limit int) []byte {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	at := scalar.Pointer(address)
-	b := d.r.block(at)
-	if b == nil || !b.Holds(at, 0) {
-		return []byte("(not a string in device memory)")
-	}
-	text, _, _ := bytes.Cut(d.r.bytesOf(b)[at.Offset():], []byte{0})
-	return text[:min(limit, len(text))]
+	return libc.FormatForKernel(format, args, func(address uint64) []byte {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		at := scalar.Pointer(address)
+		if b := v.r.block(at); b != nil && b.Holds(at, 0) {
+			return v.r.bytesOf(b)[at.Offset():]
+		}
+		return nil
+	})
 }
 
 // footprintOf returns what a checked launch is known to have done to a block.
