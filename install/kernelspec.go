@@ -13,8 +13,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"warpbook/internal/atomicfile"
+	"warpbook/internal/kernelspec"
 )
 
 const (
@@ -50,14 +52,7 @@ func specFor(binary, old string) ([]byte, error) {
 	if data, err := os.ReadFile(old); err == nil {
 		_ = json.Unmarshal(data, &kept) // a broken file is what installing mends
 	}
-	spec, err := json.MarshalIndent(struct {
-		Argv          []string          `json:"argv"`
-		DisplayName   string            `json:"display_name"`
-		Language      string            `json:"language"`
-		InterruptMode string            `json:"interrupt_mode"`
-		Env           map[string]string `json:"env,omitempty"`
-	}{[]string{binary, "kernel", "{connection_file}"}, "Warpbook (Go)", "go", "message", kept.Env}, "", "  ")
-	return append(spec, '\n'), err
+	return kernelspec.For(binary, kept.Env)
 }
 
 func copySelf(to string) error {
@@ -140,7 +135,7 @@ func FindKernel(lab string) (dir, program string, err error) {
 		if json.Unmarshal(file, &spec) != nil || len(spec.Argv) == 0 {
 			return dir, "", fmt.Errorf("%s is damaged", filepath.Join(dir, specFile))
 		}
-		return dir, spec.Argv[0], nil
+		return dir, strings.ReplaceAll(spec.Argv[0], kernelspec.OwnFolder, dir), nil
 	}
 	return "", "", errors.New("not installed")
 }

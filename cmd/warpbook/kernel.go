@@ -15,7 +15,6 @@ import (
 
 func kernelCommand(*flag.FlagSet) action {
 	return func(ctx context.Context, args []string, console console) error {
-		// Some front ends add arguments of their own after the file.
 		if len(args) == 0 {
 			return usagef("name the connection file")
 		}

@@ -37,7 +37,7 @@ func serve(t *testing.T) served {
 	check(t, os.WriteFile(filepath.Join(dir, "c.json"), file, 0o600))
 	self, err := os.Executable()
 	check(t, err)
-	cmd := exec.Command("/bin/sh", "-c", `trap : INT; JPY_PARENT_PID=$$ "$0" kernel "$1"; true`, self, filepath.Join(dir, "c.json"))
+	cmd := exec.Command("/bin/sh", "-c", `trap : INT; JPY_PARENT_PID=$$ "$0" kernel "$1" --added-by=a-front-end; true`, self, filepath.Join(dir, "c.json"))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	check(t, cmd.Start())
 	t.Cleanup(func() {

@@ -90,6 +90,9 @@ func (c command) execute(ctx context.Context, args []string, console console) er
 	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	do := c.setUp(flags)
+	if c.name == "kernel" && len(args) > 1 && !strings.HasPrefix(args[0], "-") {
+		args = args[:1] // some front ends add arguments of their own after the file
+	}
 	operands, err := parseMixed(flags, detachValues(args))
 	switch {
 	case errors.Is(err, flag.ErrHelp):

@@ -9,6 +9,7 @@ package cuda
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -73,7 +74,9 @@ func open(driverName string) (*Card, error) {
 	c := &Card{}
 	c.kernels.all, _ = lru.NewWithEvict(maxKernels, c.unload)
 	driverMajor, err := c.startDriver(driverName)
-	if err != nil {
+	if err != nil && os.Getenv("WSL_DISTRO_NAME") != "" {
+		return nil, fmt.Errorf("%w. Under WSL the driver belongs to Windows: install or update it there, never in Linux, and then run wsl --shutdown", err)
+	} else if err != nil {
 		return nil, err
 	}
 	if err = c.call(c.deviceGet, uintptr(unsafe.Pointer(&c.handle)), 0); err == nil {

@@ -13,7 +13,8 @@ var nvrtcNames = []string{"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"
 // put it outside the loader's path.
 func nvrtcCandidates() []string {
 	prefixes := []string{os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), os.Getenv("CONDA_PREFIX"), os.Getenv("VIRTUAL_ENV")}
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+	self, _ := os.Executable() // pip puts it in the environment's bin, which need not be on PATH
+	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), filepath.Dir(self)) {
 		if dir = filepath.Clean(dir); filepath.Base(dir) == "bin" {
 			prefixes = append(prefixes, filepath.Dir(dir))
 		}

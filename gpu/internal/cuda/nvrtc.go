@@ -64,13 +64,22 @@ func findCompiler(spec *device.Spec, driverMajor int) (*compiler, error) {
 	return nil, noCompiler(unsuited, spec, driverMajor)
 }
 
+// firstCompilers has the first NVRTC for each compute capability, times ten, that came after CUDA 12.0.
+var firstCompilers = map[int][2]int{100: {12, 8}, 101: {12, 8}, 120: {12, 8}, 103: {12, 9}, 121: {12, 9}, 110: {13, 0}}
+
 func noCompiler(found *compiler, spec *device.Spec, driverMajor int) error {
-	wanted := 12 // the last version for the oldest cards, which any later driver runs too
-	if driverMajor != 0 {
-		wanted = min(wanted, driverMajor)
+	major, minor := 12, 0 // the last major version for the oldest cards, which any later driver runs too
+	if first, ok := firstCompilers[10*spec.Major+spec.Minor]; ok {
+		major, minor = first[0], first[1]
+	} else if driverMajor == 11 {
+		major, minor = 11, 8
 	}
-	remedy := fmt.Sprintf(`install it with "pip install nvidia-cuda-nvrtc-cu%d" or "conda install -c conda-forge cuda-nvrtc=%[1]d", `+
-		"or set CUDA_HOME to a CUDA toolkit, and restart the kernel", wanted)
+	wheel, versions := fmt.Sprint("nvidia-cuda-nvrtc-cu", major), fmt.Sprintf(">=%d.%d,<%d", major, minor, major+1)
+	if major >= 13 {
+		wheel = "nvidia-cuda-nvrtc"
+	}
+	remedy := fmt.Sprintf(`install it with "pip install '%s%s'" or "conda install -c conda-forge 'cuda-nvrtc%[2]s'", `+
+		"or set CUDA_HOME to a CUDA toolkit, and restart the kernel", wheel, versions)
 	switch {
 	case found == nil:
 		return fmt.Errorf("%w; %s", ErrNoCompiler, remedy)

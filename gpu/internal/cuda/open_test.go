@@ -35,9 +35,9 @@ func TestAnUnsuitableCompilerIsNamedWithItsRemedy(t *testing.T) {
 		driverMajor int
 		want        []string
 	}{
-		{nil, 13, []string{"was not found", "pip install nvidia-cuda-nvrtc-cu12"}},
-		{&compiler{major: 13}, 12, []string{"NVRTC 13.0 is newer than", "Update the driver", "cuda-nvrtc=12"}},
-		{&compiler{major: 11, minor: 8}, 13, []string{"NVRTC 11.8 cannot compile for the RTX 5080", "cuda-nvrtc=12"}},
+		{nil, 13, []string{"was not found", "pip install 'nvidia-cuda-nvrtc-cu12>=12.8,<13'"}},
+		{&compiler{major: 13}, 12, []string{"NVRTC 13.0 is newer than", "Update the driver", "cuda-nvrtc>=12.8,<13"}},
+		{&compiler{major: 11, minor: 8}, 13, []string{"NVRTC 11.8 cannot compile for the RTX 5080", "cuda-nvrtc>=12.8,<13"}},
 	} {
 		err := noCompiler(test.found, device.RTX5080, test.driverMajor)
 		for _, want := range test.want {
@@ -45,6 +45,20 @@ func TestAnUnsuitableCompilerIsNamedWithItsRemedy(t *testing.T) {
 				t.Errorf("%q lacks %q", err, want)
 			}
 		}
+	}
+}
+
+func TestThorIsToldOfTheCompilerThatKnowsIt(t *testing.T) {
+	err := noCompiler(&compiler{major: 12, minor: 9}, &device.Spec{Name: "Thor", Major: 11}, 13)
+	if !strings.Contains(err.Error(), "pip install 'nvidia-cuda-nvrtc>=13.0,<14'") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestUnderWSLTheDriverIsWindows(t *testing.T) {
+	t.Setenv("WSL_DISTRO_NAME", "Ubuntu")
+	if _, err := open("no-such-driver.so"); !errors.Is(err, ErrNoCard) || !strings.Contains(err.Error(), "belongs to Windows") {
+		t.Errorf("got %v", err)
 	}
 }
 

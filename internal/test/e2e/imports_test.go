@@ -13,7 +13,7 @@ import (
 // match counts, and a folder may import itself.
 var mayImport = map[string][]string{
 	"cmd":       {"internal", "gpu", "kernel", "protocol", "install", "notebooks", "golang.org/x/sync"},
-	"install":   {"internal/atomicfile"},
+	"install":   {"internal/atomicfile", "internal/kernelspec"},
 	"notebooks": {},
 	"protocol":  {"github.com/go-zeromq/zmq4", "github.com/google/uuid"},
 
@@ -39,6 +39,7 @@ var mayImport = map[string][]string{
 	"gpu/internal/ckernels": common("gpu/internal/cfront", "gpu/internal/cprogram/libc", "gpu/internal/bind", "gpu/internal/gofront"),
 
 	"internal/atomicfile":      {},
+	"internal/kernelspec":      {},
 	"internal/plural":          {},
 	"internal/version":         {},
 	"internal/spelling":        {"github.com/agnivade/levenshtein"},
