@@ -6,7 +6,6 @@ import (
 
 	"warpbook/gpu/internal/gofront/devicelib"
 	"warpbook/gpu/internal/ir/libm"
-	"warpbook/gpu/internal/sim/vec"
 )
 
 // Number is any integer or float type.
@@ -54,7 +53,7 @@ func Ceil[T Float](x T) T { return T(math.Ceil(float64(x))) }
 // get a fused multiply-add.
 func FMA[T Float](x, y, z T) T {
 	if unsafe.Sizeof(x) == 4 {
-		return T(vec.FMA32(float32(x), float32(y), float32(z)))
+		return T(libm.FMA32(float32(x), float32(y), float32(z)))
 	}
 	return T(math.FMA(float64(x), float64(y), float64(z)))
 }

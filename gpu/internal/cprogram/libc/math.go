@@ -5,7 +5,6 @@ import (
 
 	"warpbook/gpu/internal/cprogram/process"
 	"warpbook/gpu/internal/ir/libm"
-	"warpbook/gpu/internal/sim/vec"
 )
 
 var unaryMath = map[string]func(float64) float64{
@@ -59,7 +58,7 @@ func (l *Library) math() process.Library {
 		},
 		"fma": func(a args) int { return process.Double(math.FMA(a.Double(0), a.Double(1), a.Double(2))) },
 		"fmaf": func(a args) int {
-			return process.Float(float64(vec.FMA32(float32(a.Float(0)), float32(a.Float(1)), float32(a.Float(2)))))
+			return process.Float(float64(libm.FMA32(float32(a.Float(0)), float32(a.Float(1)), float32(a.Float(2)))))
 		},
 
 		"__float_to_half":  func(a args) int { return int(libm.ToHalf(a.Float(0))) },

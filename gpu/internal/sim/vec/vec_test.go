@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 	"unsafe"
+
+	"warpbook/gpu/internal/ir/libm"
 )
 
 const testLanes = 72
@@ -70,7 +72,7 @@ func TestFastLoopsGiveTheBitsOfTheirGoTwins(t *testing.T) {
 
 func TestFusedLoopsMatchTheirGoTwins(t *testing.T) {
 	random := rand.New(rand.NewPCG(6, 6))
-	for size, twin := range map[int]Loop3{4: Map3(FMA32), 8: Map3(math.FMA)} {
+	for size, twin := range map[int]Loop3{4: Map3(libm.FMA32), 8: Map3(math.FMA)} {
 		for round := range 400 {
 			a, b, c := pointer(awkward(random)), pointer(awkward(random)), pointer(awkward(random))
 			ma, mb, mc := -(round & 1), -(round >> 1 & 1), -(round >> 2 & 1)
