@@ -124,3 +124,31 @@ func TestSetUpLabTriesTheNextTool(t *testing.T) {
 		t.Errorf("JupyterLab is still there after Remove: %v", err)
 	}
 }
+
+func TestAShimThatDoesNotRunIsNoJupyterLab(t *testing.T) {
+	home, _ := emptyHome(t)
+	shims := filepath.Join(home, "shims")
+	check(t, os.Mkdir(shims, 0o755))
+	t.Setenv("PATH", shims)
+	for status, want := range map[string]bool{"0": true, "127": false} {
+		check(t, os.WriteFile(filepath.Join(shims, "jupyter-lab"), []byte("#!/bin/sh\nexit "+status), 0o755))
+		if _, found := FindLab(); found != want {
+			t.Errorf("a shim that exits with %s: found is %v", status, found)
+		}
+	}
+}
+
+func TestPlatformDirsMoveTheUsersFolder(t *testing.T) {
+	home, _ := emptyHome(t)
+	t.Setenv("APPDATA", "")
+	t.Setenv("LOCALAPPDATA", "")
+	for _, test := range [][3]string{
+		{"darwin", "1", "Library/Application Support/Jupyter"}, {"darwin", "Off", "Library/Jupyter"},
+		{"windows", "1", "AppData/Local/Jupyter"}, {"windows", "0", "AppData/Roaming/jupyter"}, {"linux", "1", ".local/share/jupyter"},
+	} {
+		t.Setenv("JUPYTER_PLATFORM_DIRS", test[1])
+		if got, err := userDataDirOn(test[0]); err != nil || got != filepath.Join(home, test[2]) {
+			t.Errorf("%v: got %s, %v", test, got, err)
+		}
+	}
+}

@@ -151,7 +151,9 @@ func kernelDir(prefix string) (string, error) {
 	return filepath.Abs(filepath.Join(data, "kernels", kernelName))
 }
 
-func userDataDir() (string, error) {
+func userDataDir() (string, error) { return userDataDirOn(runtime.GOOS) }
+
+func userDataDirOn(system string) (string, error) {
 	if dir := os.Getenv("JUPYTER_DATA_DIR"); dir != "" {
 		return dir, nil
 	}
@@ -159,10 +161,15 @@ func userDataDir() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w; set JUPYTER_DATA_DIR to the folder for Jupyter's data", err)
 	}
-	switch runtime.GOOS {
-	case "darwin":
+	choice, chosen := os.LookupEnv("JUPYTER_PLATFORM_DIRS")
+	switch native := chosen && !slices.Contains([]string{"no", "n", "false", "off", "0", "0.0"}, strings.ToLower(choice)); {
+	case system == "darwin" && native:
+		return filepath.Join(home, "Library", "Application Support", "Jupyter"), nil
+	case system == "darwin":
 		return filepath.Join(home, "Library", "Jupyter"), nil
-	case "windows":
+	case system == "windows" && native:
+		return filepath.Join(cmp.Or(os.Getenv("LOCALAPPDATA"), filepath.Join(home, "AppData", "Local")), "Jupyter"), nil
+	case system == "windows":
 		return filepath.Join(cmp.Or(os.Getenv("APPDATA"), filepath.Join(home, "AppData", "Roaming")), "jupyter"), nil
 	}
 	return filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "jupyter"), nil

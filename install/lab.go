@@ -21,7 +21,7 @@ var labPackages = []string{"jupyterlab", "jupyterlab_widgets"}
 // FindLab returns the path of jupyter-lab: the one on PATH, or else the one that
 // [SetUpLab] made.
 func FindLab() (lab string, found bool) {
-	if lab, err := exec.LookPath("jupyter-lab"); err == nil {
+	if lab, err := exec.LookPath("jupyter-lab"); err == nil && !isDeadShim(lab) {
 		return lab, true
 	}
 	dir, err := privateLabDir()
@@ -33,6 +33,11 @@ func FindLab() (lab string, found bool) {
 		return "", false
 	}
 	return lab, true
+}
+
+// isDeadShim is for pyenv and asdf, which put a program on PATH if any of their Pythons has it.
+func isDeadShim(program string) bool {
+	return filepath.Base(filepath.Dir(program)) == "shims" && exec.Command(program, "--version").Run() != nil
 }
 
 // HasWidgets reports whether a JupyterLab has the extension that draws sliders.
