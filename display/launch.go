@@ -1,8 +1,6 @@
 package display
 
 import (
-	"reflect"
-
 	"warpbook/display/internal/picture"
 	"warpbook/gpu"
 	"warpbook/internal/run/record"
@@ -53,39 +51,7 @@ func Warps(run *gpu.Run, block any) Output {
 	if l.Refused {
 		return show(picture.Summary(l))
 	}
-	return show(picture.Warps(l, blockNumber(l.Grid, block)))
-}
-
-func blockNumber(grid record.Dim, block any) int {
-	if dim, ok := block.(gpu.Dim3); ok {
-		index := record.Dim(dim)
-		// gpu.Dim makes sizes, so it fills an axis that was left out with 1. No block has
-		// that index along an axis of size 1.
-		if grid.Z == 1 && index.Z == 1 {
-			index.Z = 0
-			if grid.Y == 1 && index.Y == 1 {
-				index.Y = 0
-			}
-		}
-		if min(index.X, index.Y, index.Z) < 0 || index.X >= grid.X || index.Y >= grid.Y || index.Z >= grid.Z {
-			fail("Warps", "there is no block (%d, %d, %d) in a grid of %s; the last is block %s",
-				index.X, index.Y, index.Z, grid.Size(), grid.Name(grid.Index(grid.Count()-1)))
-		}
-		return grid.Number(index)
-	}
-	number := -1
-	switch v := reflect.ValueOf(block); {
-	case v.CanInt():
-		number = int(v.Int())
-	case v.CanUint():
-		number = int(v.Uint())
-	default:
-		fail("Warps", "the block must be a number such as 7 or an index such as gpu.Dim(1, 2), not %T", block)
-	}
-	if number < 0 || number >= grid.Count() {
-		fail("Warps", "there is no block %v; the grid has blocks 0 to %d", block, grid.Count()-1)
-	}
-	return number
+	return show(picture.Warps(l, numberIn("Warps", "block", "grid", l.Grid, block)))
 }
 
 // Memory shows what each load and store in the kernel cost, against the ideal: 32-byte

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -52,6 +53,9 @@ func (c Config) Launch(kernel any, args ...any) *Run {
 	run, err := c.Try(kernel, args...)
 	if launch := record.Of(run); len(launch.Findings) > 0 {
 		host.Current().Report(launch, launch.Findings)
+		if advice := launch.TraceAdvice(launch.Findings[0]); err != nil && advice != "" {
+			err = fmt.Errorf("%w\n%s, with the run that gpu.Try returns", err, advice)
+		}
 	}
 	failOn("LaunchError", err)
 	tellIfUnchecked(run, c)

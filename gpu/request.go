@@ -26,7 +26,8 @@ func (c Config) run(kernel any, args []any, inSweep bool) (run *Run, misuse erro
 		result = launch.Misused(c.Device.spec, shape, err)
 	} else {
 		result = launch.Run(notebook, bound, shape, launch.Options{
-			Device: launch.Device{Spec: c.Device.spec, Card: c.Device.card}, Seed: c.Seed, Unchecked: c.Unchecked, FastMath: c.FastMath,
+			KeepValues: true,
+			Device:     launch.Device{Spec: c.Device.spec, Card: c.Device.card}, Seed: c.Seed, Unchecked: c.Unchecked, FastMath: c.FastMath,
 			SharedOptIn: c.SharedOptIn, Registers: c.Registers, MaxRegisters: c.MaxRegisters, InSweep: inSweep, Bounded: isBounded,
 		})
 	}

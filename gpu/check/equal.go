@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"strings"
 
 	"warpbook/gpu/internal/recent"
 	"warpbook/internal/cell/buffers"
@@ -15,7 +16,8 @@ import (
 // types, so Equal(sum[0], 2048) works; a float64 is first rounded if the other is a
 // float32, and NaN equals NaN.
 //
-// A failure names the first wrong element and the thread that wrote it.
+// A failure names the first wrong element and the thread that wrote it, and gives the call
+// to display.Why that explains it.
 func Equal(got, want any) { Close(got, want, 0) }
 
 // Close is [Equal] for results whose rounding may differ, such as a sum taken in another
@@ -76,6 +78,10 @@ func blame(array any, i int) (name, author string) {
 	if !moved {
 		name = inKernel
 	}
-	return name, fmt.Sprintf("\nIn the launch of %s (grid %s, block %s), %s %s.",
+	author = fmt.Sprintf("\nIn the launch of %s (grid %s, block %s), %s %s.",
 		launch.Kernel, launch.Grid.Size(), launch.Block.Size(), inKernel, whoWrote(launch, view.Claim(i)))
+	if array, index, ok := strings.Cut(inKernel, "["); ok && view.Claim(i).Written() && launch.WhyNoValues == "" {
+		author += fmt.Sprintf("\nTo see why, with the run of that launch: display.Why(run, %q, %s)", array, strings.TrimSuffix(index, "]"))
+	}
+	return name, author
 }

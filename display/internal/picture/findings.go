@@ -68,7 +68,7 @@ func explain(l *record.Launch, f record.Finding) page.Part {
 	}
 	color := [...]page.Color{record.Hint: page.Sky, record.Warning: page.Orange, record.Error: page.Red}[f.Kind.Level()]
 	return page.Callout{Color: color, Parts: page.Group{
-		append(drawn, page.Text(f.Fix)),
+		append(drawn, page.Text(f.Fix), page.Note(l.TraceAdvice(f))),
 		page.Written(fmt.Sprintf("%s (%s): %s", f.Kind.Level(), f.Kind, f.Message)),
 	}}
 }

@@ -11,6 +11,7 @@ import (
 
 	"warpbook/gpu/internal/cuda"
 	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/replay"
 	"warpbook/gpu/internal/report"
 	"warpbook/gpu/internal/sim"
 	"warpbook/internal/run/device"
@@ -44,6 +45,8 @@ type Options struct {
 	Resident bool
 	// Bounded gives up on a block that takes too many steps on the simulator.
 	Bounded bool
+	// KeepValues sets record.Launch.Values in a checked launch.
+	KeepValues bool
 }
 
 // Kernel is a kernel with its arguments.
@@ -173,6 +176,11 @@ func (a *attempt) execute() error {
 	backEnd := a.onSimulator
 	if a.Device.Card != nil {
 		backEnd = a.onCard
+	}
+	if a.Unchecked {
+		a.launch.WhyNoValues = "it was launched with Unchecked, so its arrays were not kept. Launch it without"
+	} else if run := backEnd; a.KeepValues {
+		backEnd = func() error { return replay.Keep(a.ctx, a.job, a.launch, run) }
 	}
 	if !a.InSweep {
 		return backEnd()

@@ -33,7 +33,7 @@ func Add(launch *record.Launch) {
 		launches = nil
 		return
 	}
-	launches = append(launches, &record.Launch{Shape: launch.Shape, Kernel: launch.Kernel, Arrays: launch.Arrays})
+	launches = append(launches, &record.Launch{Shape: launch.Shape, Kernel: launch.Kernel, Arrays: launch.Arrays, WhyNoValues: launch.WhyNoValues})
 	for len(launches) > maxLaunches || size(launches) > maxBytes {
 		launches = slices.Delete(launches, 0, 1)
 	}

@@ -116,6 +116,10 @@ type Launch struct {
 	// Digest identifies what the launch left in its arrays, so that the launches of a
 	// sweep can be compared. It is 0 outside a sweep.
 	Digest uint64
+
+	// Values is nil if the launch cannot be run again. WhyNoValues then says why, and what to do.
+	Values      Values
+	WhyNoValues string
 }
 
 // Placement is where and when a card ran a block.

@@ -132,8 +132,9 @@ func checkCell(t *testing.T, result runner.CellResult, mustFail bool, shown, wor
 	}
 	text = numberWithCommas.ReplaceAllStringFunc(text, strings.NewReplacer(",", "").Replace)
 	for word := range strings.SplitSeq(words, "|") {
-		if word = strings.TrimSpace(word); !strings.Contains(strings.ToLower(text), strings.ToLower(word)) {
-			t.Errorf("cell %d: no %q in:\n%.2000s", result.Number, word, text)
+		word, banned := strings.CutPrefix(strings.TrimSpace(word), "!")
+		if strings.Contains(strings.ToLower(text), strings.ToLower(word)) == banned {
+			t.Errorf("cell %d: has %q is %v in:\n%.2000s", result.Number, word, banned, text)
 		}
 	}
 }

@@ -1,0 +1,41 @@
+package replay
+
+import (
+	"context"
+	"slices"
+
+	"warpbook/internal/run/record"
+)
+
+// dropHarmlessUnread takes back the hint on unread shared values where the block that it names
+// loses no input, as in a reduction whose upper lanes go on adding.
+func (l *Launch) dropHarmlessUnread(ctx context.Context) {
+	l.record.Findings = slices.DeleteFunc(l.record.Findings, func(f record.Finding) bool {
+		return f.Kind == record.Unread && l.usesEveryInput(ctx, f.Sides[0].Thread)
+	})
+}
+
+// usesEveryInput reports whether a thread's block reads inputs, and each of them reaches a result or steers.
+func (l *Launch) usesEveryInput(ctx context.Context, t record.Thread) bool {
+	m, err := l.machine(ctx)
+	if err != nil {
+		return false
+	}
+	if _, err := m.runAround(t, nobody); err != nil {
+		return false
+	}
+	results, read := m.paths, []*node(nil)
+	for _, g := range m.globals {
+		read = append(read, g.read...)
+		for _, n := range g.origins {
+			if n != nil && n.fact.thread != nil {
+				results = join(results, n)
+			}
+		}
+	}
+	used := map[*node]bool{}
+	for _, n := range behind(results, true) {
+		used[n] = true
+	}
+	return len(read) > 0 && !slices.ContainsFunc(read, func(n *node) bool { return !used[n] })
+}
