@@ -22,12 +22,10 @@ const (
 	maxStepLines    = 30
 )
 
-func blockName(l *record.Launch, block int) string { return l.Grid.Name(l.Grid.Index(block)) }
-
 // Barriers draws a block's shared memory at each barrier.
 func Barriers(l *record.Launch, block int, steps *record.Steps) output.Content {
 	parts := page.Group{
-		title(l, fmt.Sprintf("Block %s in %s", blockName(l, block), plural.Count(len(steps.Moves), "step"))), faultNote(l), caveat(steps.Caveat),
+		title(l, fmt.Sprintf("Block %s in %s", blockName(l.Shape, block), plural.Count(len(steps.Moves), "step"))), faultNote(l), caveat(steps.Caveat),
 		page.Note("In each step one warp runs one line. The warps take turns in one of the orders that a GPU may choose."),
 	}
 	shown, cells := 0, 0
@@ -113,7 +111,7 @@ func sharedArrays(arrays []record.SharedArray) (parts page.Group) {
 func Step(l *record.Launch, block int, steps *record.Steps, number int, state *record.State) output.Content {
 	move := steps.Moves[number-1]
 	parts := page.Group{
-		title(l, fmt.Sprintf("Block %s, step %d of %d", blockName(l, block), number, len(steps.Moves))), faultNote(l), caveat(steps.Caveat),
+		title(l, fmt.Sprintf("Block %s, step %d of %d", blockName(l.Shape, block), number, len(steps.Moves))), faultNote(l), caveat(steps.Caveat),
 		warpPlaces(steps, number), page.Note(landmarks(steps, number)),
 		page.Heading{Text: fmt.Sprintf("Warp %d", move.Warp), Remark: plural.Count(bits.OnesCount32(move.Lanes), "lane") + " ran the line"},
 		shuffleArrows(state.Sources), laneTable(move, state),
@@ -205,7 +203,7 @@ func shuffleArrows(sources map[int]int) page.Part {
 	if len(sources) == 0 {
 		return nil
 	}
-	c, text := &svg.Canvas{Width: fullWidth, Height: 96}, "Shuffle, as lane←source:"
+	c, text := &svg.Canvas{W: fullWidth, H: 96}, "Shuffle, as lane←source:"
 	cell := func(lane int, y float64) svg.Box { return box(44+25*float64(lane), y, 22, 18) }
 	c.Text(at(38, 15), "from", rowName)
 	c.Text(at(38, 89), "to", rowName)

@@ -304,8 +304,11 @@ var ownSymbols = map[string][]symbol{
 		{"Owners", warpbook_display.Owners},
 		{"SMs", warpbook_display.SMs},
 		{"Slider", warpbook_display.Slider},
+		{"Step", warpbook_display.Step},
+		{"Trace", warpbook_display.Trace},
 		{"Update", warpbook_display.Update},
 		{"Warps", warpbook_display.Warps},
+		{"Why", warpbook_display.Why},
 	},
 	"warpbook/gpu/check": {
 		{"Case", (*warpbook_gpu_check.Case)(nil)},

@@ -7,7 +7,6 @@ import (
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/ir/fold"
 	"warpbook/gpu/internal/ir/libm"
-	"warpbook/gpu/internal/sim/vec"
 )
 
 // Evaluate applies a function to one lane's arguments, with the result that its instructions give.
@@ -25,7 +24,7 @@ func Evaluate(e *ir.Math, args []*ir.Const) *ir.Const {
 	integer := func(x uint64) *ir.Const { return fold.Int(e.Result, x) }
 	switch {
 	case name == ir.FMA && kind == ir.F32:
-		return float(float64(vec.FMA32(float32(f[0]), float32(f[1]), float32(f[2]))))
+		return float(float64(libm.FMA32(float32(f[0]), float32(f[1]), float32(f[2]))))
 	case name == ir.FMA:
 		return float(math.FMA(f[0], f[1], f[2]))
 	case name == ir.Nextafter && kind == ir.F32:
