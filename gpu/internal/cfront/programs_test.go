@@ -98,3 +98,24 @@ func TestAVariableThatIsReadBeforeItIsSetIsFound(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkShortPrograms goes from a program's text to its end, beside the time that g++ takes to compile one.
+func BenchmarkShortPrograms(b *testing.B) {
+	for _, name := range []string{"kernels/data.cu", "programs/classes.cu", "programs/library.cu"} {
+		text := read(b, filepath.Join("testdata", name))
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if _, _, err := run(b.Context(), b, text, nil); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+	b.Run("programs/library.cu/g++", func(b *testing.B) {
+		for b.Loop() {
+			if err := exec.Command(testenv.Need(b, "g++"), "-std=c++17", "-x", "c++", "testdata/programs/library.cu", "-o", filepath.Join(b.TempDir(), "a.out")).Run(); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}
