@@ -68,8 +68,14 @@ func SMs(run *gpu.Run) Output { return show(picture.SMs(recordOf("SMs", run))) }
 // blocks, registers or shared memory limit that, and the figure at other block sizes.
 func Occupancy(run *gpu.Run) Output { return show(picture.Occupancy(recordOf("Occupancy", run))) }
 
+// Time shows where a launch's time goes, by estimate: how long each part of the device is
+// busy, a roofline, the costliest lines, and the change that is most likely to help. On a
+// card the measured time stands beside it.
+func Time(run *gpu.Run) Output { return show(picture.Time(recordOf("Time", run))) }
+
 // Compare sets launches side by side in a table and a plot: threads, idle threads,
-// unwritten elements, occupancy, waves, sectors, bank conflicts and, on a card, time.
+// unwritten elements, occupancy, waves, sectors, bank conflicts, registers, local memory, the
+// estimated time and, on a card, the measured one. It ranks them, and says why the fastest wins.
 // A refused launch is a row that says why. Among the runs of a gpu.Sweep, one whose
 // output differs is flagged:
 //

@@ -1,8 +1,10 @@
 package gpu
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"sync"
@@ -19,15 +21,41 @@ type Device struct {
 	card *cuda.Card // nil if simulated
 }
 
-// The simulated devices. They compute the same results, and differ in their limits and occupancy.
+// The simulated devices. They compute the same results, and differ in their limits, occupancy and estimates.
 var (
 	T4      = &Device{spec: device.T4}
 	A100    = &Device{spec: device.A100}
 	RTX3080 = &Device{spec: device.RTX3080}
 	RTX4090 = &Device{spec: device.RTX4090}
 	H100    = &Device{spec: device.H100}
+	H200    = &Device{spec: device.H200}
 	RTX5080 = &Device{spec: device.RTX5080}
 )
+
+// Specs is what [Device.With] can change. A field that is zero stays as it was.
+type Specs struct {
+	Name                   string
+	SMs, ClockMHz, L2Bytes int
+	GBPerSecond            int // the peak bandwidth of its memory
+}
+
+// With returns a simulated device that is like d but for some figures:
+//
+//	half := gpu.T4.With(gpu.Specs{SMs: 20})
+func (d *Device) With(s Specs) *Device {
+	const mostSMs, most = 4096, 1 << 20
+	if min(s.SMs, s.ClockMHz, s.L2Bytes, s.GBPerSecond) < 0 || s.SMs > mostSMs || max(s.ClockMHz, s.GBPerSecond, s.L2Bytes>>10) > most {
+		host.Fail("DeviceError", "With(%+v): no figure can be negative, and the most are %d SMs, %d MHz, %[3]d GB/s and 1 GiB of L2 cache", s, mostSMs, most)
+	}
+	spec := *d.limits()
+	spec.Name, spec.Simulated = cmp.Or(s.Name, "modified "+strings.TrimPrefix(spec.Name, "modified ")), true
+	spec.SMs, spec.ClockMHz, spec.L2Bytes = cmp.Or(s.SMs, spec.SMs), cmp.Or(s.ClockMHz, spec.ClockMHz), cmp.Or(s.L2Bytes, spec.L2Bytes)
+	if s.GBPerSecond != 0 {
+		spec.MemoryMHz = max(1, int(math.Round(float64(spec.MemoryMHz)*float64(s.GBPerSecond)/spec.Bandwidth())))
+	}
+	spec.MemoryGiB = cmp.Or(spec.MemoryGiB, device.T4.MemoryGiB) // a card's is not among its figures
+	return &Device{spec: &spec}
+}
 
 // Card returns the machine's NVIDIA card. The error says what is missing and how to get it.
 func Card() (*Device, error) { return openCard() }
@@ -93,12 +121,12 @@ func namedDevice(name string) (*Device, error) {
 		}
 		return card, nil
 	}
-	for _, d := range []*Device{A100, RTX3080, RTX4090, H100, RTX5080} {
+	for _, d := range []*Device{A100, RTX3080, RTX4090, H100, H200, RTX5080} {
 		if strings.EqualFold(key, separators.Replace(d.spec.Name)) {
 			return d, nil
 		}
 	}
-	return nil, fmt.Errorf("WARPBOOK_DEVICE=%s names no device; use cuda, sim, t4, a100, rtx3080, rtx4090, h100 or rtx5080", name)
+	return nil, fmt.Errorf("WARPBOOK_DEVICE=%s names no device; use cuda, sim, t4, a100, rtx3080, rtx4090, h100, h200 or rtx5080", name)
 }
 
 // Name returns the model, such as "T4".

@@ -42,10 +42,14 @@ type Config struct {
 	SharedBytes int
 	// SharedOptIn allows more than 49,152 bytes of shared memory a block.
 	SharedOptIn bool
-	// Registers is how many a thread is assumed to use on the simulator; 32 if unset.
+	// Registers is how many a thread is assumed to use on the simulator. If it is unset, that is estimated.
 	Registers int
 	// MaxRegisters caps the registers that the CUDA compiler may give a thread.
 	MaxRegisters int
+	// Label names the launch in pictures, such as display.Compare.
+	Label string
+	// Kernel, if set, is launched in place of the one that is passed, so that a [Sweep] can vary it.
+	Kernel any
 }
 
 // Launch is [Launch] with this shape and these options.
@@ -59,6 +63,7 @@ func (c Config) Launch(kernel any, args ...any) *Run {
 	}
 	failOn("LaunchError", err)
 	tellIfUnchecked(run, c)
+	tellIfTooManyRegisters(run)
 	return run
 }
 

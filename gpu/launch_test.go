@@ -238,9 +238,10 @@ func TestLinesShareOutTheCounters(t *testing.T) {
 	run := gpu.Config{Grid: 1, Block: 96, Device: gpu.T4}.Launch(k, make([]float32, 768), make([]float32, 40))
 	var got []string
 	for _, line := range run.Lines() {
-		got = append(got, fmt.Sprint(line.Number, line.Counters))
+		c := line.Counters
+		got = append(got, fmt.Sprint(line.Number, c.GlobalLoad, c.GlobalStore, c.Branches, c.DivergentBranches, c.Instructions > 0))
 	}
-	want := []string{"2 {{3 96} {0 0} {0 0 0} {0 0 0} 0 0}", "3 {{0 0} {0 0} {0 0 0} {0 0 0} 3 1}", "4 {{0 0} {2 5} {0 0 0} {0 0 0} 0 0}"}
+	want := []string{"2 {3 96} {0 0} 0 0 true", "3 {0 0} {0 0} 3 1 true", "4 {0 0} {2 5} 0 0 true"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

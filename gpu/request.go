@@ -20,6 +20,8 @@ func (c Config) run(kernel any, args []any, inSweep bool) (run *Run, misuse erro
 	bounded, isBounded := kernel.(launch.Bounded)
 	if isBounded {
 		kernel = bounded.Kernel
+	} else if c.Kernel != nil {
+		kernel = c.Kernel
 	}
 	var result launch.Result
 	if shape, bound, err := c.resolve(notebook, kernel, args); err != nil {
@@ -34,6 +36,7 @@ func (c Config) run(kernel any, args []any, inSweep bool) (run *Run, misuse erro
 	if errors.Is(result.Misuse, context.Canceled) || errors.Is(result.Misuse, context.DeadlineExceeded) {
 		panic(result.Misuse)
 	}
+	result.Record.Label = c.Label
 	run = newRun(result.Record, c.Device, result.Job)
 	if k, ok := kernel.(*Kernel); ok && k != nil {
 		run.text = k.text

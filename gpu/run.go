@@ -24,7 +24,7 @@ type Run struct {
 	Counters  Counters
 	Occupancy Occupancy
 	// Registers and LocalBytes are per thread, and SharedBytes per block. On the
-	// simulator Registers is assumed and LocalBytes is 0: see [Run.Compiled].
+	// simulator the first two are estimated from the kernel's code: see [Run.Compiled].
 	Registers, LocalBytes, SharedBytes int
 	// Elapsed is the kernel's time on a card, without copies. It is 0 on the simulator.
 	Elapsed time.Duration
@@ -37,10 +37,14 @@ type Run struct {
 type sealedRecord = record.Sealed
 
 func newRun(launch *record.Launch, d *Device, j *job.Job) *Run {
+	var work record.Work
+	if launch.Profile != nil {
+		work = launch.Profile.Work
+	}
 	r := &Run{
 		Grid: Dim3(launch.Grid), Block: Dim3(launch.Block), Device: d,
 		Threads: launch.Threads, Idle: launch.Idle, Checked: launch.Checked,
-		Counters: countersOf(launch.Counters), Occupancy: Occupancy(launch.Occupancy),
+		Counters: countersOf(launch.Counters, work), Occupancy: Occupancy(launch.Occupancy),
 		Registers: launch.Registers, LocalBytes: launch.LocalBytes, SharedBytes: launch.SharedBytes,
 		Elapsed: launch.Elapsed, sealedRecord: record.Seal(launch), job: j,
 	}

@@ -23,6 +23,7 @@ func Shapes(size any, blocks ...any) []Config {
 // Sweep launches a kernel with each Config, each time from the same inputs, and leaves
 // the arrays as they were. A shape that is refused or has findings is a Run like any
 // other: show them with display.Compare. On a card each shape is timed several times.
+// If every Config has a Kernel of its own, kernel may be nil.
 func Sweep(configs []Config, kernel any, args ...any) []*Run {
 	notebook := host.Current()
 	runs := make([]*Run, len(configs))

@@ -24,11 +24,17 @@ func tellIfUnchecked(run *Run, c Config) {
 	if (run.Checked || c.Unchecked) && launch.WhyNotOnCard == "" {
 		return
 	}
-	notebook := host.Current()
+	if firstTelling(run) {
+		host.Current().Notice(cmp.Or(launch.WhyNotOnCard, fmt.Sprintf("%s was not checked for races, and has no counters. %s", launch.Kernel, launch.WhyUnchecked)))
+	}
+}
+
+// firstTelling reports whether the last notice was of another cell or kernel.
+func firstTelling(run *Run) bool {
+	cell := host.Current().Context()
 	told.Lock()
 	defer told.Unlock()
-	if told.cell != notebook.Context() || told.kernel != run.job.Kernel {
-		told.cell, told.kernel = notebook.Context(), run.job.Kernel
-		notebook.Notice(cmp.Or(launch.WhyNotOnCard, fmt.Sprintf("%s was not checked for races, and has no counters. %s", launch.Kernel, launch.WhyUnchecked)))
-	}
+	first := told.cell != cell || told.kernel != run.job.Kernel
+	told.cell, told.kernel = cell, run.job.Kernel
+	return first
 }

@@ -59,6 +59,8 @@ func Compare(launches []*record.Launch, element *Element) output.Content {
 
 func kernelOf(l *record.Launch) string { return clip(l.Kernel, 24) }
 
+func labelOf(l *record.Launch) string { return clip(l.Label, 40) }
+
 // sizeAmong writes "32×1" for a size of 32 if any of the launches has a second axis.
 func sizeAmong(launches []*record.Launch, size record.Dim) string {
 	if size.Y == 1 && size.Z == 1 && slices.ContainsFunc(launches, func(l *record.Launch) bool { return !l.Refused && !isLine(l.Shape) }) {
@@ -117,8 +119,13 @@ func measuresOf(launches []*record.Launch, unwritten []figure) []measure {
 		_, shared := totals(l.Counters)
 		return counted(l.Checked, shared.Cost-shared.Ideal)
 	})
+	add("registers", func(_ int, l *record.Launch) figure { return whole(l.Registers) })
+	add("local", func(_ int, l *record.Launch) figure { return whole(l.LocalBytes) })
 	if slices.ContainsFunc(launches, func(l *record.Launch) bool { return timeOf(l).text != "" }) {
 		add("time", func(_ int, l *record.Launch) figure { return timeOf(l) })
+	}
+	if slices.ContainsFunc(launches, func(l *record.Launch) bool { return estimateOf(l).text != "" }) {
+		add("estimate", func(_ int, l *record.Launch) figure { return estimateOf(l) })
 	}
 	return measures
 }
@@ -218,6 +225,9 @@ func compareTable(launches []*record.Launch, measures []measure, remarks []strin
 		}
 	}
 	add(page.Column{Name: "#", Number: true}, true, func(i int, _ *record.Launch) string { return strconv.Itoa(i) })
+	if slices.ContainsFunc(launches, func(l *record.Launch) bool { return l.Label != "" }) {
+		add(page.Column{Name: "label"}, true, func(_ int, l *record.Launch) string { return labelOf(l) })
+	}
 	if differ(launches, kernelOf) {
 		add(page.Column{Name: "kernel"}, true, func(_ int, l *record.Launch) string { return kernelOf(l) })
 	}
@@ -231,6 +241,12 @@ func compareTable(launches []*record.Launch, measures []measure, remarks []strin
 		if m.name == "time" {
 			add(page.Column{Name: "spread", Number: true}, false, func(_ int, l *record.Launch) string { return spreadOf(l) })
 		}
+		if m.name == "estimate" {
+			add(page.Column{Name: "bound by"}, false, func(_ int, l *record.Launch) string { return boundOf(l) })
+		}
+	}
+	if order, _ := ranking(launches, remarks); len(order) > 1 {
+		add(page.Column{Name: "rank", Number: true}, false, func(i int, _ *record.Launch) string { return rankIn(order, i) })
 	}
 	if element != nil {
 		add(page.Column{Name: "owner of " + element.name()}, false, element.owner)
@@ -273,25 +289,12 @@ func (e *Element) owner(i int, l *record.Launch) string {
 	return writer(l.Shape, e.Arrays[i].Claim(e.Index))
 }
 
-// fastest names the quickest launch of those that were timed and drew no remark.
-func fastest(launches []*record.Launch, remarks []string) page.Part {
-	var timed []int
-	for i, l := range launches {
-		if timeOf(l).value > 0 && remarks[i] == "" {
-			timed = append(timed, i)
-		}
-	}
-	if len(timed) < 2 {
-		return nil
-	}
-	slices.SortStableFunc(timed, func(a, b int) int { return int(timeOf(launches[a]).value - timeOf(launches[b]).value) })
-	best, worst := launches[timed[0]], launches[timed[len(timed)-1]]
-	return page.Heading{Text: "Fastest", Remark: fmt.Sprintf("#%d, blocks of %s, at %s; the slowest takes %s× as long",
-		timed[0], sizeAmong(launches, best.Block), timeOf(best).text, decimal(timeOf(worst).value/timeOf(best).value, 1))}
-}
+const columnMeanings = "Idle threads did no work, and unwritten counts the output's elements that no thread wrote. Occupancy is the share of " +
+	"an SM's warps that can be resident, and waves how often the grid fills the device. Sectors are the 32-byte pieces of global memory " +
+	"asked for, and conflicts the extra turns in shared memory. Registers and local (memory, in bytes) are a thread's."
 
 func compareNotes(launches []*record.Launch) page.Note {
-	var notes []string
+	notes := []string{columnMeanings}
 	note := func(text string, applies func(*record.Launch) bool) {
 		if slices.ContainsFunc(launches, func(l *record.Launch) bool { return !l.Refused && applies(l) }) {
 			notes = append(notes, text)
@@ -300,7 +303,9 @@ func compareNotes(launches []*record.Launch) page.Note {
 	note("Time is the median on the card after a warm-up, and spread the fastest and slowest repeat.",
 		func(l *record.Launch) bool { return l.OnCard && len(l.Timings) > 1 })
 	note("Only a card can time a launch.", func(l *record.Launch) bool { return !l.OnCard })
-	note("Occupancy and waves rest on assumed registers.", func(l *record.Launch) bool { return l.RegistersAssumed })
+	note("An estimate comes from a model, and display.Time explains it.", func(l *record.Launch) bool { return l.Profile != nil })
+	note(unconfirmed, func(l *record.Launch) bool { return l.Profile != nil && !isConfirmed(l) })
+	note("Registers and local memory are assumed, and so are the occupancy and waves that follow.", func(l *record.Launch) bool { return l.RegistersAssumed })
 	note("A dash is a figure that an unchecked launch does not have.", func(l *record.Launch) bool { return !l.Checked })
 	note("Outputs are compared only between the runs of a gpu.Sweep.", func(l *record.Launch) bool { return l.Digest == 0 && len(launches) > 1 })
 	return page.Note(strings.Join(notes, " "))

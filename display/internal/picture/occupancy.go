@@ -31,7 +31,10 @@ func Occupancy(l *record.Launch) output.Content {
 		needs += fmt.Sprintf(" It also has %s of local memory a thread.", plural.Count(l.LocalBytes, "byte"))
 	}
 	if l.RegistersAssumed {
-		needs += " No compiler counted the registers; Config.Registers sets what is assumed."
+		needs += " No compiler counted the registers; Config.Registers sets what is assumed, and run.Compiled() asks NVIDIA's compiler."
+	}
+	if l.RegistersWanted > 0 {
+		needs += fmt.Sprintf(" The kernel may need about %d, and then a card refuses blocks of this size.", l.RegistersWanted)
 	}
 	var small page.Part
 	if l.Grid.Count() < l.Device.SMs*o.BlocksPerSM {

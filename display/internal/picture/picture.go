@@ -27,6 +27,9 @@ func title(l *record.Launch, text string) page.Title {
 	if l.Kernel != "kernel" { // which stands for no name
 		context = clip(l.Kernel, 40) + ": " + context
 	}
+	if l.Label != "" {
+		context = labelOf(l) + ", " + context
+	}
 	return page.Title{Text: text, Context: context}
 }
 

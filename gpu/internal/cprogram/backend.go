@@ -14,6 +14,7 @@ import (
 	"warpbook/gpu/internal/launch"
 	"warpbook/internal/plural"
 	"warpbook/internal/run/device"
+	"warpbook/internal/run/estimate"
 )
 
 // Backend runs kernels on the simulator, or on a card.
@@ -25,20 +26,6 @@ type Backend struct {
 	checking time.Duration // spent on launches that went to the card
 }
 
-// board is what a program can ask about a device, beyond its limits.
-type board struct{ memoryGiB, clockMHz, memoryMHz, busBits, l2MiB, floatsPerDouble int }
-
-// boards are NVIDIA's published figures, by the device's name.
-var boards = map[string]board{
-	"T4":       {15, 1590, 5001, 256, 4, 32},
-	"A100":     {40, 1410, 1215, 5120, 40, 2},
-	"RTX 3080": {10, 1710, 9501, 320, 5, 64},
-	"RTX 4090": {24, 2520, 10501, 384, 72, 64},
-	"H100":     {80, 1980, 2619, 5120, 50, 2},
-	"H200":     {140, 1980, 3201, 6144, 50, 2},
-	"RTX 5080": {16, 2617, 15001, 256, 64, 64},
-}
-
 // Spec implements [cudart.Backend].
 func (s *Backend) Spec() *device.Spec { return s.Device }
 
@@ -47,7 +34,7 @@ func (s *Backend) Memory() int {
 	if s.Card != nil {
 		return s.Card.Memory()
 	}
-	return boards[s.Device.Name].memoryGiB << 30
+	return s.Device.MemoryGiB << 30
 }
 
 // Attribute implements [cudart.Backend].
@@ -55,7 +42,7 @@ func (s *Backend) Attribute(attribute cudart.Attribute) (int, bool) {
 	if s.Card != nil {
 		return s.Card.Attribute(int(attribute))
 	}
-	d, b := s.Device, boards[s.Device.Name]
+	d := s.Device
 	persisting := process.Bool(d.Major >= 8)
 	for field, values := range map[string][]int{
 		"maxThreadsPerBlock": {device.MaxBlockThreads}, "maxThreadsDim": device.MaxBlock[:], "maxGridSize": device.MaxGrid[:],
@@ -63,9 +50,9 @@ func (s *Backend) Attribute(attribute cudart.Attribute) (int, bool) {
 		"reservedSharedMemPerBlock": {d.SharedReserved}, "totalConstMem": {64 << 10}, "warpSize": {device.WarpSize}, "memPitch": {1<<31 - 1},
 		"regsPerBlock": {device.RegistersPerSM}, "regsPerMultiprocessor": {device.RegistersPerSM}, "major": {d.Major}, "minor": {d.Minor},
 		"multiProcessorCount": {d.SMs}, "maxThreadsPerMultiProcessor": {d.ThreadsPerSM}, "maxBlocksPerMultiProcessor": {d.BlocksPerSM},
-		"clockRate": {1000 * b.clockMHz}, "memoryClockRate": {1000 * b.memoryMHz}, "memoryBusWidth": {b.busBits}, "l2CacheSize": {b.l2MiB << 20},
-		"persistingL2CacheMaxSize": {persisting * (b.l2MiB << 20) * 5 / 8}, "accessPolicyMaxWindowSize": {persisting * (128<<20 - 4096)},
-		"singleToDoublePrecisionPerfRatio": {b.floatsPerDouble}, "asyncEngineCount": {2},
+		"clockRate": {1000 * d.ClockMHz}, "memoryClockRate": {1000 * d.MemoryMHz}, "memoryBusWidth": {d.BusBits}, "l2CacheSize": {d.L2Bytes},
+		"persistingL2CacheMaxSize": {persisting * d.L2Bytes * 5 / 8}, "accessPolicyMaxWindowSize": {persisting * (128<<20 - 4096)},
+		"singleToDoublePrecisionPerfRatio": {d.FloatsPerDouble}, "asyncEngineCount": {2},
 		"textureAlignment": {512}, "texturePitchAlignment": {32}, "surfaceAlignment": {512}, "maxTexture1D": {131072},
 		"maxTexture2D": {131072, 65536}, "maxTexture3D": {16384, 16384, 16384}, "maxTexture1DLayered": {32768, 2048}, "maxTexture2DLayered": {32768, 32768, 2048},
 		"deviceOverlap": {1}, "canMapHostMemory": {1}, "concurrentKernels": {1}, "unifiedAddressing": {1}, "streamPrioritiesSupported": {1},
@@ -122,8 +109,10 @@ func (s *loaded) Launch(caller launch.Caller, r cudart.Request, memory cudart.Me
 		if !r.Unchecked {
 			s.checking += time.Since(start) - l.Elapsed
 		}
+	case l.Checked:
+		outcome.Time = estimate.Of(l).Time
 	case !l.Refused:
-		outcome.Time = cudart.EstimateTime(s, l)
+		outcome.Time = estimate.Unchecked(l)
 	}
 	children, err := call.Children()
 	outcome.Misuse = cmp.Or(outcome.Misuse, err)

@@ -145,11 +145,13 @@ func (c *Card) describe(handle uintptr) (*device.Spec, error) {
 	for which, into := range map[int]*int{
 		deviceMajor: &s.Major, deviceMinor: &s.Minor, deviceSMs: &s.SMs, deviceThreadsPerSM: &s.ThreadsPerSM, deviceBlocksPerSM: &s.BlocksPerSM,
 		deviceSharedPerSM: &s.SharedPerSM, deviceSharedOptIn: &s.SharedOptIn, deviceSharedReserved: &s.SharedReserved,
+		deviceClock: &s.ClockMHz, deviceMemoryClock: &s.MemoryMHz, deviceBusBits: &s.BusBits, deviceL2Bytes: &s.L2Bytes, deviceFloatsPerDouble: &s.FloatsPerDouble,
 	} {
 		if err == nil {
 			err = c.attribute(c.deviceAttribute, handle, which, into)
 		}
 	}
+	s.ClockMHz, s.MemoryMHz = s.ClockMHz/1000, s.MemoryMHz/1000 // the driver gives kHz
 	return s, err
 }
 

@@ -15,14 +15,19 @@ const (
 	errLaunchTimeout  = 702
 	errDriverMismatch = 803
 
-	deviceSMs            = 16
-	deviceThreadsPerSM   = 39
-	deviceMajor          = 75
-	deviceMinor          = 76
-	deviceSharedPerSM    = 81
-	deviceSharedOptIn    = 97
-	deviceBlocksPerSM    = 106
-	deviceSharedReserved = 111
+	deviceClock           = 13
+	deviceSMs             = 16
+	deviceMemoryClock     = 36
+	deviceBusBits         = 37
+	deviceL2Bytes         = 38
+	deviceThreadsPerSM    = 39
+	deviceMajor           = 75
+	deviceMinor           = 76
+	deviceSharedPerSM     = 81
+	deviceFloatsPerDouble = 87
+	deviceSharedOptIn     = 97
+	deviceBlocksPerSM     = 106
+	deviceSharedReserved  = 111
 
 	functionStaticShared = 1
 	functionLocalBytes   = 3

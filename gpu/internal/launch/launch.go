@@ -20,8 +20,11 @@ import (
 	"warpbook/internal/run/stream"
 )
 
-// AssumedRegisters is what the simulator assumes that a thread uses.
+// AssumedRegisters is what a thread is taken to use before its kernel has been launched.
 const AssumedRegisters = 32
+
+// lowestCap is what NVIDIA's compiler raises a lower cap on registers to.
+const lowestCap = 24
 
 // Device is where a launch runs.
 type Device struct {
@@ -159,13 +162,16 @@ func (a *attempt) findResources() error {
 		}
 		a.onlySimulated(why)
 	}
-	if l.Registers, l.RegistersAssumed = a.Registers, true; l.Registers == 0 {
-		l.Registers = AssumedRegisters
-	}
+	registers, localBytes, err := sim.Resources(a.job)
+	l.Registers, l.LocalBytes, l.RegistersAssumed = cmp.Or(a.Registers, registers), localBytes, true
 	if a.MaxRegisters > 0 {
-		l.Registers = min(l.Registers, a.MaxRegisters)
+		l.Registers = min(l.Registers, max(a.MaxRegisters, lowestCap))
 	}
-	return nil
+	// A launch is never refused on an estimate.
+	if fit := device.RegistersThatFit(l.Block.Count()); a.Registers == 0 && l.Registers > fit {
+		l.RegistersWanted, l.Registers = l.Registers, fit
+	}
+	return err
 }
 
 // execute runs a job that the device has accepted, and completes its record.

@@ -38,7 +38,7 @@ func (a *attempt) onSimulator() error {
 func (a *attempt) keepChecks(result *sim.Result) {
 	l := a.launch
 	l.Checked, l.Idle, l.Timelines = true, result.Idle, result.Timelines
-	l.Counters, l.Sites, l.Branches = result.Counters, result.Sites, result.Branches
+	l.Counters, l.Sites, l.Branches, l.Profile = result.Counters, result.Sites, result.Branches, result.Profile
 	a.eachMemory(func(i int, m *record.Memory) {
 		if m.Owners, m.Readers = result.Owners[i], result.Readers[i]; a.Reads {
 			m.Read = result.Reads[i]

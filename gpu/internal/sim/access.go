@@ -150,6 +150,9 @@ func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int)
 		if m.checked {
 			g.observe(in, pattern, region)
 		}
+	} else if m.checked && region == frameSpace && m.counters.Samples(m.block) && m.launch.native.Local(in.Site) {
+		a.Site, a.Block, a.Width, a.Request = in.Site, m.block, in.Cell.Width, 0
+		m.counters.Sample(a, nil, m.program.Frame)
 	}
 	if g.recorder != nil {
 		g.recorder.access(in, pattern, region, data)
@@ -200,6 +203,9 @@ func (g *group) observe(in *code.Instr, pattern *lanes.Pattern, region int) {
 	a.Site, a.Region, a.Block, a.Pattern, a.Set = in.Site, region-observedSpaces, m.block, pattern, g.set
 	a.Width, a.Request = in.Cell.Width, int(in.Request)
 	g.work()
+	if m.counters.Reach(in.Site, m.spaces[region].region); m.counters.Samples(m.block) && (a.Request != 0 || in.Op == code.Atomic) {
+		m.counters.Sample(a, m.spaces[region].region, 0)
+	}
 	m.notify(&m.spaces[region], a, true)
 }
 

@@ -51,6 +51,7 @@ func (l *launch) collectObservers(machines []*machine, result *Result) {
 		result.Idle += m.idle
 	}
 	result.Counters, result.Sites, result.Branches = watch.Totals(counters)
+	result.Profile = l.native.Profile(watch.Merge(counters), l.Shape)
 	result.Timelines = watch.MergeTimelines(timelines, l.program.Sites, l.Block.Count(), lead.groups[0].n)
 	result.Owners, result.Readers = make([]*record.Owners, len(l.Memory)), make([][][]int, len(l.Memory))
 	for i, region := range l.regions {

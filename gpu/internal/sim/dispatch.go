@@ -22,6 +22,9 @@ func (g *group) run() {
 			g.join()
 		}
 		in := &instrs[g.pc]
+		if in.Leads {
+			g.m.counters.Ran(g.m.program.Blocks[g.pc], &g.mask, g.first)
+		}
 		if g.taint.active {
 			g.spreadTaint(in)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/sim/native"
 	"warpbook/gpu/internal/sim/watch"
 	"warpbook/internal/run/device"
 )
@@ -21,6 +22,7 @@ type launch struct {
 	options Options
 	program *program
 	memory  *memory
+	native  *native.Plan // if it is checked
 
 	regions []*watch.Region
 	claims  []*watch.Claims   // by region
@@ -45,6 +47,7 @@ func newLaunch(ctx context.Context, j *job.Job, o Options, p *program, m *memory
 		l.findTargets()
 	}
 	if o.Checked {
+		l.native = p.nativeFor(j)
 		for _, r := range l.regions {
 			l.claims = append(l.claims, watch.NewClaims(r))
 		}

@@ -156,7 +156,7 @@ func (m *machine) markPolled(l *launch) {
 }
 
 func (m *machine) observe(l *launch) {
-	m.counters, m.timelines = watch.NewCounters(m.program, l.regions), watch.NewTimelines(l.Grid.Count())
+	m.counters, m.timelines = watch.NewCounters(m.program, l.regions, l.Grid), watch.NewTimelines(l.Grid.Count())
 	if l.narrow || l.interleaved {
 		m.order = watch.NewOrder(m.program, m.threads, slices.ContainsFunc(l.regions, (*watch.Region).NeedsChecks), &m.log)
 		m.unread = make([]watch.Unread, len(l.Shared))

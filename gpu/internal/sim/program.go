@@ -8,7 +8,9 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/code"
+	"warpbook/gpu/internal/sim/native"
 	"warpbook/internal/run/record"
 )
 
@@ -21,6 +23,26 @@ type program struct {
 	// at once, warp by warp in their turns, just as if each warp had run alone.
 	oneAtomic bool
 	hasRaw    bool // it makes or follows raw pointers
+
+	plans *lru.Cache[planKey, *native.Plan]
+}
+
+type planKey struct {
+	block    record.Dim
+	fastMath bool
+}
+
+const maxPlans = 16
+
+// nativeFor returns the guess at what a card would run for a job.
+func (p *program) nativeFor(j *job.Job) *native.Plan {
+	key := planKey{j.Block, j.FastMath}
+	plan, ok := p.plans.Get(key)
+	if !ok {
+		plan = native.Compile(p.Program, j.Block, j.FastMath)
+		p.plans.Add(key, plan)
+	}
+	return plan
 }
 
 type programKey struct {
@@ -47,6 +69,7 @@ func programFor(k *ir.Kernel, observed bool) (*program, error) {
 		return p, nil
 	}
 	p := &program{Program: code.Lower(k, observed)}
+	p.plans, _ = lru.New[planKey, *native.Plan](maxPlans) // it fails only for a size below 1
 	p.oneAtomic = runsOneAtomic(p.Program)
 	p.hasRaw = slices.ContainsFunc(p.Code, func(in code.Instr) bool { return in.Op == code.Resolve }) ||
 		slices.ContainsFunc(p.Inputs, func(in code.Input) bool { return in.From == code.ParamRaw })

@@ -8,6 +8,7 @@ import (
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/vec"
+	"warpbook/gpu/internal/sim/watch"
 )
 
 // recorder makes a [tape] while a block runs wide. It sees each instruction first, and
@@ -48,7 +49,7 @@ func newRecorder(g *group, block int) *recorder {
 		r.regs[reg].slope = truth(g.m.program.Inputs[reg].Index == 0)
 	}
 	if g.m.checked {
-		r.counts, r.uneven = g.m.counters.Since(nil), map[*code.Site]bool{}
+		r.counts, r.uneven = g.m.counters.Since(watch.Counts{}), map[*code.Site]bool{}
 	}
 	return r
 }

@@ -19,6 +19,7 @@ import (
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/job"
+	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
 
@@ -55,6 +56,7 @@ type Result struct {
 	Counters  record.Counters
 	Sites     []record.Site
 	Branches  []record.Branch
+	Profile   *record.Profile
 	Timelines *record.Timelines
 }
 
@@ -99,4 +101,14 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 		memory.restoreSlices()
 	}
 	return result, err
+}
+
+// Resources estimates the registers and the bytes of local memory that each thread of a job would have on a card.
+func Resources(j *job.Job) (registers, localBytes int, err error) {
+	program, err := programFor(j.Kernel, true)
+	if err != nil {
+		return 0, 0, err
+	}
+	plan := program.nativeFor(j)
+	return min(plan.Registers, device.MaxRegisters), plan.LocalBytes, nil
 }

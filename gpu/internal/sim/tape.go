@@ -43,7 +43,7 @@ const (
 // runOrReplay runs a block, from the tape if it can, and records one if that may pay.
 func (m *machine) runOrReplay(block int) bool {
 	if t := m.tape; t != nil {
-		if shift := int64(block - t.block); shift > 0 && shift <= t.reach {
+		if shift := int64(block - t.block); shift > 0 && shift <= t.reach && (!m.checked || !m.counters.Samples(block)) {
 			m.replay(block, shift)
 			return m.finishBlock()
 		}

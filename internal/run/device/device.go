@@ -32,17 +32,19 @@ type Spec struct {
 	SharedPerSM    int
 	SharedOptIn    int // the most for one block
 	SharedReserved int // the driver's share of each block
+	Board
 }
 
 // The simulated devices. The H100 was read from a card; the other limits are from
 // NVIDIA's CUDA 13.2 headers.
 var (
-	T4      = &Spec{"T4", true, 7, 5, 40, 1024, 16, 64 << 10, 64 << 10, 0}
-	A100    = &Spec{"A100", true, 8, 0, 108, 2048, 32, 164 << 10, 163 << 10, 1024}
-	RTX3080 = &Spec{"RTX 3080", true, 8, 6, 68, 1536, 16, 100 << 10, 99 << 10, 1024}
-	RTX4090 = &Spec{"RTX 4090", true, 8, 9, 128, 1536, 24, 100 << 10, 99 << 10, 1024}
-	H100    = &Spec{"H100", true, 9, 0, 132, 2048, 32, 228 << 10, 227 << 10, 1024}
-	RTX5080 = &Spec{"RTX 5080", true, 12, 0, 84, 1536, 24, 100 << 10, 99 << 10, 1024}
+	T4      = &Spec{"T4", true, 7, 5, 40, 1024, 16, 64 << 10, 64 << 10, 0, Board{15, 1590, 5001, 256, 4 << 20, 32}}
+	A100    = &Spec{"A100", true, 8, 0, 108, 2048, 32, 164 << 10, 163 << 10, 1024, Board{40, 1410, 1215, 5120, 40 << 20, 2}}
+	RTX3080 = &Spec{"RTX 3080", true, 8, 6, 68, 1536, 16, 100 << 10, 99 << 10, 1024, Board{10, 1710, 9501, 320, 5 << 20, 64}}
+	RTX4090 = &Spec{"RTX 4090", true, 8, 9, 128, 1536, 24, 100 << 10, 99 << 10, 1024, Board{24, 2520, 10501, 384, 72 << 20, 64}}
+	H100    = &Spec{"H100", true, 9, 0, 132, 2048, 32, 228 << 10, 227 << 10, 1024, Board{80, 1980, 2619, 5120, 50 << 20, 2}}
+	H200    = &Spec{"H200", true, 9, 0, 132, 2048, 32, 228 << 10, 227 << 10, 1024, Board{140, 1980, 3201, 6144, 60 << 20, 2}}
+	RTX5080 = &Spec{"RTX 5080", true, 12, 0, 84, 1536, 24, 100 << 10, 99 << 10, 1024, Board{16, 2617, 15001, 256, 64 << 20, 64}}
 )
 
 // Label is the name as messages give it: "simulated T4", or a card's own name.

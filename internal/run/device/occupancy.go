@@ -65,6 +65,12 @@ func WarpsWithRegisters(registers int) int {
 	return RegistersPerSM / SubPartitions / roundUp(registers*WarpSize, registerUnit) * SubPartitions
 }
 
+// RegistersThatFit is the most registers that each thread of such a block can have.
+func RegistersThatFit(blockThreads int) int {
+	perPartition := roundUp(Warps(blockThreads), SubPartitions) / SubPartitions
+	return min(MaxRegisters, RegistersPerSM/SubPartitions/perPartition/registerUnit*registerUnit/WarpSize)
+}
+
 // Warps is the number of warps in a block, counting a partial one.
 func Warps(blockThreads int) int { return (blockThreads + WarpSize - 1) / WarpSize }
 

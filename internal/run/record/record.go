@@ -85,6 +85,7 @@ func (s Shape) FullName(t Thread) string {
 type Launch struct {
 	Shape
 	Kernel   string // its name, or "kernel"
+	Label    string // the user's name for it, or ""
 	Language language.Language
 	Device   *device.Spec
 
@@ -104,11 +105,14 @@ type Launch struct {
 	Counters  Counters
 	Sites     []Site     // in source order
 	Branches  []Branch   // in source order
+	Profile   *Profile   // nil unless Checked
 	Timelines *Timelines // nil if not recorded
 
 	Occupancy                          device.Occupancy
 	Registers, LocalBytes, SharedBytes int
 	RegistersAssumed                   bool // no compiler reported Registers
+	// RegistersWanted is the estimate of Registers, if that was more than such a block can have.
+	RegistersWanted int
 
 	Placements []Placement     // by block number; only from a card, and nil for very large grids
 	Elapsed    time.Duration   // on a card

@@ -12,21 +12,14 @@ import (
 // Attribute is a cudaDeviceAttr.
 type Attribute int
 
-// The attributes that the runtime itself needs.
-const (
-	clockRate       Attribute = 13 // in kHz
-	memoryClockRate Attribute = 36
-	busWidth        Attribute = 37 // in bits
-)
-
 // Properties has the attributes behind each field of cudaDeviceProp.
 var Properties = map[string][]Attribute{
 	"maxThreadsPerBlock": {1}, "maxThreadsDim": {2, 3, 4}, "maxGridSize": {5, 6, 7}, "sharedMemPerBlock": {8}, "totalConstMem": {9},
-	"warpSize": {10}, "memPitch": {11}, "regsPerBlock": {12}, "clockRate": {clockRate}, "textureAlignment": {14}, "deviceOverlap": {15},
+	"warpSize": {10}, "memPitch": {11}, "regsPerBlock": {12}, "clockRate": {13}, "textureAlignment": {14}, "deviceOverlap": {15},
 	"multiProcessorCount": {16}, "kernelExecTimeoutEnabled": {17}, "integrated": {18}, "canMapHostMemory": {19}, "computeMode": {20},
 	"maxTexture1D": {21}, "maxTexture2D": {22, 23}, "maxTexture3D": {24, 25, 26}, "maxTexture2DLayered": {27, 28, 29},
 	"surfaceAlignment": {30}, "concurrentKernels": {31}, "ECCEnabled": {32}, "pciBusID": {33}, "pciDeviceID": {34}, "tccDriver": {35},
-	"memoryClockRate": {memoryClockRate}, "memoryBusWidth": {busWidth}, "l2CacheSize": {38}, "maxThreadsPerMultiProcessor": {39},
+	"memoryClockRate": {36}, "memoryBusWidth": {37}, "l2CacheSize": {38}, "maxThreadsPerMultiProcessor": {39},
 	"asyncEngineCount": {40}, "unifiedAddressing": {41}, "maxTexture1DLayered": {42, 43}, "pciDomainID": {50}, "texturePitchAlignment": {51},
 	"major": {75}, "minor": {76}, "streamPrioritiesSupported": {78}, "globalL1CacheSupported": {79}, "localL1CacheSupported": {80},
 	"sharedMemPerMultiprocessor": {81}, "regsPerMultiprocessor": {82}, "managedMemory": {83}, "isMultiGpuBoard": {84},

@@ -22,6 +22,7 @@ type Instr struct {
 	Op    Op
 	Not   bool
 	First bool  // nothing before it writes Dst
+	Leads bool  // it starts a basic block of an observed program
 	Size  uint8 // bytes per lane of Dst, or 0 for a bool
 	// Unbounded says that the index of an address has no length to be below.
 	Unbounded bool
@@ -101,6 +102,14 @@ func (s *Site) MayReach(param int) bool {
 	return s.array == nil || s.array.Index == param && (s.array.From == ParamAddress || s.array.From == ParamRaw)
 }
 
+// InFrame reports whether an access is known to be to one of the thread's own variables.
+func (s *Site) InFrame() bool { return s.array != nil && s.array.From == FrameAddress }
+
+// InShared reports whether an access is known to be to shared memory.
+func (s *Site) InShared() bool {
+	return s.array != nil && (s.array.From == SharedAddress || s.array.From == SharedRaw)
+}
+
 // Loop is the instructions from Head to End, which is the Repeat.
 type Loop struct {
 	ID        int
@@ -120,6 +129,9 @@ type Loop struct {
 type Program struct {
 	Kernel    *ir.Kernel
 	Code      []Instr
+	Origins   []Origin    // by instruction
+	Blocks    []int32     // by instruction: the number of its basic block
+	Slots     map[int]int // the size of the largest variable at each offset of the frame
 	Sites     []*Site
 	Loops     []*Loop
 	Locals    []Local
@@ -132,6 +144,16 @@ type Program struct {
 	// one of them reads through a pointer or a reslice.
 	Polled        []Input
 	PollsAnywhere bool
+}
+
+// Origin is what an instruction was made from.
+type Origin struct {
+	Pos      source.Pos // of its statement
+	Declares bool       // that is a declaration without a value
+	// The operator or function that it applies, if any, and the type of the operator's last operand.
+	Op   ir.Op
+	Kind ir.Kind
+	Math ir.MathFunc
 }
 
 // Local is a variable that has a raw address.

@@ -10,7 +10,7 @@ import (
 // Lower returns the program for a kernel. An observed one also reports lines and rounds.
 func Lower(k *ir.Kernel, observed bool) *Program {
 	l := &lowering{
-		Program: &Program{Kernel: k}, observed: observed,
+		Program: &Program{Kernel: k, Slots: map[int]int{}}, observed: observed,
 		inputs: map[Input]Reg{}, vars: map[*ir.Var]place{},
 		assigned: map[*ir.Var]bool{}, addressed: map[*ir.Var]bool{}, sums: map[*ir.Var]bool{},
 		breaks: map[ir.Stmt]*label{}, continues: map[*ir.Loop]*label{},
@@ -25,7 +25,29 @@ func Lower(k *ir.Kernel, observed bool) *Program {
 	l.emit(Instr{Op: Exit, Site: l.site(Site{})})
 	l.Frame = ir.AlignUp(l.Frame, 8)
 	l.allocate()
+	l.findBlocks()
 	return l.Program
+}
+
+// findBlocks numbers the basic blocks. Each of them that runs is counted once, at its first instruction.
+func (l *lowering) findBlocks() {
+	leads := make([]bool, len(l.Code)+1)
+	for pc := range l.Code {
+		switch in := &l.Code[pc]; in.Op {
+		case Branch, Jump:
+			leads[in.Target], leads[pc+1] = true, true
+		case Enter, Repeat, Exit:
+			leads[pc+1] = true
+		default:
+		}
+	}
+	block := int32(-1)
+	for pc := range l.Code {
+		if pc == 0 || leads[pc] {
+			block, l.Code[pc].Leads = block+1, l.observed
+		}
+		l.Blocks = append(l.Blocks, block)
+	}
 }
 
 // lowering emits instructions on as many registers as it likes; allocate packs them.
@@ -47,6 +69,7 @@ type lowering struct {
 	joined    int        // where the last label was bound
 	line      source.Pos // the line that the code since then is on
 	pos       source.Pos // of the statement being lowered
+	origin    Origin
 }
 
 type register struct {
@@ -133,7 +156,17 @@ func (l *lowering) temp() Reg {
 	return Reg(len(l.regs) - 1)
 }
 
-func (l *lowering) emit(in Instr) { l.Code = append(l.Code, in) }
+func (l *lowering) emit(in Instr) {
+	l.origin.Pos = l.pos
+	l.Code, l.Origins = append(l.Code, in), append(l.Origins[:len(l.Code)], l.origin)
+}
+
+// from gives the instructions their origin, until the function that it returns is called.
+func (l *lowering) from(o Origin) (done func()) {
+	before := l.origin
+	l.origin = o
+	return func() { l.origin = before }
+}
 
 // compute emits an instruction whose result has the given kind, in a new register.
 func (l *lowering) compute(kind ir.Kind, in Instr) Reg {

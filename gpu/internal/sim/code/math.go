@@ -40,6 +40,7 @@ func (l *lowering) math(e *ir.Math) Reg {
 	for i, arg := range e.Args {
 		args[i] = l.scalar(arg)
 	}
+	defer l.from(Origin{Math: e.Func})()
 	x, y, kind := args[0], args[1], e.Args[0].Type().Kind
 	switch {
 	case e.Func == ir.Bitcast && kind == ir.U32:

@@ -50,6 +50,7 @@ func floats(kind ir.Kind) *vec.Floats {
 }
 
 func (l *lowering) unary(op ir.Op, kind ir.Kind, x Reg) Reg {
+	defer l.from(Origin{Op: op, Kind: kind})()
 	switch {
 	case op == ir.Add:
 		return x
@@ -64,6 +65,7 @@ func (l *lowering) unary(op ir.Op, kind ir.Kind, x Reg) Reg {
 }
 
 func (l *lowering) binary(op ir.Op, kind ir.Kind, x, y Reg, kindY ir.Kind, pos source.Pos) Reg {
+	defer l.from(Origin{Op: op, Kind: kindY})()
 	switch {
 	case op.Compares():
 		return l.compare(op, kind, x, y)

@@ -104,7 +104,7 @@ func (l *lowering) registers(t *ir.Type) place {
 func (l *lowering) slot(t *ir.Type) place {
 	offset := ir.AlignUp(l.frameTop, t.Align)
 	l.frameTop = offset + t.Size
-	l.Frame = max(l.Frame, l.frameTop)
+	l.Frame, l.Slots[offset] = max(l.Frame, l.frameTop), max(l.Slots[offset], t.Size)
 	return place{typ: t, memory: true, base: l.input(Input{From: FrameAddress}), offset: int64(offset)}
 }
 

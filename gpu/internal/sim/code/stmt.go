@@ -85,6 +85,9 @@ func (l *lowering) declare(v *ir.Var, value ir.Expr) {
 	if value == nil {
 		value = zero(v.Of)
 	}
+	if c, ok := value.(*ir.Composite); ok && len(c.Elems) == 0 {
+		defer l.from(Origin{Declares: true})()
+	}
 	if l.addressed[v] || inMemory(v.Of) {
 		p := l.slot(v.Of)
 		l.build(p, value)

@@ -21,7 +21,7 @@ func (l *lowering) lowBits(e ir.Expr, bytes int) Reg {
 		}
 	case *ir.Binary:
 		if modular(e.Op) {
-			return l.binary(e.Op, ir.I64, l.lowBits(e.X, bytes), l.lowBits(e.Y, bytes), ir.I64, e.Pos)
+			return l.binary(e.Op, ir.I64, l.lowBits(e.X, bytes), l.lowBits(e.Y, bytes), e.Type().Kind, e.Pos)
 		}
 	case *ir.Convert:
 		if from := e.X.Type(); from.Kind.Integer() && from.Size >= bytes {

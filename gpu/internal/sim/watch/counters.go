@@ -21,12 +21,17 @@ type Counters struct {
 	tallies []tally // by site
 	known   map[costKey]*knownCost
 	scratch *scratch
+
+	runs    []Runs // by basic block
+	middle  int    // the block that is sampled besides the first
+	samples [2]sample
 }
 
 type tally struct {
 	traffic         [2]*siteTraffic // global and shared
 	last            *knownCost
 	tests, diverged int
+	allocation      int // from 1: the highest that it has accessed
 }
 
 type siteTraffic struct {
@@ -60,8 +65,18 @@ type cost struct {
 }
 
 // NewCounters returns counters at zero.
-func NewCounters(p *code.Program, regions []*Region) *Counters {
-	return &Counters{regions: regions, sites: p.Sites, tallies: make([]tally, len(p.Sites))}
+func NewCounters(p *code.Program, regions []*Region, grid record.Dim) *Counters {
+	return &Counters{
+		regions: regions, sites: p.Sites, tallies: make([]tally, len(p.Sites)), runs: make([]Runs, p.Blocks[len(p.Code)-1]+1),
+		middle: grid.Number(record.Dim{X: grid.X / 2, Y: grid.Y / 2, Z: grid.Z / 2}),
+	}
+}
+
+// Reach notes which allocation a site accesses.
+func (c *Counters) Reach(site *code.Site, region *Region) {
+	if t := &c.tallies[site.ID]; !region.Shared {
+		t.allocation = max(t.allocation, region.Index+1)
+	}
 }
 
 // Branch counts warps that test a condition, and those of them that split.
@@ -126,17 +141,23 @@ func (c *Counters) lookUp(a *Access, t *tally, key costKey) *knownCost {
 }
 
 // Counts is the counts of each site at one time, or the difference between two times.
-type Counts []siteCounts
+type Counts struct {
+	sites []siteCounts
+	runs  []Runs
+}
 
 type siteCounts struct {
 	traffic         [2]record.Traffic
 	tests, diverged int
 }
 
-// Since returns what has been counted since an earlier call, or in all if earlier is nil.
+// Since returns what has been counted since an earlier call, or in all if earlier is zero.
 func (c *Counters) Since(earlier Counts) Counts {
-	counts := make(Counts, len(c.tallies))
-	copy(counts, earlier)
+	counts, runs := make([]siteCounts, len(c.tallies)), slices.Clone(c.runs)
+	copy(counts, earlier.sites)
+	for i, r := range earlier.runs {
+		runs[i].add(r, -1)
+	}
 	for id := range counts {
 		n, t := &counts[id], &c.tallies[id]
 		n.tests, n.diverged = t.tests-n.tests, t.diverged-n.diverged
@@ -147,12 +168,15 @@ func (c *Counters) Since(earlier Counts) Counts {
 			}
 		}
 	}
-	return counts
+	return Counts{counts, runs}
 }
 
 // Repeat counts the same again so many times, except for the traffic of some sites.
 func (c *Counters) Repeat(counts Counts, times int, except map[*code.Site]bool) {
-	for id, n := range counts {
+	for i, r := range counts.runs {
+		c.runs[i].add(r, times)
+	}
+	for id, n := range counts.sites {
 		t := &c.tallies[id]
 		t.tests, t.diverged = t.tests+times*n.tests, t.diverged+times*n.diverged
 		for space, traffic := range t.traffic {

@@ -1,0 +1,105 @@
+package picture
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"warpbook/display/internal/picture/page"
+	"warpbook/internal/run/estimate"
+	"warpbook/internal/run/record"
+)
+
+// tooClose is the ratio under which the model cannot tell two launches apart.
+const tooClose = 1.05
+
+func estimateOf(l *record.Launch) figure {
+	e := estimate.Of(l)
+	if e == nil {
+		return figure{}
+	}
+	return figure{text: duration(e.Time), value: float64(e.Time)}
+}
+
+func boundOf(l *record.Launch) string {
+	if e := estimate.Of(l); e != nil {
+		return e.BoundBy
+	}
+	return "–"
+}
+
+// ranking puts the launches that drew no remark in order of time. It never mixes measured
+// times with estimates: it goes by the card if that timed all that have either.
+func ranking(launches []*record.Launch, remarks []string) (order []int, estimated bool) {
+	times, by := make([]float64, len(launches)), timeOf
+	for i, l := range launches {
+		if remarks[i] == "" && timeOf(l).value == 0 && l.Profile != nil {
+			by, estimated = estimateOf, true
+		}
+	}
+	for i, l := range launches {
+		if times[i] = by(l).value; times[i] > 0 && remarks[i] == "" {
+			order = append(order, i)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
+	return order, estimated
+}
+
+func rankIn(order []int, launch int) string {
+	if i := slices.Index(order, launch); i >= 0 {
+		return strconv.Itoa(i + 1)
+	}
+	return "–"
+}
+
+// fastest names the quickest launch, and says why it beats the next that is clearly slower.
+func fastest(launches []*record.Launch, remarks []string) page.Part {
+	order, estimated := ranking(launches, remarks)
+	if len(order) < 2 {
+		return nil
+	}
+	heading, by := "Fastest", timeOf
+	if estimated {
+		heading, by = "Fastest by estimate", estimateOf
+	}
+	best := launches[order[0]]
+	ratio := func(i int) float64 { return by(launches[i]).value / by(best).value }
+	parts := page.Group{page.Heading{Text: heading, Remark: fmt.Sprintf("#%d, %s, at %s; the slowest takes %s× as long",
+		order[0], tellApart(launches, best), by(best).text, decimal(ratio(order[len(order)-1]), 1))}}
+	next := slices.IndexFunc(order, func(i int) bool { return ratio(i) >= tooClose })
+	switch {
+	case next < 0:
+		return append(parts, page.Text("They are all within 5% of each other, which is too close to call."))
+	case next == 2:
+		parts = append(parts, page.Text(fmt.Sprintf("#%d is within 5%% of it, which is too close to call.", order[1])))
+	case next > 2:
+		parts = append(parts, page.Text(fmt.Sprintf("The next %d are within 5%% of it, which is too close to call.", next-1)))
+	}
+	return append(parts, whyFaster(estimate.Of(best), estimate.Of(launches[order[next]]), order[0], order[next]))
+}
+
+// whyFaster names the limit in which the loser is furthest behind. It says nothing where the model disagrees with a card.
+func whyFaster(winner, loser *estimate.Estimate, won, lost int) page.Text {
+	if winner == nil || loser == nil || winner.Time >= loser.Time {
+		return ""
+	}
+	var name string
+	var ours, theirs time.Duration
+	for _, limit := range loser.Limits {
+		// A limit that is far below the longest has no say in the time.
+		if own := winner.Spent(limit.Name); limit.Time-own > theirs-ours && 3*limit.Time > loser.Time-loser.Spent(estimate.Overhead) {
+			name, ours, theirs = limit.Name, own, limit.Time
+		}
+	}
+	if name == "" {
+		return ""
+	}
+	few := ""
+	if loser.BoundBy == estimate.FewBlocks {
+		few = fmt.Sprintf(" #%d has too few blocks to fill the device.", lost)
+	}
+	return page.Text(fmt.Sprintf("#%d beats #%d because it spends less on %s: an estimated %s against %s.%s", won, lost, name, duration(ours), duration(theirs), few))
+}
