@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -54,7 +55,7 @@ func Compare(launches []*record.Launch, element *Element) output.Content {
 		heading.Context = launches[0].Kernel + " on " + deviceOf(launches[0])
 	}
 	return page.Render(heading, compareTable(launches, measures, notes, element),
-		fastest(launches, notes), plot(launches, measures, notes), compareNotes(launches), leftOut)
+		fastest(launches, notes), rankTable(launches, notes), plot(launches, measures, notes), compareNotes(launches), leftOut)
 }
 
 func kernelOf(l *record.Launch) string { return clip(l.Kernel, 24) }
@@ -119,8 +120,6 @@ func measuresOf(launches []*record.Launch, unwritten []figure) []measure {
 		_, shared := totals(l.Counters)
 		return counted(l.Checked, shared.Cost-shared.Ideal)
 	})
-	add("registers", func(_ int, l *record.Launch) figure { return whole(l.Registers) })
-	add("local", func(_ int, l *record.Launch) figure { return whole(l.LocalBytes) })
 	if slices.ContainsFunc(launches, func(l *record.Launch) bool { return timeOf(l).text != "" }) {
 		add("time", func(_ int, l *record.Launch) figure { return timeOf(l) })
 	}
@@ -226,9 +225,8 @@ func compareTable(launches []*record.Launch, measures []measure, remarks []strin
 	}
 	add(page.Column{Name: "#", Number: true}, true, func(i int, _ *record.Launch) string { return strconv.Itoa(i) })
 	if slices.ContainsFunc(launches, func(l *record.Launch) bool { return l.Label != "" }) {
-		add(page.Column{Name: "label"}, true, func(_ int, l *record.Launch) string { return labelOf(l) })
-	}
-	if differ(launches, kernelOf) {
+		add(page.Column{Name: "label"}, true, func(_ int, l *record.Launch) string { return cmp.Or(labelOf(l), kernelOf(l)) })
+	} else if differ(launches, kernelOf) {
 		add(page.Column{Name: "kernel"}, true, func(_ int, l *record.Launch) string { return kernelOf(l) })
 	}
 	if differ(launches, deviceOf) {
@@ -237,16 +235,13 @@ func compareTable(launches []*record.Launch, measures []measure, remarks []strin
 	add(page.Column{Name: "grid", Number: true}, true, func(_ int, l *record.Launch) string { return sizeAmong(launches, l.Grid) })
 	add(page.Column{Name: "block", Number: true}, true, func(_ int, l *record.Launch) string { return sizeAmong(launches, l.Block) })
 	for _, m := range measures {
+		if m.name == "estimate" { // it is in the ranking
+			continue
+		}
 		add(page.Column{Name: m.name, Number: true}, false, func(i int, _ *record.Launch) string { return m.figures[i].orDash() })
 		if m.name == "time" {
 			add(page.Column{Name: "spread", Number: true}, false, func(_ int, l *record.Launch) string { return spreadOf(l) })
 		}
-		if m.name == "estimate" {
-			add(page.Column{Name: "bound by"}, false, func(_ int, l *record.Launch) string { return boundOf(l) })
-		}
-	}
-	if order, _ := ranking(launches, remarks); len(order) > 1 {
-		add(page.Column{Name: "rank", Number: true}, false, func(i int, _ *record.Launch) string { return rankIn(order, i) })
 	}
 	if element != nil {
 		add(page.Column{Name: "owner of " + element.name()}, false, element.owner)
@@ -291,7 +286,7 @@ func (e *Element) owner(i int, l *record.Launch) string {
 
 const columnMeanings = "Idle threads did no work, and unwritten counts the output's elements that no thread wrote. Occupancy is the share of " +
 	"an SM's warps that can be resident, and waves how often the grid fills the device. Sectors are the 32-byte pieces of global memory " +
-	"asked for, and conflicts the extra turns in shared memory. Registers and local (memory, in bytes) are a thread's."
+	"asked for, and conflicts the extra turns in shared memory. Registers and local bytes are a thread's, and a launch with a note has no rank."
 
 func compareNotes(launches []*record.Launch) page.Note {
 	notes := []string{columnMeanings}

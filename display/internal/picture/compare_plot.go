@@ -19,7 +19,7 @@ const (
 // plot draws a panel of bars for each measure in which the launches differ.
 func plot(launches []*record.Launch, measures []measure, remarks []string) page.Part {
 	measures = slices.DeleteFunc(slices.Clone(measures), func(m measure) bool {
-		return m.name == "threads" || m.name == "registers" || !m.varies() && m.name != "occupancy" && m.name != "time" && m.name != "estimate"
+		return m.name == "threads" || !m.varies() && m.name != "occupancy" && m.name != "time" && m.name != "estimate"
 	})
 	shown := launches[:min(len(launches), maxPlotted)]
 	c := &svg.Canvas{H: plotTop + plotPitch*float64(len(shown)) + 6}
@@ -54,7 +54,7 @@ func plot(launches []*record.Launch, measures []measure, remarks []string) page.
 // grid mostly follows from the block, so it is the last resort.
 func tellApart(launches []*record.Launch, l *record.Launch) string {
 	if l.Label != "" {
-		return clip(l.Label, 30)
+		return labelOf(l)
 	}
 	var words []string
 	blockOf := func(l *record.Launch) string { return "blocks of " + sizeAmong(launches, l.Block) }

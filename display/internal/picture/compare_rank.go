@@ -48,11 +48,36 @@ func ranking(launches []*record.Launch, remarks []string) (order []int, estimate
 	return order, estimated
 }
 
-func rankIn(order []int, launch int) string {
-	if i := slices.Index(order, launch); i >= 0 {
-		return strconv.Itoa(i + 1)
+// rankTable lists the launches that ran, fastest first.
+func rankTable(launches []*record.Launch, remarks []string) page.Part {
+	order, _ := ranking(launches, remarks)
+	ranked := len(order)
+	for i, l := range launches {
+		if !l.Refused && !slices.Contains(order[:ranked], i) {
+			order = append(order, i)
+		}
 	}
-	return "–"
+	if len(order) == 0 {
+		return nil
+	}
+	number := func(name string) page.Column { return page.Column{Name: name, Number: true} }
+	table := page.Table{Columns: []page.Column{number("rank"), {Name: "launch"}, number("registers"), number("local bytes"), number("estimate"), {Name: "bound by"}}}
+	timed := slices.ContainsFunc(launches, func(l *record.Launch) bool { return timeOf(l).text != "" })
+	if timed {
+		table.Columns = slices.Insert(table.Columns, 4, number("time"))
+	}
+	for place, i := range order {
+		l, rank := launches[i], "–"
+		if place < ranked {
+			rank = strconv.Itoa(place + 1)
+		}
+		cells := []string{rank, fmt.Sprintf("#%d: %s", i, tellApart(launches, l)), strconv.Itoa(l.Registers), strconv.Itoa(l.LocalBytes), estimateOf(l).orDash(), boundOf(l)}
+		if timed {
+			cells = slices.Insert(cells, 4, timeOf(l).orDash())
+		}
+		table.Add("", cells...)
+	}
+	return table
 }
 
 // fastest names the quickest launch, and says why it beats the next that is clearly slower.

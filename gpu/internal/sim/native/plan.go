@@ -5,6 +5,7 @@ import (
 
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/sim/code"
+	"warpbook/internal/run/buffer"
 	"warpbook/internal/run/language"
 	"warpbook/internal/run/record"
 )
@@ -266,7 +267,8 @@ func (a *analysis) stepFor(plan *Plan, pc int, v *value) step {
 	}
 	switch s.space {
 	case frame:
-		if !a.indexed[a.slotOf(in, base)] || a.overwritten(pc) {
+		// Only the simulator fills C's arrays with poison.
+		if !a.indexed[a.slotOf(in, base)] || a.overwritten(pc) || in.Op == code.Store && v.operands[2].known && uint32(v.operands[2].literal) == buffer.Poison {
 			return s
 		}
 		plan.local[in.Site.ID], s.cycles = true, globalCycles

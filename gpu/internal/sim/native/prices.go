@@ -55,7 +55,7 @@ func (a *analysis) function(pc int) price {
 	if in.Op != code.Apply || !in.Kind.Float() {
 		return price{}
 	}
-	if name == "" && a.Origins[pc].Op == ir.Div {
+	if name == "" && a.Origins[pc].Op == ir.Div && !a.halves(in) {
 		name = "div"
 	} else if like, ok := alike[name]; ok {
 		name = like
@@ -68,6 +68,15 @@ func (a *analysis) function(pc int) price {
 		return both[1]
 	}
 	return both[0]
+}
+
+// halves reports whether a division of floats is by a power of two, and so is a multiplication.
+func (a *analysis) halves(in *code.Instr) bool {
+	fraction := int64(1<<23 - 1)
+	if in.Kind == ir.F64 {
+		fraction = 1<<52 - 1
+	}
+	return int(in.B) < len(a.Inputs) && a.Inputs[in.B].From == code.Constant && a.Inputs[in.B].Value&fraction == 0
 }
 
 // wide reports whether an instruction works on 64-bit integers. Go's int counts as 32 bits, as it is on a card wherever it fits.
