@@ -3,6 +3,7 @@ package display_test
 import (
 	_ "embed"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"warpbook/display"
 	"warpbook/gpu"
 	"warpbook/internal/cell/host"
+	"warpbook/internal/cell/output"
 )
 
 //go:embed testdata/kernels.go.txt
@@ -156,7 +158,7 @@ func TestCompareFlagsRefusedShapesAndOtherOutput(t *testing.T) {
 
 // everyPicture draws all there is of a run, but for owners.
 func everyPicture(run *gpu.Run) []display.Output {
-	return []display.Output{display.Warps(run, 0), display.Memory(run), display.SMs(run), display.Occupancy(run), display.Compare(run)}
+	return []display.Output{display.Warps(run, 0), display.Memory(run), display.SMs(run), display.Occupancy(run), display.Compare(run), display.Time(run)}
 }
 
 func TestRefusedLaunchIsExplainedByEveryPicture(t *testing.T) {
@@ -243,4 +245,36 @@ func TestEveryShapeCanBeDrawn(t *testing.T) {
 func TestOwnersOfAnEmptyArray(t *testing.T) {
 	out := ints(0)
 	says(t, display.Owners(try(t, 1, 32, "mark", out), out), "out has no elements", "32 idle threads")
+}
+
+func TestCompareRanksByEstimateAndSaysWhy(t *testing.T) {
+	const n = 1 << 16
+	out := ints(n)
+	runs := gpu.Sweep([]gpu.Config{
+		{Grid: 2, Block: 64, Label: "<two>", Kernel: kernel(t, "gridStride"), Device: gpu.T4},
+		{Grid: n / 256, Block: 256, Device: gpu.T4},
+		{Grid: 1, Block: 2048, Device: gpu.T4},
+	}, kernel(t, "mark"), out)
+	says(t, display.Compare(runs...), "Fastest by estimate: #1, mark", "#1 beats #0 because it spends less on", "#0 has too few blocks",
+		"rank launch registers local bytes estimate bound by 1 #1: mark", "2 #0: <two>", "not confirmed on a card")
+	says(t, display.Compare(runs[1], runs[1]), "too close to call")
+	says(t, display.Time(runs[0]), "<two>, gridStride", "bound by too few blocks", "The grid has 2 blocks, and the 40 SMs can hold 640", "Costliest lines")
+	says(t, display.Plot(display.Axes{Bars: true, LogY: true}, display.Series{Y: runs[:2]}), "µs, estimated", "<two>", "#1")
+	fails(t, "run 2 has no estimate", func() { display.Plot(display.Axes{}, display.Series{Y: runs}) })
+}
+
+func TestPlotDrawsAnyNumbersAndRefusesTheRest(t *testing.T) {
+	log := display.Axes{LogX: true, LogY: true, X: "<n>", Y: "steps"}
+	says(t, display.Plot(log, display.Series{Name: "a", X: []int{1, 1000}, Y: []float32{0.5, 8}}), "series <n> steps a 1 0.5 a 1000 8")
+	says(t, display.Plot(display.Axes{Bars: true}, display.Series{X: []string{"up", "down"}, Y: []int{3, -2}}, display.Series{Y: []uint8{1}}), "up 3 down -2 up 1")
+	for _, values := range [][]float64{{0}, {7, 7}, {-1e300, 1e300}, {5e-324, 1e-323}, {1e17, 1e17 + 16}} {
+		if o := output.Of(display.Plot(display.Axes{}, display.Series{Y: values})); strings.Contains(o.HTML, "NaN ") || strings.Contains(o.HTML, "Inf") {
+			t.Errorf("%v is drawn off the canvas", values)
+		}
+	}
+	fails(t, "from 1 to 6 series, not 0", func() { display.Plot(log) })
+	fails(t, "a log axis takes only positive", func() { display.Plot(log, display.Series{X: []int{1}, Y: []int{0}}) })
+	fails(t, "has 1 values in X and 2 in Y", func() { display.Plot(log, display.Series{X: []int{1}, Y: []int{1, 2}}) })
+	fails(t, "NaN at index 0", func() { display.Plot(display.Axes{}, display.Series{Y: []float64{math.NaN()}}) })
+	fails(t, "must be a slice of numbers, not <nil>", func() { display.Plot(log, display.Series{}) })
 }

@@ -46,7 +46,9 @@ func Plot(axes Axes, series ...Series) Output {
 		drawn, names := picture.Series{Name: s.Name}, []string(nil)
 		if runs, ok := s.Y.([]*gpu.Run); ok {
 			drawn.Y, names = microseconds(runs, measured)
-			chart.YLabel = map[bool]string{true: "µs on the card", false: "µs, estimated"}[measured]
+			if chart.YLabel = "µs, estimated"; measured {
+				chart.YLabel = "µs on the card"
+			}
 			if axes.Y != "" {
 				chart.YLabel = axes.Y + " (" + chart.YLabel + ")"
 			}

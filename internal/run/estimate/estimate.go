@@ -60,6 +60,8 @@ type Estimate struct {
 	// Lines share out the limit LinesOf, which is the longest that is the lines' doing. The costliest is first.
 	Lines   []Line
 	LinesOf string
+
+	minor map[string]time.Duration // the shares in a part that has another's name
 }
 
 // model is a launch with what follows from its shape.
@@ -92,6 +94,10 @@ func Of(l *record.Launch) *Estimate {
 		Limits: []Limit{{Overhead, launchNanoseconds}, {Scheduling, m.duration(starting)}},
 	}
 	names := whole.names(&l.Profile.Work)
+	e.minor = map[string]time.Duration{}
+	for name, cycles := range m.shares(&whole, &l.Profile.Work) {
+		e.minor[name] = m.duration(cycles)
+	}
 	for part, cycles := range whole.cycles {
 		if i := slices.IndexFunc(e.Limits, func(l Limit) bool { return l.Name == names[part] }); i >= 0 {
 			e.Limits[i].Time = max(e.Limits[i].Time, m.duration(cycles))
@@ -148,10 +154,10 @@ func Unchecked(l *record.Launch) time.Duration {
 	return launchNanoseconds + time.Duration(float64(bytes)/(dramEfficiency*l.Device.Bandwidth()))
 }
 
-// Spent returns the time of the limit with the given name, or 0 if the launch has none.
+// Spent returns the time that goes on something, whether or not it gives its name to a limit.
 func (e *Estimate) Spent(name string) time.Duration {
 	if i := slices.IndexFunc(e.Limits, func(l Limit) bool { return l.Name == name }); i >= 0 {
 		return e.Limits[i].Time
 	}
-	return 0
+	return e.minor[name]
 }

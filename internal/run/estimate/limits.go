@@ -48,6 +48,16 @@ func (d *demand) names(w *record.Work) [parts]string {
 	return names
 }
 
+// shares splits the parts that go by several names.
+func (m *model) shares(d *demand, w *record.Work) map[string]float64 {
+	turn, inDRAM, inL2 := m.Device.TurnCycles()/m.sms, d.localDRAM/max(1, d.dramBytes), d.localL2/max(1, d.l2Bytes)
+	return map[string]float64{
+		Shared: w.SharedTurns * turn, L1: w.L1Turns * turn, Atomics: w.AtomicTurns * turn,
+		Bandwidth: d.cycles[dram] * (1 - inDRAM), L2: d.cycles[l2] * (1 - inL2),
+		Local: max(d.cycles[dram]*inDRAM, d.cycles[l2]*inL2, (w.LocalLoads+w.LocalStores)*turn),
+	}
+}
+
 // caches has the shares of traffic that miss.
 type caches struct {
 	l1Miss []float64    // by allocation, of loaded sectors

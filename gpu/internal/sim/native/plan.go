@@ -101,7 +101,7 @@ func (a *analysis) markUses() {
 // registers is the most values that are live at once, with the arrays that stay in
 // registers and what every kernel needs for addresses and for loads in flight.
 func (a *analysis) registers() int {
-	const reserved = 8
+	const reserved, scarce = 8, 32 // beside so many in arrays, the compiler spends none on loading ahead
 	change := make([]int, len(a.Code)+1)
 	for _, v := range a.all {
 		if v.uses == 0 || v.constant || v.last <= v.first || v.pc < 0 && len(v.operands) == 0 && !v.perLane {
@@ -116,16 +116,16 @@ func (a *analysis) registers() int {
 		change[v.first] += words
 		change[v.last] -= words
 	}
-	most, live := 0, 0
+	most, live, arrays := 0, 0, a.accumulators()
 	for pc, by := range change[:len(a.Code)] {
 		live += by
 		ahead := 0
-		if nest := a.nests[pc]; len(nest) > 0 && nest[len(nest)-1].overlaps && nest[len(nest)-1].loads > 0 {
+		if nest := a.nests[pc]; arrays < scarce && len(nest) > 0 && nest[len(nest)-1].overlaps && nest[len(nest)-1].loads > 0 {
 			ahead = loadsInFlight / 2
 		}
 		most = max(most, live+ahead)
 	}
-	return reserved + most + a.accumulators()
+	return reserved + most + arrays
 }
 
 // accumulators is the words of the arrays in registers that a loop which is not unrolled

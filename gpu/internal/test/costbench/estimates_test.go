@@ -99,6 +99,10 @@ func TestEstimatesMatchAnH100(t *testing.T) {
 	}
 }
 
+func TestEstimatesMatchAnH100OnKernelsWrittenLater(t *testing.T) {
+	checkErrors(t, estimateAll(t, unseen))
+}
+
 // A real T4 gives 9.5.
 func TestLocalMemorySlowsAFilterOnAT4(t *testing.T) {
 	took := func(name string) float64 {

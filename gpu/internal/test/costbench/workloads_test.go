@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,6 +48,8 @@ func floats(n int) array {
 func doubles(n int) array {
 	return filled(n, func(i int) float64 { return float64(noise(i)) / (1 << 32) })
 }
+
+func pixels(n int) array { return filled(n, func(i int) uint8 { return uint8(noise(i)) }) }
 
 func indexes(n, below int) array {
 	return filled(n, func(i int) int32 { return int32(noise(i) % uint32(below)) })
@@ -126,6 +129,20 @@ var seen = []workload{
 	of("matmulRegisters", tiles(128), 512, floats(256*k), floats(256*k), floats(256*k)),
 }
 
+// unseen has the kernels that were written after the model was fixed.
+var unseen = []workload{
+	of("particles", line(2*m), 2*m, floats(12*m)),
+	of("sparse", line(256*k), 256*k, indexes(2*m, 256*k), floats(2*m), floats(256*k), floats(256*k)),
+	of("sobel", plane(2*k), 2*k, pixels(4*m), pixels(4*m)),
+	of("options", line(m), m, floats(m), floats(m), floats(m)),
+	of("integrate", line(256*k), 256*k, doubles(256*k)),
+	of("search", line(256*k), 256*k, indexes(256*k, m), filled(m, func(i int) int32 { return int32(i) }), indexes(256*k, 1)),
+	of("primes", line(128*k), 128*k, indexes(128*k, 1)),
+	of("dot", line(2*m), 2*m, floats(2*m), floats(2*m), floats(1)),
+	of("scan", line(2*m), 2*m, floats(2*m), floats(2*m)),
+	of("softmax", line(2*k), 2*k, floats(m), floats(m)),
+}
+
 func (w workload) sweep(t *testing.T, d *gpu.Device) []*gpu.Run {
 	t.Helper()
 	name, _, _ := strings.Cut(w.name, "/")
@@ -161,7 +178,7 @@ func TestRecord(t *testing.T) {
 		t.Fatal(err)
 	}
 	text := fmt.Sprintf("# %s: the kernel, its registers and local bytes, and the median microseconds of each shape\n", card.Name())
-	for _, w := range seen {
+	for _, w := range slices.Concat(seen, unseen) {
 		runs := w.sweep(t, card)
 		text += fmt.Sprint(w.name, " ", runs[0].Registers, " ", runs[0].LocalBytes)
 		for _, run := range runs {

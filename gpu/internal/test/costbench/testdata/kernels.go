@@ -441,3 +441,118 @@ func matmulRegisters(t gpu.Thread, n int, a, b, out []float32) {
 		}
 	}
 }
+
+// The kernels from here on were written after the model was fixed.
+
+func particles(t gpu.Thread, n int, state []float32) {
+	if i := t.Global().X; i < n {
+		for axis := range 3 {
+			state[6*i+axis] += 0.01 * state[6*i+3+axis]
+		}
+	}
+}
+
+func sparse(t gpu.Thread, n int, columns []int32, values, x, out []float32) {
+	if row := t.Global().X; row < n {
+		var sum float32
+		for k := 8 * row; k < 8*row+4+row%5; k++ {
+			sum += values[k] * x[columns[k]]
+		}
+		out[row] = sum
+	}
+}
+
+func sobel(t gpu.Thread, n int, in, out []uint8) {
+	x, y := t.Global().X, t.Global().Y
+	if x < 1 || y < 1 || x >= n-1 || y >= n-1 {
+		return
+	}
+	at := func(dx, dy int) int32 { return int32(in[(y+dy)*n+x+dx]) }
+	across := at(1, -1) + 2*at(1, 0) + at(1, 1) - at(-1, -1) - 2*at(-1, 0) - at(-1, 1)
+	down := at(-1, 1) + 2*at(0, 1) + at(1, 1) - at(-1, -1) - 2*at(0, -1) - at(1, -1)
+	out[y*n+x] = uint8(min(255, gpu.Abs(across)+gpu.Abs(down)))
+}
+
+func options(t gpu.Thread, n int, price, years, out []float32) {
+	if i := t.Global().X; i < n {
+		s, time := 50+price[i], 0.5+years[i]
+		spread := 0.3 * gpu.Sqrt(time)
+		d := (gpu.Log(s/50) + 0.065*time) / spread
+		normal := func(d float32) float32 { return 0.5 + 0.5*gpu.Tanh(0.8*d) }
+		out[i] = s*normal(d) - 50*gpu.Exp(-0.02*time)*normal(d-spread)
+	}
+}
+
+func integrate(t gpu.Thread, n int, out []float64) {
+	if i := t.Global().X; i < n {
+		sum := 0.0
+		for k := range 32 {
+			x := float64(32*i+k) / float64(32*n)
+			sum += 4 / (1 + x*x)
+		}
+		out[i] = sum
+	}
+}
+
+func search(t gpu.Thread, n int, keys, sorted, out []int32) {
+	if i := t.Global().X; i < n {
+		key, lo, hi := keys[i], 0, len(sorted)
+		for lo < hi {
+			if middle := (lo + hi) / 2; sorted[middle] < key {
+				lo = middle + 1
+			} else {
+				hi = middle
+			}
+		}
+		out[i] = int32(lo)
+	}
+}
+
+func primes(t gpu.Thread, n int, out []int32) {
+	if i := t.Global().X; i < n {
+		v, prime := int32(i+2), int32(1)
+		for d := int32(2); d*d <= v; d++ {
+			if v%d == 0 {
+				prime = 0
+				break
+			}
+		}
+		out[i] = prime
+	}
+}
+
+func dot(t gpu.Thread, n int, a, b, out []float32) {
+	v := a[t.Global().X] * b[t.Global().X]
+	for d := 16; d > 0; d /= 2 {
+		v += gpu.ShuffleXor(t, 0xffffffff, v, d)
+	}
+	if t.Lane() == 0 {
+		gpu.AtomicAdd(&out[0], v)
+	}
+}
+
+func scan(t gpu.Thread, n int, in, out []float32) {
+	part, me := gpu.Shared[float32](t, t.BlockDim.X), t.ThreadIdx.X
+	v := in[t.Global().X]
+	for d := 1; d < t.BlockDim.X; d *= 2 {
+		part[me] = v
+		t.SyncThreads()
+		if me >= d {
+			v += part[me-d]
+		}
+		t.SyncThreads()
+	}
+	out[t.Global().X] = v
+}
+
+func softmax(t gpu.Thread, n int, in, out []float32) {
+	if column := t.Global().X; column < n {
+		var sum float32
+		for i := column; i < len(in); i += n {
+			sum += gpu.Exp(in[i])
+		}
+		for i := column; i < len(in); i += n {
+			out[i] = gpu.Exp(in[i]) / sum
+		}
+	}
+}
