@@ -255,7 +255,7 @@ func TestCompareRanksByEstimateAndSaysWhy(t *testing.T) {
 		{Grid: n / 256, Block: 256, Device: gpu.T4},
 		{Grid: 1, Block: 2048, Device: gpu.T4},
 	}, kernel(t, "mark"), out)
-	says(t, display.Compare(runs...), "Fastest by estimate: #1, mark", "#1 beats #0 because it spends less on", "#0 has too few blocks",
+	says(t, display.Compare(runs...), "Fastest by estimate: #1, mark", "#1 beats #0 because it spends less on", "#0 has too few blocks", "Its output differs",
 		"rank launch registers local bytes estimate bound by 1 #1: mark", "2 #0: <two>", "not confirmed on a card")
 	says(t, display.Compare(runs[1], runs[1]), "too close to call")
 	says(t, display.Time(runs[0]), "<two>, gridStride", "bound by too few blocks", "The grid has 2 blocks, and the 40 SMs can hold 640", "Costliest lines")

@@ -286,7 +286,7 @@ func (e *Element) owner(i int, l *record.Launch) string {
 
 const columnMeanings = "Idle threads did no work, and unwritten counts the output's elements that no thread wrote. Occupancy is the share of " +
 	"an SM's warps that can be resident, and waves how often the grid fills the device. Sectors are the 32-byte pieces of global memory " +
-	"asked for, and conflicts the extra turns in shared memory. Registers and local bytes are a thread's, and a launch with a note has no rank."
+	"asked for, and conflicts the extra turns in shared memory. Registers and local bytes are a thread's."
 
 func compareNotes(launches []*record.Launch) page.Note {
 	notes := []string{columnMeanings}

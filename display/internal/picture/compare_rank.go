@@ -30,17 +30,22 @@ func boundOf(l *record.Launch) string {
 	return "–"
 }
 
-// ranking puts the launches that drew no remark in order of time. It never mixes measured
+// ranking puts the sound launches in order of time. It never mixes measured
 // times with estimates: it goes by the card if that timed all that have either.
 func ranking(launches []*record.Launch, remarks []string) (order []int, estimated bool) {
+	// Different kernels may well differ in their output, if only in how they round.
+	varied := differ(launches, kernelOf)
+	sound := func(i int) bool {
+		return remarks[i] == "" || varied && !slices.ContainsFunc(launches[i].Findings, func(f record.Finding) bool { return f.Kind.Level() > record.Hint })
+	}
 	times, by := make([]float64, len(launches)), timeOf
 	for i, l := range launches {
-		if remarks[i] == "" && timeOf(l).value == 0 && l.Profile != nil {
+		if sound(i) && timeOf(l).value == 0 && l.Profile != nil {
 			by, estimated = estimateOf, true
 		}
 	}
 	for i, l := range launches {
-		if times[i] = by(l).value; times[i] > 0 && remarks[i] == "" {
+		if times[i] = by(l).value; times[i] > 0 && sound(i) {
 			order = append(order, i)
 		}
 	}
@@ -94,6 +99,9 @@ func fastest(launches []*record.Launch, remarks []string) page.Part {
 	ratio := func(i int) float64 { return by(launches[i]).value / by(best).value }
 	parts := page.Group{page.Heading{Text: heading, Remark: fmt.Sprintf("#%d, %s, at %s; the slowest takes %s× as long",
 		order[0], tellApart(launches, best), by(best).text, decimal(ratio(order[len(order)-1]), 1))}}
+	if remarks[order[0]] != "" {
+		parts = append(parts, page.Text("Its output differs from another's, so check that it is right."))
+	}
 	next := slices.IndexFunc(order, func(i int) bool { return ratio(i) >= tooClose })
 	switch {
 	case next < 0:

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"slices"
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/internal/run/language"
 )
@@ -113,13 +114,10 @@ func (a *analysis) loaded(l *loop, pc int, r code.Reg) bool {
 
 // writer returns the last instruction of a loop before pc that writes a register, or -1.
 func (l *loop) writer(pc int, r code.Reg) int {
-	found := -1
-	for _, at := range l.writes[r] {
-		if at < pc {
-			found = at
-		}
+	if before, _ := slices.BinarySearch(l.writes[r], pc); before > 0 {
+		return l.writes[r][before-1]
 	}
-	return found
+	return -1
 }
 
 // source follows a register at pc back through the instructions that only hand it on.

@@ -113,18 +113,19 @@ func (a *analysis) input(in code.Input, block [3]int) *value {
 
 // number gives each instruction its value, in one pass in the order of the code.
 func (a *analysis) number() {
-	var ends []int // of the branches that the pass is in
+	type branch struct{ start, end int }
+	var open []branch // those that the pass is in
 	for pc := range a.Code {
 		for n := len(a.made); n > 0 && a.made[n-1].until <= pc; n-- {
 			delete(a.numbered, a.made[n-1].key)
 			a.made = a.made[:n-1]
 		}
-		for n := len(ends); n > 0 && ends[n-1] <= pc; n-- {
-			ends = ends[:n-1]
+		for n := len(open); n > 0 && open[n-1].end <= pc; n-- {
+			open = open[:n-1]
 		}
-		in, until := &a.Code[pc], len(a.Code)
-		if len(ends) > 0 {
-			until = ends[len(ends)-1]
+		in, within := &a.Code[pc], branch{-1, len(a.Code)}
+		if len(open) > 0 {
+			within = open[len(open)-1]
 		}
 		a.nests[pc] = a.nest
 		switch in.Op {
@@ -134,24 +135,17 @@ func (a *analysis) number() {
 			a.leave(pc)
 		case code.Line, code.Round, code.Guard:
 		default:
-			if v := a.evaluate(pc, in, until); in.Dst != 0 {
-				a.assign(pc, in, v, len(ends) > 0 && a.regs[in.Dst] != nil && a.regs[in.Dst].first < a.branchStart(pc))
+			if v := a.evaluate(pc, in, within.end); in.Dst != 0 {
+				a.assign(pc, in, v, a.regs[in.Dst] != nil && a.regs[in.Dst].first < within.start)
+			}
+			if in.Op == code.Jump && within.end == pc+1 { // over an else
+				open = open[:max(0, len(open)-1)]
 			}
 			if in.Op == code.Branch || in.Op == code.Jump {
-				ends = append(ends, min(until, int(in.Target)))
+				open = append(open, branch{pc, int(in.Target)})
 			}
 		}
 	}
-}
-
-// branchStart returns the last branch before an instruction that could have skipped it.
-func (a *analysis) branchStart(pc int) int {
-	for at := pc - 1; at >= 0; at-- {
-		if in := &a.Code[at]; (in.Op == code.Branch || in.Op == code.Jump) && int(in.Target) > pc {
-			return at
-		}
-	}
-	return -1
 }
 
 // assign puts a value in a register. If only some paths do, the result is either value.
