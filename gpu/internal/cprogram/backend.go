@@ -97,9 +97,8 @@ func (s *loaded) Launch(caller launch.Caller, r cudart.Request, memory cudart.Me
 	call, start, spent := s.kernel.Call(r.SharedBytes, r.Args, memory), time.Now(), s.launched && s.checking > checkingBudget
 	s.launched = true
 	outcome := cudart.Outcome{Result: launch.Run(caller, call, r.Shape, launch.Options{
-		KeepValues: true,
-		Device:     launch.Device{Spec: s.Device, Card: s.Card}, Seed: s.Seed, Unchecked: r.Unchecked || spent, SharedOptIn: r.SharedOptIn, Reads: r.Reads,
-		Resident: true, RunIfTooLarge: true,
+		Device: launch.Device{Spec: s.Device, Card: s.Card}, Seed: s.Seed, Unchecked: r.Unchecked || spent, SharedOptIn: r.SharedOptIn, Reads: r.Reads,
+		Resident: true, RunIfTooLarge: true, KeepValues: true,
 	})}
 	switch l := outcome.Record; {
 	case l.OnCard:

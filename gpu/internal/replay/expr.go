@@ -18,7 +18,7 @@ func (t *thread) steering(e ir.Expr) value {
 }
 
 func (t *thread) steer(n *node) {
-	if n.fromInput() {
+	if t.deep && n.fromInput() {
 		t.path = join(t.path, n)
 	}
 }
@@ -108,7 +108,7 @@ func (t *thread) elements(e ir.Expr, checked bool) (place, int) {
 
 func (t *thread) load(p place) value {
 	if t.inside(p).in.space != local && p.in.use.Changes() {
-		t.mayDependOnOrder(t.racy || p.in.use.Atomics() != 0 && t.ordered || t.volatile)
+		t.mayDependOnOrder(t.doubt || t.racy || p.in.use.Atomics() != 0 && t.ordered || t.volatile)
 	}
 	return p.load()
 }

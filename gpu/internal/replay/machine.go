@@ -3,7 +3,7 @@ package replay
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"iter"
 	"slices"
 
@@ -12,16 +12,19 @@ import (
 	"warpbook/internal/cell/source"
 	"warpbook/internal/run/buffer"
 	"warpbook/internal/run/device"
+	"warpbook/internal/run/memlimit"
 	"warpbook/internal/run/record"
 )
 
 const (
-	maxSteps   = 1 << 22 // statements, times the threads that run them, for one question
 	maxThreads = 1 << 17 // of a launch that is run again whole
 	turnSteps  = 1 << 12 // after which a thread or a warp lets others run, in case it waits for them
 )
 
-var errTooLong = fmt.Errorf("that takes more than %d statements, or %d threads, to run again. Launch it on smaller data", maxSteps, maxThreads)
+// maxSteps is the statements, times the threads that run them, for one question. Each may leave some hundred bytes of graph.
+func maxSteps() int { return int(min(1<<22, memlimit.Bytes()>>10)) }
+
+var errTooLong = errors.New("the launch is too much work to run again. Launch it on smaller data")
 
 type state uint8
 
@@ -59,6 +62,9 @@ type machine struct {
 	params       map[*ir.Var]*memory
 	sharedSlices map[*ir.Shared]value
 
+	deep   bool // the whole graph is wanted, and not only the operands of a traced thread
+	doubt  bool // some thread has a value that may depend on the order
+	limit  int
 	steps  int
 	active uint32 // the lanes that are running
 	paths  *node  // those of the threads that have ended
@@ -74,7 +80,7 @@ func (l *Launch) machine(ctx context.Context) (*machine, error) {
 		return nil, err
 	}
 	m := &machine{
-		ctx: ctx, job: l.job, record: l.record, after: own.after, sites: map[ir.Stmt]*site{},
+		ctx: ctx, job: l.job, record: l.record, after: own.after, limit: maxSteps(), sites: map[ir.Stmt]*site{},
 		memories: map[int]*memory{}, constant: map[*memory]bool{}, params: map[*ir.Var]*memory{},
 	}
 	m.survey()
@@ -85,7 +91,9 @@ func (l *Launch) machine(ctx context.Context) (*machine, error) {
 // survey finds how much of the launch a thread's values can depend on.
 func (m *machine) survey() {
 	k := m.job.Kernel
-	m.racy = !m.record.Checked || slices.ContainsFunc(m.record.Findings, func(f record.Finding) bool { return f.Kind == record.Race })
+	m.racy = !m.record.Checked || slices.ContainsFunc(m.record.Findings, func(f record.Finding) bool {
+		return f.Kind == record.Race || f.Kind == record.BarrierDivergence || f.Kind == record.WarpMask // which may stand for races
+	})
 	m.ordered, m.cooperative = m.racy, len(k.Shared) > 0
 	pc := 0
 	for _, body := range k.Bodies() {
@@ -236,7 +244,7 @@ func (m *machine) runThreads(block, from, to int, traced record.Thread) (found *
 			moved, err := m.turn(warp)
 			if err = cmp.Or(err, m.ctx.Err()); err != nil {
 				return nil, err
-			} else if ran = ran || moved; m.steps > maxSteps {
+			} else if ran = ran || moved; m.steps > m.limit {
 				return found, errTooLong
 			}
 		}

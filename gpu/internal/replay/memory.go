@@ -175,7 +175,10 @@ func (p place) store(v value, t *thread) {
 	if t != nil && (p.in.space != local || p.in.arrays[0].name != "") {
 		n.fact = &fact{place: place{p.in, p.offset, p.of, nil}, bits: v.bits, thread: t, pos: t.pos, move: t.move}
 		if t.traced {
-			t.stored = append(t.stored, n)
+			t.stored = append(t.stored, &node{a: n.a, b: n.b, fact: n.fact})
+		}
+		if !t.deep {
+			n.a, n.b = nil, nil
 		}
 	}
 	origins := p.origins()

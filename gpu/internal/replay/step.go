@@ -61,7 +61,7 @@ func (l *Launch) Steps(ctx context.Context, block int) (*record.Steps, error) {
 	case errors.Is(err, errSeen):
 		steps.Caveat = "The steps end early: what a thread reads next " + otherOrder + ", or takes too long."
 	case err != nil || s.move > maxMoves:
-		steps.Caveat = fmt.Sprintf("The steps end early: there are no more than %d, of %d statements in all.", maxMoves, maxSteps)
+		steps.Caveat = fmt.Sprintf("The steps end early: there are no more than %d, of %d statements in all.", maxMoves, m.limit)
 	case whole:
 		steps.Caveat = sameResults
 	default:

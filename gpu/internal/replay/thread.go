@@ -67,7 +67,7 @@ func (t *thread) logStores() {
 
 func (t *thread) mayDependOnOrder(may bool) {
 	if may && t.unsure < 0 {
-		t.unsure, t.unsureAt = len(t.rows), cmp.Or(t.unsureAt, t.move)
+		t.doubt, t.unsure, t.unsureAt = true, len(t.rows), cmp.Or(t.unsureAt, t.move)
 	}
 }
 

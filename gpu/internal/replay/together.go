@@ -20,6 +20,7 @@ type offer struct {
 func (t *thread) wait(s state, o offer) value {
 	t.state, t.offer = s, o
 	t.pause()
+	t.mayDependOnOrder(t.doubt && (o.warp != nil || o.vote != ""))
 	return t.result
 }
 

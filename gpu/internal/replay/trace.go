@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	maxEvents   = 300
+	maxEvents   = 240
 	maxOperands = 12
 )
 
@@ -47,7 +47,7 @@ func (l *Launch) Trace(ctx context.Context, id record.Thread) (*record.Trace, er
 	case t.unsure >= 0:
 		t.rows, trace.Caveat = t.rows[:t.unsure], "The trace ends early: what the thread reads next "+otherOrder+", or takes too long."
 	case err != nil:
-		trace.Caveat = fmt.Sprintf("The trace ends early: no more than %d statements of a block are run again.", maxSteps)
+		trace.Caveat = fmt.Sprintf("The trace ends early: no more than %d statements of a block are run again.", m.limit)
 	default:
 		if trace.Caveat, err = m.disagreement(); err != nil {
 			return nil, err

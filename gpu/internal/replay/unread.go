@@ -7,6 +7,9 @@ import (
 	"warpbook/internal/run/record"
 )
 
+// unreadSteps is small, since nobody has asked for this run.
+const unreadSteps = 1 << 17
+
 // dropHarmlessUnread takes back the hint on unread shared values where the block that it names
 // loses no input, as in a reduction whose upper lanes go on adding.
 func (l *Launch) dropHarmlessUnread(ctx context.Context) {
@@ -21,6 +24,7 @@ func (l *Launch) usesEveryInput(ctx context.Context, t record.Thread) bool {
 	if err != nil {
 		return false
 	}
+	m.deep, m.limit = true, min(m.limit, unreadSteps)
 	if _, err := m.runAround(t, nobody); err != nil {
 		return false
 	}

@@ -2,7 +2,6 @@ package replay
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -28,16 +27,15 @@ func (l *Launch) Why(ctx context.Context, view *record.Array, index int) (*recor
 	if err != nil {
 		return nil, err
 	}
+	m.deep = true
 	d := &record.Derivation{Element: p.name()}
 	switch {
 	case !p.in.use.Changes():
 		after = p.in.data
-	case m.ordered || p.in.use.Atomics() != 0 || view.Memory.Owners == nil || isAggregate(p.of):
-		if _, err = m.runAll(nobody); errors.Is(err, errTooLong) && !m.ordered && p.in.use.Atomics() == 0 && m.steps == 0 && view.Claim(index).Written() {
-			_, err = m.runAround(m.job.Thread(view.Claim(index).Number()), nobody)
-		}
-	case view.Claim(index).Written():
-		_, err = m.runAround(m.job.Thread(view.Claim(index).Number()), nobody)
+	case m.ordered || p.in.use.Atomics() != 0 || view.Memory.Owners == nil:
+		_, err = m.runAll(nobody)
+	default:
+		err = m.runWriters(view.Memory, p)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be followed back: %w", d.Element, err)
@@ -47,9 +45,11 @@ func (l *Launch) Why(ctx context.Context, view *record.Array, index int) (*recor
 	case m.ordered && m.leftTheSame():
 		d.Caveat = sameResults
 	case m.racy && p.in.use.Changes():
-		return nil, fmt.Errorf("%s is %s, but the launch has a race or was not checked for one: its values %s. Fix that first", d.Element, d.Value, otherOrder)
+		return nil, fmt.Errorf("%s is %s, but the launch has a race or misuses a barrier or a mask, or was too large to check. Its values %s", d.Element, d.Value, otherOrder)
 	case again == d.Value && m.ordered:
 		d.Caveat = "Values in this launch can depend on the order of its threads. These are from an order that leaves the same in this element, but not in all others."
+	case again == d.Value && m.hasAtomics():
+		d.Caveat = "Atomics may happen in any order. What their elements hold on the way is shown for one order."
 	case again == d.Value:
 	case p.of.Kind.Float() && near(floatOf(p.of.Kind, p.bitsIn(after)), floatOf(p.of.Kind, p.bitsIn(p.in.data))):
 		d.Caveat = fmt.Sprintf("Run again, it comes to %s, and the values here are from that run. Rounding depends on the order of atomics, and on a card's math functions.", again)
@@ -60,6 +60,36 @@ func (l *Launch) Why(ctx context.Context, view *record.Array, index int) (*recor
 	}
 	m.derive(d, flatten(p.load()))
 	return d, nil
+}
+
+// runWriters runs the threads that wrote the parts of an element.
+func (m *machine) runWriters(in *record.Memory, p place) error {
+	units, done := record.Array{Memory: in, Offset: p.offset, ElemSize: in.Unit, Len: p.of.Size / in.Unit}, map[record.Thread]bool{}
+	for _, claim := range units.Claims(0, units.Len) {
+		if !claim.Written() {
+			continue
+		}
+		t := m.job.Thread(claim.Number())
+		if m.cooperative {
+			t.Thread = 0
+		}
+		if !done[t] {
+			if _, err := m.runAround(t, nobody); err != nil {
+				return err
+			}
+		}
+		done[t] = true
+	}
+	return nil
+}
+
+func (m *machine) hasAtomics() bool {
+	for _, mem := range m.memories {
+		if mem.use.Atomics() != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func near(x, y float64) bool { return math.Abs(x-y) <= 1e-3*math.Abs(x) }
