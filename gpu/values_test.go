@@ -37,6 +37,8 @@ func TestTracesOfRandomKernelsAgreeWithCompiledGo(t *testing.T) {
 				var word uint64
 				if n, _ := fmt.Sscanf(e.Result, "out[%d] = %d", &i, &word); n == 2 {
 					last[i] = word
+				} else if !e.Pos.Valid() {
+					clear(last) // what is left out may write it again
 				}
 			}
 			for i, word := range last {

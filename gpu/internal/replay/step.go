@@ -60,7 +60,7 @@ func (l *Launch) Steps(ctx context.Context, block int) (*record.Steps, error) {
 	switch {
 	case errors.Is(err, errSeen):
 		steps.Caveat = "The steps end early: what a thread reads next " + otherOrder + ", or takes too long."
-	case err != nil || s.move > maxMoves:
+	case err != nil:
 		steps.Caveat = fmt.Sprintf("The steps end early: there are no more than %d, of %d statements in all.", maxMoves, m.limit)
 	case whole:
 		steps.Caveat = sameResults
@@ -71,7 +71,7 @@ func (l *Launch) Steps(ctx context.Context, block int) (*record.Steps, error) {
 	}
 	steps.After = func(ctx context.Context, move int) (*record.State, error) {
 		s, err := own.step(ctx, block, whole, move)
-		if err != nil && !errors.Is(err, errSeen) {
+		if err != nil && !errors.Is(err, errSeen) && !errors.Is(err, errTooLong) {
 			return nil, err
 		}
 		return s.state(), nil
@@ -124,10 +124,11 @@ func (s *stepper) see(group []*thread) error {
 	if s.last > 0 && s.move == s.last {
 		return errSeen
 	}
-	if s.move++; s.move <= maxMoves {
-		s.steps.Moves, s.sources = append(s.steps.Moves, move), map[int]int{}
-		s.seeShuffle(group)
+	if s.move == maxMoves {
+		return errTooLong
 	}
+	s.move, s.steps.Moves, s.sources = s.move+1, append(s.steps.Moves, move), map[int]int{}
+	s.seeShuffle(group)
 	return nil
 }
 
@@ -141,7 +142,7 @@ func (s *stepper) seeShuffle(group []*thread) {
 
 // seeBarrier is told of a barrier that all have reached.
 func (s *stepper) seeBarrier(pos source.Pos) {
-	if s.last > 0 || s.move > maxMoves || s.cut && s.unsureAt > 0 {
+	if s.last > 0 || s.cut && s.unsureAt > 0 {
 		return
 	}
 	b, since := record.Barrier{Pos: pos, Move: s.move}, 0

@@ -37,10 +37,12 @@ func release(waiting []*thread) {
 	}
 	for _, t := range waiting {
 		t.state, t.result, t.released = ready, votes, t.offer.vote == ""
-		if t.offer.vote == ir.VoteAnd {
+		switch t.offer.vote {
+		case ir.VoteAnd:
 			t.result.bits = truth(votes.bits == uint64(len(waiting)))
-		} else if t.offer.vote == ir.VoteOr {
+		case ir.VoteOr:
 			t.result.bits = truth(votes.bits != 0)
+		default:
 		}
 	}
 }
