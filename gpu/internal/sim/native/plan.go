@@ -1,10 +1,12 @@
 package native
 
 import (
+	"maps"
 	"slices"
 
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/sim/code"
+	"warpbook/internal/cell/source"
 	"warpbook/internal/run/buffer"
 	"warpbook/internal/run/language"
 	"warpbook/internal/run/record"
@@ -14,7 +16,8 @@ import (
 type Plan struct {
 	*code.Program
 	steps []step
-	local []bool // by site: it accesses local memory
+	lines []source.Pos // in source order
+	local []bool       // by site: it accesses local memory
 
 	Registers, LocalBytes int // of a thread
 }
@@ -26,7 +29,7 @@ type rate struct {
 }
 
 type step struct {
-	pc int
+	pc, line int
 	rate
 	price
 	space space
@@ -62,7 +65,28 @@ func Compile(p *code.Program, block record.Dim, fastMath bool) *Plan {
 		plan.LocalBytes += p.Slots[slot]
 	}
 	a.schedule(plan)
+	plan.numberLines()
 	return plan
+}
+
+func (p *Plan) numberLines() {
+	lineOf := func(s *step) source.Pos {
+		if in := &p.Code[s.pc]; in.Op.Addresses() {
+			return in.Site.Pos.WholeLine()
+		}
+		return p.Origins[s.pc].Pos.WholeLine()
+	}
+	numbers := map[source.Pos]int{}
+	for i := range p.steps {
+		numbers[lineOf(&p.steps[i])] = 0
+	}
+	p.lines = slices.SortedFunc(maps.Keys(numbers), source.Pos.Compare)
+	for i, line := range p.lines {
+		numbers[line] = i
+	}
+	for i := range p.steps {
+		p.steps[i].line = numbers[lineOf(&p.steps[i])]
+	}
 }
 
 // Local reports whether a site accesses an array that lives in local memory.

@@ -2,11 +2,9 @@ package native
 
 import (
 	"cmp"
-	"slices"
 
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/watch"
-	"warpbook/internal/cell/source"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
@@ -27,8 +25,7 @@ const (
 func (p *Plan) Profile(seen *watch.Seen, shape record.Shape) *record.Profile {
 	blocks := float64(shape.Grid.Count())
 	warps := blocks * float64(device.Warps(shape.Block.Count()))
-	profile := &record.Profile{Reuse: seen.Reuse, LocalBytes: p.LocalBytes}
-	lines := map[source.Pos]int{}
+	profile := &record.Profile{Reuse: seen.Reuse, LocalBytes: p.LocalBytes, Lines: make([]record.LineWork, len(p.lines))}
 	for i := range p.steps {
 		s := &p.steps[i]
 		in, runs, rated := &p.Code[s.pc], seen.Runs[p.Blocks[s.pc]], seen.Runs[p.Blocks[s.at]]
@@ -45,30 +42,26 @@ func (p *Plan) Profile(seen *watch.Seen, shape record.Shape) *record.Profile {
 			GlobalWaits: waited * s.globalWaits, SharedWaits: waited * s.sharedWaits,
 			Cycles: max(waited*s.waits, path*s.total()*n/float64(runs.Warps)),
 		}
-		line := p.Origins[s.pc].Pos.WholeLine()
 		switch {
 		case in.Op == code.Barrier:
 			w.Barriers, w.BarrierWaits = float64(runs.Warps), path
 		case in.Op == code.Warp:
 			w.Requests, w.SharedTurns = n, n
 		case in.Op.Addresses() && s.other > 0 && s.space != constantBank:
-			line = in.Site.Pos.WholeLine()
 			if flow := p.access(s, &w, &seen.Sites[in.Site.ID], runs, n); flow.Requests > 0 {
-				flow.Line = line
+				flow.Line = p.lines[s.line]
 				profile.Flows = append(profile.Flows, flow)
 			}
 		}
 		if i == 0 {
 			w.Instructions, w.Cycles = w.Instructions+prologue*warps, w.Cycles+sharedCycles
 		}
-		at, ok := lines[line]
-		if !ok {
-			at, lines[line], profile.Lines = len(lines), len(lines), append(profile.Lines, record.LineWork{Line: line})
-		}
-		profile.Lines[at].Add(&w)
+		profile.Lines[s.line].Add(&w)
 		profile.Add(&w)
 	}
-	slices.SortFunc(profile.Lines, func(a, b record.LineWork) int { return a.Line.Compare(b.Line) })
+	for i, line := range p.lines {
+		profile.Lines[i].Line = line
+	}
 	return profile
 }
 
