@@ -144,7 +144,7 @@ func binary(op tree.Op, k tree.Kind, x, y uint64) (uint64, bool) {
 	if (op == tree.Shl || op == tree.Shr) && y >= uint64(8*k.Type().Size) {
 		return 0, false
 	}
-	c, err := fold.Apply(&ir.Binary{Op: ir.Op(op)}, []*ir.Const{{Kind: k.IR(), Bits: x}, {Kind: k.IR(), Bits: y}})
+	c, err := fold.Apply(&ir.Binary{Op: op}, []*ir.Const{{Kind: k.IR(), Bits: x}, {Kind: k.IR(), Bits: y}})
 	if err != nil {
 		return 0, false
 	}

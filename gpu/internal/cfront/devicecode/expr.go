@@ -24,7 +24,7 @@ func (l *lowering) value(e tree.Expr) ir.Expr {
 		l.indirect = true
 		return &ir.Const{Kind: ir.Raw, Bits: e.Func.Address()}
 	case *tree.Unary:
-		return folded(&ir.Unary{Op: ir.Op(e.Op), X: l.value(e.X)})
+		return folded(&ir.Unary{Op: e.Op, X: l.value(e.X)})
 	case *tree.Binary:
 		return l.binary(e)
 	case *tree.Advance:
@@ -115,13 +115,13 @@ func (l *lowering) convert(x ir.Expr, to ir.Kind) ir.Expr {
 func (l *lowering) binary(e *tree.Binary) ir.Expr {
 	if e.Op != tree.AndAnd && e.Op != tree.OrOr {
 		operands := l.values(e.X, e.Y)
-		return l.operation(ir.Op(e.Op), operands[0], operands[1], l.position(e.Pos))
+		return l.operation(e.Op, operands[0], operands[1], l.position(e.Pos))
 	}
 	x := l.value(e.X)
 	var y ir.Expr
 	stmts := l.perhaps(func() { y = l.value(e.Y) })
 	if len(stmts) == 0 {
-		return folded(&ir.Binary{Pos: l.position(e.Pos), Op: ir.Op(e.Op), X: x, Y: y})
+		return folded(&ir.Binary{Pos: l.position(e.Pos), Op: e.Op, X: x, Y: y})
 	}
 	result := l.variable(x.Type(), x)
 	var needed ir.Expr = result
@@ -191,7 +191,7 @@ func (l *lowering) assignment(e *tree.Assign, used bool) ir.Expr {
 func (l *lowering) update(e *tree.Update, used bool) ir.Expr {
 	value, place := l.valueThenPlace(e.Value, e.Place)
 	l.reading(place)
-	op, kind, in := ir.Op(e.Op), place.Type().Kind, e.In.Kind.IR()
+	op, kind, in := e.Op, place.Type().Kind, e.In.Kind.IR()
 	wraps := kind.Integer() && in.Integer() && (op == ir.Add || op == ir.Sub || op == ir.Mul || op == ir.And || op == ir.Or || op == ir.Xor)
 	if !used && kind != ir.Raw && (kind == in || wraps) && fuse(op, place, value) == nil {
 		if op == ir.Shl || op == ir.Shr {

@@ -1,5 +1,7 @@
 package tree
 
+import "warpbook/gpu/internal/ir"
+
 // Expr is an expression. A place is a [Ref], an [Index] or a [Member]; used as a value, it
 // is read, and only the part finally named. Structs and arrays are values too, and are
 // copied byte for byte.
@@ -52,36 +54,31 @@ type FuncAddr struct {
 	Func *Func
 }
 
-// Op is an operator.
-type Op string
+// Op is an operator. C has all of the IR's but AndNot.
+type Op = ir.Op
 
 // The operators. Sub, Xor and Not are the unary ones: negation, complement and logical not.
 const (
-	Add    Op = "+"
-	Sub    Op = "-"
-	Mul    Op = "*"
-	Div    Op = "/"
-	Rem    Op = "%"
-	And    Op = "&"
-	Or     Op = "|"
-	Xor    Op = "^"
-	Shl    Op = "<<"
-	Shr    Op = ">>"
-	Eq     Op = "=="
-	Ne     Op = "!="
-	Lt     Op = "<"
-	Le     Op = "<="
-	Gt     Op = ">"
-	Ge     Op = ">="
-	AndAnd Op = "&&"
-	OrOr   Op = "||"
-	Not    Op = "!"
+	Add    = ir.Add
+	Sub    = ir.Sub
+	Mul    = ir.Mul
+	Div    = ir.Div
+	Rem    = ir.Rem
+	And    = ir.And
+	Or     = ir.Or
+	Xor    = ir.Xor
+	Shl    = ir.Shl
+	Shr    = ir.Shr
+	Eq     = ir.Eq
+	Ne     = ir.Ne
+	Lt     = ir.Lt
+	Le     = ir.Le
+	Gt     = ir.Gt
+	Ge     = ir.Ge
+	AndAnd = ir.AndAnd
+	OrOr   = ir.OrOr
+	Not    = ir.Not
 )
-
-// Compares reports whether op is a comparison.
-func (op Op) Compares() bool {
-	return op == Eq || op == Ne || op == Lt || op == Le || op == Gt || op == Ge
-}
 
 // Unary applies Not to a bool, or Sub or Xor to a number of at least 32 bits.
 type Unary struct {

@@ -26,46 +26,41 @@ const (
 )
 
 var kinds = [...]struct {
-	name                   string
-	size                   int // of a scalar
-	integer, signed, float bool
+	name string
+	ir   ir.Kind // of a scalar
 }{
 	Void:     {name: "void"},
-	Bool:     {name: "bool", size: 1},
-	I8:       {name: "char", size: 1, integer: true, signed: true},
-	I16:      {name: "short", size: 2, integer: true, signed: true},
-	I32:      {name: "int", size: 4, integer: true, signed: true},
-	I64:      {name: "long", size: 8, integer: true, signed: true},
-	U8:       {name: "unsigned char", size: 1, integer: true},
-	U16:      {name: "unsigned short", size: 2, integer: true},
-	U32:      {name: "unsigned", size: 4, integer: true},
-	U64:      {name: "unsigned long", size: 8, integer: true},
-	F32:      {name: "float", size: 4, float: true},
-	F64:      {name: "double", size: 8, float: true},
-	Pointer:  {name: "void*", size: 8},
+	Bool:     {"bool", ir.Bool},
+	I8:       {"char", ir.I8},
+	I16:      {"short", ir.I16},
+	I32:      {"int", ir.I32},
+	I64:      {"long", ir.I64},
+	U8:       {"unsigned char", ir.U8},
+	U16:      {"unsigned short", ir.U16},
+	U32:      {"unsigned", ir.U32},
+	U64:      {"unsigned long", ir.U64},
+	F32:      {"float", ir.F32},
+	F64:      {"double", ir.F64},
+	Pointer:  {"void*", ir.Raw},
 	Array:    {},
 	Struct:   {},
 	Function: {},
 }
 
+// IR returns the IR's kind for a scalar, and otherwise 0.
+func (k Kind) IR() ir.Kind { return kinds[k].ir }
+
 // Scalar reports whether k is a bool, a number or a pointer.
-func (k Kind) Scalar() bool { return kinds[k].size > 0 }
+func (k Kind) Scalar() bool { return k.IR().Scalar() }
 
 // Integer reports whether k is an integer. Bool is none.
-func (k Kind) Integer() bool { return kinds[k].integer }
+func (k Kind) Integer() bool { return k.IR().Integer() }
 
 // Signed reports whether k is a signed integer.
-func (k Kind) Signed() bool { return kinds[k].signed }
+func (k Kind) Signed() bool { return k.IR().Signed() }
 
 // Float reports whether k is float or double.
-func (k Kind) Float() bool { return kinds[k].float }
-
-var irKinds = [len(kinds)]ir.Kind{
-	Bool: ir.Bool, I8: ir.I8, I16: ir.I16, I32: ir.I32, I64: ir.I64, U8: ir.U8, U16: ir.U16, U32: ir.U32, U64: ir.U64, F32: ir.F32, F64: ir.F64, Pointer: ir.Raw,
-}
-
-// IR returns the IR's kind for a scalar, and otherwise 0.
-func (k Kind) IR() ir.Kind { return irKinds[k] }
+func (k Kind) Float() bool { return k.IR().Float() }
 
 // Type returns a type of a scalar kind, or void. Pointer gives void*.
 func (k Kind) Type() *Type { return &basics[k] }
@@ -74,7 +69,8 @@ var basics [len(kinds)]Type
 
 func init() {
 	for k, kind := range kinds {
-		basics[k] = Type{Kind: Kind(k), Name: kind.name, Size: kind.size, Align: max(1, kind.size)}
+		size := kind.ir.Type().Size
+		basics[k] = Type{Kind: Kind(k), Name: kind.name, Size: size, Align: max(1, size)}
 	}
 	basics[Pointer].Elem = Void.Type()
 }
