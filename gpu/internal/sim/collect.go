@@ -19,12 +19,17 @@ func (l *launch) collect(machines []*machine) *Result {
 		lead.log.Merge(&m.log)
 	}
 	for index, param := range l.private {
+		if u := l.memory.undo[index]; u != nil {
+			u.saveAll()
+		}
 		for _, m := range machines {
 			combine(l.memory.data[index], m.spaces[l.globalSpace(index)].data, param)
 		}
 	}
-	result := &Result{Printed: lead.printed}
-	if l.options.Checked {
+	result := &Result{Printed: lead.printed, Work: l.work.Load()}
+	if trial := l.options.trial; trial != nil {
+		l.collectTrial(machines, trial)
+	} else if l.options.Checked {
 		l.collectObservers(machines, result)
 		l.findUnwritten(&lead.log, result.Sites)
 	}

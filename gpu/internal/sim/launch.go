@@ -47,7 +47,9 @@ func newLaunch(ctx context.Context, j *job.Job, o Options, p *program, m *memory
 		l.findTargets()
 	}
 	if o.Checked {
-		l.native = p.nativeFor(j)
+		if o.trial == nil {
+			l.native = p.nativeFor(j)
+		}
 		for _, r := range l.regions {
 			l.claims = append(l.claims, watch.NewClaims(r))
 		}
@@ -149,6 +151,8 @@ func (m *machine) poll() bool {
 		l.fail(ErrOverBudget)
 	} else if l.options.BlockBudget > 0 && m.work-m.workAtFinish > l.options.BlockBudget {
 		l.fail(ErrEndless)
+	} else if l.options.trial != nil && !l.options.goOn && m.log.SpoilsResults() {
+		l.fail(ErrMistaken)
 	} else if m.unproven() {
 		l.fail(errUnproven)
 	}

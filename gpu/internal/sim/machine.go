@@ -176,9 +176,11 @@ func (m *machine) observe(l *launch) {
 			s.writers = l.claims[i].WriterLog(m.order == nil)
 		}
 		if !region.Shared && l.options.Reads {
-			s.extent = new(watch.Extent)
+			s.extent = watch.NewExtent(region, l.options.trial != nil)
 		}
-		s.readers = watch.NewReaders(region, l.Grid.Count()*m.threads)
+		if l.options.trial == nil {
+			s.readers = watch.NewReaders(region, l.Grid.Count()*m.threads)
+		}
 	}
 }
 

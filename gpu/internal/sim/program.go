@@ -68,6 +68,14 @@ func programFor(k *ir.Kernel, observed bool) (*program, error) {
 	if p, ok := programs.Get(key); ok {
 		return p, nil
 	}
+	p, err := newProgram(k, observed)
+	if err == nil {
+		programs.Add(key, p)
+	}
+	return p, err
+}
+
+func newProgram(k *ir.Kernel, observed bool) (*program, error) {
 	p := &program{Program: code.Lower(k, observed)}
 	p.plans, _ = lru.New[planKey, *native.Plan](maxPlans) // it fails only for a size below 1
 	p.oneAtomic = runsOneAtomic(p.Program)
@@ -83,7 +91,6 @@ func programFor(k *ir.Kernel, observed bool) (*program, error) {
 	if p.Frame > maxFrame {
 		return nil, fmt.Errorf("%s needs %d bytes of local memory a thread, and CUDA allows %d; keep large arrays in a slice", k.Name, p.Frame, maxFrame)
 	}
-	programs.Add(key, p)
 	return p, nil
 }
 

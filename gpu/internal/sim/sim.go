@@ -39,15 +39,23 @@ type Options struct {
 	// Progress, if set, is told of finished blocks a few times a second.
 	Progress func(done, total int)
 
+	trial *Trial // that the run fills in, if it is one
+	goOn  bool   // as in TrialOptions
+
 	workers int  // for tests: how many to use, or 0 for one per core
 	narrow  bool // for tests: never run wide
 	noTapes bool // for tests: never replay a block
 }
 
-// Result is what a job did. All but the first two fields need Options.Checked.
+// Result is what a job did. All but the first three fields need Options.Checked.
 type Result struct {
 	Incidents []evidence.Incident
 	Printed   job.Printed
+	Work      int64 // as a budget counts it
+
+	// Inputs is what the allocations held before a launch with incidents, unless they are very
+	// large. Those that the kernel cannot change are the job's own memory, and the others are copies.
+	Inputs [][]byte
 
 	Idle      int
 	Owners    []*record.Owners // by allocation, as is the next
@@ -76,6 +84,15 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	return runProgram(ctx, j, o, program, func(m *memory, result *Result) {
+		if o.Checked && len(result.Incidents) > 0 {
+			result.Inputs = m.inputs()
+		}
+	})
+}
+
+// runProgram calls finish for a job that has run to its end, while its memory can still be restored.
+func runProgram(ctx context.Context, j *job.Job, o Options, program *program, finish func(*memory, *Result)) (*Result, error) {
 	next := planFor(j, program, o)
 	if err := affordable(j, o, next.narrow); err != nil {
 		return nil, err
@@ -99,8 +116,10 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 	}
 	if err != nil {
 		memory.restoreSlices()
+		return nil, err
 	}
-	return result, err
+	finish(memory, result)
+	return result, nil
 }
 
 // Resources estimates the registers and the bytes of local memory that each thread of a job would have on a card.

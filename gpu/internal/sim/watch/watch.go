@@ -110,6 +110,16 @@ func (l *Log) Merge(other *Log) {
 	}
 }
 
+// SpoilsResults reports whether any incident so far does.
+func (l *Log) SpoilsResults() bool {
+	for key := range l.incidents {
+		if key.Cause.SpoilsResults() {
+			return true
+		}
+	}
+	return false
+}
+
 // Incidents returns them all, in an order that depends on the code alone.
 func (l *Log) Incidents() []evidence.Incident {
 	if len(l.incidents) == 0 {
