@@ -92,7 +92,7 @@ func TestRangesAreTrue(t *testing.T) {
 }
 
 func TestWarpsShowEveryLaneState(t *testing.T) {
-	l := withWarps(launch(dim(1, 1, 1), dim(24, 1, 1)), &record.Warp{Lanes: 1<<24 - 1, Cut: true, Steps: []record.Step{
+	l := withWarps(launch(dim(1, 1, 1), dim(24, 1, 1)), &record.Warp{Lanes: 1<<24 - 1, Cut: true, Splits: []record.Split{{Line: line(1, "if a {"), Tested: 1<<24 - 1, First: 0x55555}}, Steps: []record.Step{
 		{Line: line(1, "if a {"), Active: 1<<24 - 1},
 		{Line: line(2, "\tx++"), Active: 0x55555, Exited: 0xc00000, Waiting: 0x300000},
 		{Line: line(3, "for {"), Kind: record.Repeated, Active: 1, Count: 90},
@@ -109,7 +109,7 @@ func TestRoundsThatRepeatExactlyAreFolded(t *testing.T) {
 		w.Steps = append(w.Steps, record.Step{Line: line(1, "for {"), Active: allLanes}, record.Step{Line: line(2, "x++"), Active: active})
 	}
 	c := Warps(withWarps(launch(dim(1, 1, 1), dim(32, 1, 1)), w), 0)
-	wantText(t, c, "the same from line 1, 3 more times", "lanes 0–7 active")
+	wantText(t, c, "the 2 rows above, 3 more times", "lanes 0–7 active")
 	if n := strings.Count(c.Text, "x++"); n != 2 {
 		t.Errorf("line 2 is shown %d times, want the first round and the one that differs", n)
 	}

@@ -71,7 +71,7 @@ func groupWarps(warps []*record.Warp) []warpGroup {
 	var groups []warpGroup
 	for number, w := range warps {
 		i := slices.IndexFunc(groups, func(g warpGroup) bool {
-			return g.Lanes == w.Lanes && g.Idle == w.Idle && g.Cut == w.Cut && slices.Equal(g.Steps, w.Steps)
+			return g.Lanes == w.Lanes && g.Idle == w.Idle && g.Cut == w.Cut && slices.Equal(g.Steps, w.Steps) && slices.Equal(g.Splits, w.Splits)
 		})
 		if i < 0 {
 			i, groups = len(groups), append(groups, warpGroup{Warp: w})
@@ -92,16 +92,11 @@ func warpFacts(l *record.Launch, warps []*record.Warp) page.Facts {
 	}
 	divergent := 0
 	for _, w := range warps {
-		if firstSplit(w) >= 0 {
+		if len(w.Splits) > 0 {
 			divergent++
 		}
 	}
 	return append(facts, countFact(divergent, "divergent warp"), countFact(len(idleIn(warps)), "idle thread"))
-}
-
-// firstSplit returns the first step that only some of the warp's lanes took, or -1.
-func firstSplit(w *record.Warp) int {
-	return slices.IndexFunc(w.Steps, func(s record.Step) bool { return s.Active != w.Lanes })
 }
 
 // story sums a timeline up in a line.
@@ -111,9 +106,12 @@ func (s *laneSheet) story(g warpGroup) string {
 	if lanes < device.WarpSize {
 		clauses = append(clauses, "is a partial warp of "+plural.Count(lanes, "lane"))
 	}
-	if split := firstSplit(g.Warp); split > 0 {
-		clauses = append(clauses, s.splitInWords(g.Warp, split))
-	} else if split < 0 && len(g.Steps) > 0 {
+	switch {
+	case len(g.Splits) > 0:
+		clauses = append(clauses, s.splitsInWords(g.Warp))
+	case slices.ContainsFunc(g.Steps, func(s record.Step) bool { return s.Active != g.Lanes }): // at a fault, or inside && or ||
+		clauses = append(clauses, "has no divergent branch")
+	case len(g.Steps) > 0:
 		clauses = append(clauses, "keeps all lanes together")
 	}
 	if skipped := s.skipped(g.Warp); skipped != "" {
@@ -128,21 +126,40 @@ func (s *laneSheet) story(g warpGroup) string {
 	return strings.Join(clauses, "; ")
 }
 
-// splitInWords says where the lanes parted, and where each side went if both had work.
-func (s *laneSheet) splitInWords(w *record.Warp, split int) string {
-	first := w.Steps[split]
-	text := fmt.Sprintf("splits at line %s: %d of %d lanes at line %s",
-		s.place(w.Steps[split-1].Line), bits.OnesCount32(first.Active), bits.OnesCount32(w.Lanes), s.place(first.Line))
-	for _, step := range w.Steps[split:] {
-		if step.Active&^first.Active == 0 {
-			continue
+// splitsInWords says where the lanes first parted and where each side went, and then names the other places.
+func (s *laneSheet) splitsInWords(w *record.Warp) string {
+	const mostPlaces = 8
+	first := w.Splits[0]
+	text := fmt.Sprintf("splits at line %s: %d of %d lanes %s", s.place(first.Line), bits.OnesCount32(first.First), bits.OnesCount32(first.Tested), s.sides(w.Steps, first))
+	var places []string
+	for _, split := range w.Splits {
+		if place := s.place(split.Line); split.Line != first.Line && !slices.Contains(places, place) {
+			places = append(places, place)
 		}
-		if step.Active&first.Active == 0 {
-			text += fmt.Sprintf(", then %d at line %s", bits.OnesCount32(step.Active), s.place(step.Line))
-		}
-		break
+	}
+	if len(places) > mostPlaces {
+		places = append(places[:mostPlaces], "…")
+	}
+	if len(places) > 0 {
+		text += "; also splits at " + plural.Noun(len(places), "line") + " " + strings.Join(places, ", ")
 	}
 	return text
+}
+
+// sides says where the lanes of a split went, as far as the steps show.
+func (s *laneSheet) sides(steps []record.Step, split record.Split) string {
+	for i := 1; i < len(steps); i++ {
+		if steps[i-1].Line != split.Line || steps[i-1].Active != split.Tested || steps[i].Active != split.First {
+			continue
+		}
+		text := "at line " + s.place(steps[i].Line)
+		other := slices.IndexFunc(steps[i:], func(step record.Step) bool { return step.Active&^split.First != 0 })
+		if other >= 0 && steps[i+other].Active == split.Tested&^split.First {
+			text += fmt.Sprintf(", then %d at line %s", bits.OnesCount32(steps[i+other].Active), s.place(steps[i+other].Line))
+		}
+		return text
+	}
+	return "go one way"
 }
 
 // skipped names the lines of work that other warps of the block ran and this one did not.
@@ -179,7 +196,7 @@ func branchTable(l *record.Launch) page.Part {
 		case len(table.Rows) == most:
 			more++
 		default:
-			table.Add("", lineName(b.Pos), clip(strings.TrimSpace(b.Pos.Text), 70), fmt.Sprint(b.Count), fmt.Sprint(b.Divergent))
+			table.Add("", lineName(b.Pos), clip(strings.TrimSpace(b.Pos.Text), maxQuoted), fmt.Sprint(b.Count), fmt.Sprint(b.Divergent))
 		}
 	}
 	if len(table.Rows) == 0 {

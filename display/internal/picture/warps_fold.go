@@ -1,8 +1,8 @@
 package picture
 
 import (
+	"html"
 	"slices"
-	"strings"
 
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
@@ -13,6 +13,7 @@ type foldedStep struct {
 	record.Step
 	round []record.Step
 	times int
+	rows  int // that the round takes, just above
 }
 
 // fold replaces the rounds of a loop that are just like the one before. Rounds in which
@@ -35,7 +36,8 @@ func fold(steps []record.Step) []foldedStep {
 			rows, steps = appendStep(rows, steps[0]), steps[1:]
 			continue
 		}
-		rows = append(append(rows, fold(steps[:period])...), foldedStep{steps[0], steps[:period], times})
+		round := fold(steps[:period])
+		rows = append(append(rows, round...), foldedStep{steps[0], steps[:period], times, len(round)})
 		steps = steps[period*(times+1):]
 	}
 	return rows
@@ -44,14 +46,13 @@ func fold(steps []record.Step) []foldedStep {
 // appendStep adds a row. The record's own fold of a loop takes in the test and the exact
 // repeats just before it, so that the loop has one count of further rounds.
 func appendStep(rows []foldedStep, step record.Step) []foldedStep {
-	isTest := func(s record.Step) bool {
-		return s.Kind == record.Ran && s.Line == step.Line && s.Active == step.Active
-	}
-	for n := len(rows); n > 0; n = len(rows) {
+	isTest := func(s record.Step) bool { return s.Tests && s.Site == step.Site && s.Active == step.Active }
+	for n := len(rows); n > 0 && step.Kind == record.Repeated; n = len(rows) {
 		last := rows[n-1]
+		ofLoop := slices.DeleteFunc(slices.Clone(last.round), func(s record.Step) bool { return s.Site != step.Site })
 		switch {
-		case last.times == 0 && isTest(last.Step) && (step.Kind == record.Repeated || opensBlock(step)):
-		case step.Kind == record.Repeated && len(last.round) > 1 && slices.ContainsFunc(last.round, isTest):
+		case last.times == 0 && isTest(last.Step):
+		case len(ofLoop) == 1 && isTest(ofLoop[0]): // each repeat is one round
 			step.Count += last.times
 		default:
 			return append(rows, foldedStep{Step: step})
@@ -61,17 +62,11 @@ func appendStep(rows []foldedStep, step record.Step) []foldedStep {
 	return append(rows, foldedStep{Step: step})
 }
 
-// opensBlock reports whether a step is a header such as a loop's, whose set-up and first
-// test are two steps that look the same.
-func opensBlock(step record.Step) bool {
-	return strings.HasSuffix(strings.TrimSpace(step.Line.Text), "{")
-}
-
 // The room for all of a block's timelines, and about what a row and a cell take of it, in bytes.
 const sheetBytes, rowBytes, cellBytes = 130_000, 480, 130
 
 func (f foldedStep) size(w *record.Warp) int {
-	size := rowBytes
+	size := rowBytes + 3*len(html.EscapeString(clip(f.Line.Text, maxQuoted))) // in the table, and twice in plain text
 	for range runs(device.WarpSize, func(lane int) laneState { return stateOf(w, f.Step, lane) }) {
 		size += cellBytes
 	}

@@ -85,7 +85,7 @@ func newLaneSheet(groups []warpGroup) *laneSheet {
 		digits = max(digits, len(s.place(line)))
 	}
 	for line, text := range s.labels {
-		s.labels[line] = fmt.Sprintf("%*s %s", digits, s.place(line), clip(text[indent:], 100))
+		s.labels[line] = fmt.Sprintf("%*s %s", digits, s.place(line), clip(text[indent:], maxQuoted))
 		s.width = max(s.width, utf8.RuneCountInString(s.labels[line]))
 	}
 	return s
@@ -99,7 +99,7 @@ func (s *laneSheet) place(line source.Pos) string {
 	return strconv.Itoa(line.Line)
 }
 
-const maxLabel = 40 // characters of source, so that all 32 lanes fit beside JupyterLab's file browser
+const maxLabel = 36 // characters before a line of source wraps, so that all 32 lanes fit
 
 // draw sets the lanes of a warp against its steps. If those need more than their
 // room, the middle ones are left out.
@@ -109,7 +109,7 @@ func (s *laneSheet) draw(g warpGroup, room int) page.Part {
 	}
 	grid := page.Grid{
 		Alt: "Lanes against source lines for " + numbered("warp", g.numbers), Corner: "line \\ lane",
-		Remark: "active", CellWidth: 13, LabelWidth: min(s.width, maxLabel) * 67 / 10,
+		Remark: "active", CellWidth: 15, LabelWidth: min(s.width, maxLabel) * 67 / 10,
 	}
 	for lane := range device.WarpSize {
 		grid.Columns = append(grid.Columns, strconv.Itoa(lane))
@@ -126,8 +126,11 @@ func (s *laneSheet) draw(g warpGroup, room int) page.Part {
 			remark("⋯ " + plural.Count(skip.len(), "row") + " left out ⋯")
 		case skip.has(i):
 		case row.times > 0:
-			remark(fmt.Sprintf("↻ the same from line %s, %s", s.place(row.Line), plural.Count(row.times, "more time")))
+			remark(fmt.Sprintf("↻ the %s above, %s", plural.Count(row.rows, "row"), plural.Count(row.times, "more time")))
 		default:
+			if row.Unfolded {
+				remark("⋯ a new split, in the last of the folded rounds or the test after it ⋯")
+			}
 			grid.Rows, text = append(grid.Rows, s.row(g.Warp, row.Step)), append(text, s.inWords(g.Warp, row.Step))
 		}
 	}
@@ -138,7 +141,7 @@ func (s *laneSheet) draw(g warpGroup, room int) page.Part {
 }
 
 func (s *laneSheet) row(w *record.Warp, step record.Step) page.GridRow {
-	row := page.GridRow{Label: clip(s.labels[step.Line], maxLabel), Remark: strconv.Itoa(bits.OnesCount32(step.Active))}
+	row := page.GridRow{Label: s.labels[step.Line], Remark: strconv.Itoa(bits.OnesCount32(step.Active))}
 	for lanes, state := range runs(device.WarpSize, func(lane int) laneState { return stateOf(w, step, lane) }) {
 		s.used[state] = true
 		mark := laneMarks[state]

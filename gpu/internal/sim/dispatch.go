@@ -171,9 +171,13 @@ func (g *group) branch(in *code.Instr, cond *value) {
 		}
 		g.changed()
 		g.park(in.Target, &g.split.Bits)
-		if g.pc++; counted {
+		if counted {
 			divergent = g.mask.WarpCount() + g.split.WarpCount() - warps
 		}
+		if divergent > 0 {
+			g.trace.Split(g.pc, in.Site, &g.mask, &g.split)
+		}
+		g.pc++
 	}
 	if counted {
 		g.m.counters.Branch(in.Site, warps, divergent)

@@ -15,19 +15,23 @@ const (
 	// Waited means that the Active lanes reached the barrier on the line.
 	Waited
 	// Repeated stands for Count more rounds of the loop on the line, each begun by the
-	// Active lanes. Only a loop's first rounds are recorded line by line.
+	// Active lanes. Only a loop's first rounds are recorded line by line. Of a later one
+	// in which the warp first splits at some condition, the rest follows this step.
 	Repeated
 )
 
 // Step is one line run by some lanes of a warp. Lanes of the warp that are in none of
 // the masks are masked off: they took another path and will go on later.
 type Step struct {
-	Kind    StepKind
-	Line    source.Pos // a whole line
-	Active  uint32
-	Exited  uint32 // finished before this step
-	Waiting uint32 // held at a barrier or a warp operation
-	Count   int
+	Kind     StepKind
+	Line     source.Pos // a whole line
+	Site     int        // tells apart the steps of one line; a loop's tests and its Repeated steps share one
+	Tests    bool       // whether a loop has another round
+	Unfolded bool       // it is the test at which a round that is only counted splits
+	Active   uint32
+	Exited   uint32 // finished before this step
+	Waiting  uint32 // held at a barrier or a warp operation
+	Count    int
 }
 
 // Warp is the timeline of one warp.
@@ -36,6 +40,14 @@ type Warp struct {
 	Idle  uint32
 	Steps []Step
 	Cut   bool // there were more steps than a record keeps
+	// Splits has the first time at each condition, in order, whatever Steps leaves out.
+	Splits []Split
+}
+
+// Split is a divergent branch.
+type Split struct {
+	Line          source.Pos
+	Tested, First uint32 // the lanes that met the condition, and those of them that went on first
 }
 
 // Timelines has the warps of the blocks of a launch.

@@ -83,6 +83,7 @@ type Site struct {
 	Fault      job.FaultKind
 	Unsigned   bool // an index has an unsigned type
 	Counted    bool // a branch is one that the user wrote
+	Loops      bool // it is a loop's, and so of the line that tests it
 	Volatile   bool
 	array      *Input   // as in register
 	Scope      ir.Scope // of a fence

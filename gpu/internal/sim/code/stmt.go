@@ -165,7 +165,9 @@ func (l *lowering) loop(s *ir.Loop) {
 	l.continues[s], l.breaks[s] = next, end
 	loop := l.beginLoop(s.Pos)
 	if s.Cond != nil {
-		l.reach(s.Pos)
+		if l.line = s.Pos.WholeLine(); l.observed && s.Pos.Valid() {
+			l.emit(Instr{Op: Line, Site: loop.Site})
+		}
 		l.jump(end, Instr{Op: Branch, A: l.scalar(s.Cond), Site: l.site(Site{Pos: s.Pos, Counted: true})})
 	}
 	if l.observed {
@@ -182,7 +184,7 @@ func (l *lowering) loop(s *ir.Loop) {
 }
 
 func (l *lowering) beginLoop(pos source.Pos) *Loop {
-	loop := &Loop{Site: l.site(Site{Pos: pos})}
+	loop := &Loop{Site: l.site(Site{Pos: pos, Loops: true})}
 	l.emit(Instr{Op: Enter, Loop: loop})
 	loop.Head = int32(len(l.Code))
 	l.joined, l.line = len(l.Code), source.Pos{}

@@ -20,7 +20,7 @@ const (
 	Released              // they go on from either
 	Exited
 	repeated // followed by a count
-	idled
+	idled    // followed by the number of splits, and those
 	cut
 )
 
@@ -39,16 +39,29 @@ type Trace struct {
 	limit  int
 	folded *code.Loop // the loop whose rounds are now only counted
 	last   int        // where the last repeated event begins
+	opened uint32     // the warps for which the rest of a folded round is recorded all the same
+	splits []uint64   // two words each: the site and the warp; the lanes that tested and those that stayed
+	split  []splitAt
+}
+
+// splitAt is the warps that have split at a site.
+type splitAt struct {
+	site  *code.Site
+	warps uint32
 }
 
 // Reset starts the trace of one of so many groups in a block.
 func (t *Trace) Reset(groups int) {
 	t.words, t.limit, t.folded = t.words[:0], max(maxTraceWords/groups, 1024), nil
+	t.opened, t.splits, t.split = 0, t.splits[:0], t.split[:0]
 }
 
 // Add records an event at an instruction. site may be nil for Released and Exited.
 func (t *Trace) Add(event Event, pc int32, site *code.Site, m *lanes.Mask) {
-	if loop := t.folded; loop != nil && event != Exited && pc >= loop.Head && pc <= loop.End {
+	if event != Exited && t.isFolded(pc) {
+		if t.opened != 0 {
+			t.putIn(t.opened, event, site, m)
+		}
 		return
 	}
 	if event == Ran || event == Waited {
@@ -57,8 +70,50 @@ func (t *Trace) Add(event Event, pc int32, site *code.Site, m *lanes.Mask) {
 	t.put(event, site, m)
 }
 
+func (t *Trace) isFolded(pc int32) bool {
+	return t.folded != nil && pc >= t.folded.Head && pc <= t.folded.End
+}
+
+// Split records that some lanes stay at a branch and others leave, for the warps that do so there for the first time.
+func (t *Trace) Split(pc int32, site *code.Site, stay, leave *lanes.Mask) {
+	at := slices.IndexFunc(t.split, func(s splitAt) bool { return s.site == site })
+	if at < 0 {
+		at, t.split = len(t.split), append(t.split, splitAt{site: site})
+	}
+	var fresh uint32
+	for w, stayed := range stay.Warps() {
+		if left := leave.Warp(w); left != 0 && t.split[at].warps>>w&1 == 0 {
+			fresh |= 1 << w
+			t.splits = append(t.splits, uint64(site.ID)<<32|uint64(w), uint64(stayed|left)<<32|uint64(stayed))
+		}
+	}
+	if t.split[at].warps |= fresh; fresh&^t.opened != 0 && t.isFolded(pc) {
+		tested := *stay
+		tested.Bits.Or(&leave.Bits)
+		tested.Measure(len(tested.Bits))
+		t.putIn(fresh&^t.opened, Ran, site, &tested)
+		t.opened |= fresh
+	}
+}
+
+// putIn records an event for the lanes of some warps.
+func (t *Trace) putIn(warps uint32, event Event, site *code.Site, m *lanes.Mask) {
+	var some lanes.Mask
+	for w, active := range m.Warps() {
+		some.SetWarp(w, active*(warps>>w&1))
+	}
+	if some.Measure(lanes.Words(m.Hi)); some.Count > 0 {
+		t.put(event, site, &some)
+	}
+}
+
 // Round records that lanes begin a round of a loop, counted from 1.
 func (t *Trace) Round(loop *code.Loop, round int, m *lanes.Mask) {
+	if t.opened != 0 {
+		for w := range m.Warps() {
+			t.opened &^= 1 << w
+		}
+	}
 	if round <= shownRounds || t.folded != nil && t.folded != loop && loop.Head >= t.folded.Head && loop.End <= t.folded.End {
 		return
 	}
@@ -81,6 +136,7 @@ func (t *Trace) End(idle *lanes.Mask) {
 	}
 	t.limit = 1 << 30
 	t.put(idled, nil, idle)
+	t.words = append(append(t.words, uint64(len(t.splits))), t.splits...)
 }
 
 func (t *Trace) put(event Event, site *code.Site, m *lanes.Mask) bool {
@@ -114,7 +170,8 @@ func unpack(warps []*record.Warp, words []uint64, sites []*code.Site, threads in
 		if word&8 != 0 {
 			words = words[copy(m.Bits[m.Lo>>6:lanes.Words(m.Hi)], words):]
 		}
-		step := record.Step{Line: sites[word>>32].Pos.WholeLine()}
+		site := sites[word>>32]
+		step := record.Step{Line: site.Pos.WholeLine(), Site: site.ID, Tests: site.Loops && event == Ran, Unfolded: site.Counted && event == Ran}
 		switch event {
 		case Exited:
 			exited.Or(&m.Bits)
@@ -130,7 +187,7 @@ func unpack(warps []*record.Warp, words []uint64, sites []*code.Site, threads in
 				warp.Cut, warp.Idle = warp.Cut || event == cut && exited.Warp(w) != warp.Lanes, m.Warp(w)
 			}
 			if event == idled {
-				return warps, words
+				return warps, unpackSplits(warps[first:], words, sites)
 			}
 		case Waited:
 			step.Kind = record.Waited
@@ -148,12 +205,23 @@ func unpack(warps []*record.Warp, words []uint64, sites []*code.Site, threads in
 	}
 }
 
-// addStep joins rounds that differ only in other warps.
+func unpackSplits(warps []*record.Warp, words []uint64, sites []*code.Site) (rest []uint64) {
+	for pair := range slices.Chunk(words[1:][:words[0]], 2) {
+		warp := warps[uint32(pair[0])]
+		warp.Splits = append(warp.Splits, record.Split{Line: sites[pair[0]>>32].Pos.WholeLine(), Tested: uint32(pair[1] >> 32), First: uint32(pair[1])})
+	}
+	return words[1+words[0]:]
+}
+
+// addStep joins rounds that differ only in other warps, and a loop's set-up with its first test.
 func addStep(warp *record.Warp, step record.Step) {
-	if n := len(warp.Steps); n > 0 && step.Kind == record.Repeated {
-		last := &warp.Steps[n-1]
-		if last.Kind == step.Kind && last.Line == step.Line && last.Active == step.Active {
+	if n := len(warp.Steps); n > 0 && warp.Steps[n-1].Kind == step.Kind && warp.Steps[n-1].Active == step.Active {
+		switch last := &warp.Steps[n-1]; {
+		case step.Kind == record.Repeated && last.Site == step.Site:
 			last.Count += step.Count
+			return
+		case step.Tests && !last.Tests && last.Line == step.Line && last.Site < step.Site:
+			*last = step
 			return
 		}
 	}
