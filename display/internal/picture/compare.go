@@ -14,7 +14,7 @@ import (
 )
 
 // MaxCompared is the most launches that Compare lists.
-const MaxCompared = 128
+const MaxCompared = 100
 
 // Element is one element of an array, under each of the compared launches.
 type Element struct {

@@ -8,6 +8,7 @@ import (
 	"warpbook/display/internal/picture/page"
 	"warpbook/internal/cell/output"
 	"warpbook/internal/plural"
+	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
 
@@ -132,10 +133,31 @@ func verdict(s record.Site) string {
 		return "no bank conflicts"
 	case s.Cost <= s.Ideal:
 		return "coalesced"
-	case s.Worst.Cost == s.Worst.Ideal+1 && laneStride(s.Worst) == s.Worst.Width:
-		return "contiguous but misaligned: " + ratio
+	case s.Worst.Cost == s.Worst.Ideal: // the waste is in smaller requests, of which none is kept
+		return ratio
 	}
-	return "uncoalesced: " + ratio
+	switch pieces, aligned := contiguous(s.Worst); {
+	case aligned > s.Worst.Ideal:
+		return "uncoalesced: " + ratio
+	case pieces > 1:
+		return "in contiguous pieces, but misaligned: " + ratio
+	}
+	return "contiguous but misaligned: " + ratio
+}
+
+// contiguous counts the unbroken pieces of memory in a request, whichever lanes take them,
+// and the sectors that they would cost if each began one.
+func contiguous(r record.Request) (pieces, sectors int) {
+	var offsets []int
+	for _, lane := range lanesOf(r.Active) {
+		offsets = append(offsets, r.Offsets[lane])
+	}
+	slices.Sort(offsets)
+	offsets = slices.Compact(offsets)
+	for piece := range runs(len(offsets), func(i int) int { return offsets[i] - i*r.Width }) {
+		pieces, sectors = pieces+1, sectors+ceilDiv(piece.len()*r.Width, device.SectorBytes)
+	}
+	return pieces, sectors
 }
 
 // drawSite shows the costliest request of one load or store.

@@ -81,7 +81,9 @@ func drawSectors(r record.Request) page.Part {
 		}
 		text = append(text, fmt.Sprintf("%s → sector %d", numbered("lane", lanes[sector]), sector))
 	}
-	c.Rects(frames, svg.Paint{Fill: svg.Hatch})
+	if bytesUsed(r) < r.Cost*device.SectorBytes {
+		c.Hatch(frames...)
+	}
 	drawLanes(c, r, func(lane int) (svg.Point, page.Color, string) {
 		sector := r.Offsets[lane] / device.SectorBytes
 		i, _ := slices.BinarySearch(sectors, sector)

@@ -61,7 +61,7 @@ func (o *ownership) notableRows(ranges digest, all int) []int {
 }
 
 func (o *ownership) rows(rows []int) page.Grid {
-	grid := page.Grid{Alt: "The thread that wrote each element of " + o.name, Corner: "index", CellWidth: 21}
+	grid := page.Grid{Alt: "The thread that wrote each element of " + o.name, Corner: "index", CellWidth: 19}
 	for column := range min(rowLength, o.array.Len) {
 		grid.Columns = append(grid.Columns, "+"+strconv.Itoa(column))
 	}

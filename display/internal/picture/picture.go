@@ -104,7 +104,7 @@ var (
 	stroke   = svg.Paint{Stroke: svg.Ink, Width: 1.4}
 	outline  = svg.Paint{Stroke: svg.Ink, Opacity: 0.55, Radius: 3}
 	hairline = svg.Paint{Stroke: svg.Ink, Opacity: 0.2}
-	hatched  = svg.Paint{Fill: svg.Hatch, Stroke: "#888", Radius: 3}
+	hatched  = svg.Paint{Hatched: true, Stroke: "#888", Radius: 3}
 	caption  = svg.Font{Size: 11, Faint: true}
 	tick     = svg.Font{Size: 10, Faint: true, Anchor: svg.Middle}
 	rowName  = svg.Font{Size: 11, Faint: true, Anchor: svg.End}

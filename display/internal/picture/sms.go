@@ -205,7 +205,7 @@ func (s schedule) drawWave(c *svg.Canvas, l *record.Launch, wave int, slot svg.B
 		rules = append(rules, []svg.Point{at(band.X, y), at(band.X+band.W, y)})
 	}
 	c.Rects(filled, svg.Paint{Fill: string(color)})
-	c.Rects(empty, svg.Paint{Fill: svg.Hatch})
+	c.Hatch(empty...)
 	c.Lines(svg.Paint{Stroke: "#fff", Width: min(1, slot.H/4), Opacity: 0.8}, rules...)
 	s.labelBlocks(c, l, wave, slot)
 	return fmt.Sprintf("%s: %s on %d of %d SMs, %s full; SM %d has %s", name, plural.Count(blocks, "block"), busy, s.sms,

@@ -50,7 +50,7 @@ func drawBlock(block record.Dim, warps []*record.Warp) page.Part {
 	}
 	if idle := idleBoxes(layout, threads, warps); len(idle) > 0 {
 		c.Rects(idle, svg.Paint{Fill: "#fff", Opacity: 0.75})
-		c.Rects(idle, svg.Paint{Fill: svg.Hatch})
+		c.Hatch(idle...)
 		c.Text(at(layout.cell.X, c.H+2), "hatched: idle threads", caption)
 		c.H += 14
 	}

@@ -1,9 +1,10 @@
 // Package page lays a picture out as HTML and as plain text, from one list of parts.
 //
-// The HTML has two layers. Tables, images and inline styles survive the sanitizer of an
+// The HTML has three layers. Tables, images and inline styles survive the sanitizer of an
 // untrusted notebook and carry all of the meaning. One style sheet adds the theme's
-// colours and the answers to a click. There is no script, and nothing is fetched. Every
-// string is escaped by the templates.
+// colours and the answers to a click. Where inline styles are stripped too, a copy of the
+// plain text shows. There is no script, and nothing is fetched. Every string is escaped by
+// the templates.
 package page
 
 import (
@@ -38,8 +39,9 @@ func Render(parts ...Part) output.Content {
 	var w bytes.Buffer
 	execute(&w, "open", template.CSS(strings.Join(strings.Fields(styleSheet), " "))) //nolint:gosec // our own file
 	Group(parts).html(&w)
-	w.WriteString("</div>")
-	return output.Content{Text: Group(parts).text(), HTML: w.String()}
+	text := Group(parts).text()
+	execute(&w, "close", text)
+	return output.Content{Text: text, HTML: w.String()}
 }
 
 func execute[T any](w *bytes.Buffer, name string, data T) {

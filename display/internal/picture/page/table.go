@@ -116,5 +116,58 @@ func (g Grid) Missing(row GridRow) int {
 	return missing
 }
 
-func (g Grid) html(w *bytes.Buffer) { execute(w, "grid", g) }
-func (Grid) text() string           { return "" }
+// room is the width in pixels of an output in JupyterLab, in a window of 1280 with the file browser open.
+const room = 800
+
+// html sets a grid that is too wide in smaller type or, failing that, as two grids.
+func (g Grid) html(w *bytes.Buffer) {
+	for _, size := range [...]int{10, 9} {
+		if g.LabelWidth > 0 || len(g.Columns) < 2 || g.width(size) <= room {
+			execute(w, "grid", struct {
+				Grid
+				FontSize int
+			}{g, size})
+			return
+		}
+	}
+	half := (len(g.Columns) + 1) / 2
+	g.columns(0, half).html(w)
+	g.columns(half, len(g.Columns)).html(w)
+}
+
+// width estimates the least that a grid without spans takes, with its remarks wrapped.
+func (g Grid) width(fontSize int) (total int) {
+	pixels := func(lines []string, size int) (widest int) {
+		for _, line := range lines {
+			widest = max(widest, (utf8.RuneCountInString(line)*size*56+99)/100)
+		}
+		return widest
+	}
+	label, remark, columns := pixels([]string{g.Corner}, fontSize), 0, make([]int, len(g.Columns))
+	for _, row := range g.Rows {
+		if len(row.Cells) > 0 {
+			label, remark = max(label, pixels([]string{row.Label}, 11)), max(remark, pixels(strings.Fields(row.Remark), 11))
+		}
+		for i, cell := range row.Cells {
+			columns[i] = max(columns[i], pixels(strings.Split(cell.Text, "\n"), fontSize)+2)
+		}
+	}
+	for _, column := range columns {
+		total += max(column, g.CellWidth) + 1
+	}
+	return total + label + remark + 24
+}
+
+func (g Grid) columns(lo, hi int) Grid {
+	rows := g.Rows
+	g.Columns, g.Rows = g.Columns[lo:hi], nil
+	for _, row := range rows {
+		if n := len(row.Cells); n == 0 || n > lo {
+			row.Cells = row.Cells[min(lo, n):min(hi, n)]
+			g.Rows = append(g.Rows, row)
+		}
+	}
+	return g
+}
+
+func (Grid) text() string { return "" }

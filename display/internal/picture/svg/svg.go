@@ -21,9 +21,6 @@ import (
 // Ink is the colour of text: dark in the still document, the theme's in the live one.
 const Ink = "currentColor"
 
-// Hatch is a fill of diagonal lines, for what is empty or unused.
-const Hatch = "url(#wb-hatch)"
-
 // Point is a place on a canvas, in pixels from the top left.
 type Point struct{ X, Y float64 }
 
@@ -46,6 +43,7 @@ type Paint struct {
 	Opacity      float64 // 1 if zero
 	Radius       float64 // of a rectangle's corners
 	Dashed       bool
+	Hatched      bool // a rectangle is, for what is empty or unused
 }
 
 // Anchor is the part of a text that lies at its position.
@@ -92,7 +90,37 @@ func (c *Canvas) put(markup string) {
 }
 
 // Rect draws a rectangle.
-func (c *Canvas) Rect(b Box, p Paint) { c.put("<rect" + b.attributes() + p.attributes() + "/>") }
+func (c *Canvas) Rect(b Box, p Paint) {
+	if p.Hatched {
+		c.Hatch(b)
+		p.Fill = "#8881" // so that all of it can be clicked
+	}
+	c.put("<rect" + b.attributes() + p.attributes() + "/>")
+}
+
+// Hatch fills boxes with diagonal lines, further apart if there would be very many. It uses
+// no <pattern>: a page finds one by its id, and draws nothing if the first with that id is hidden.
+func (c *Canvas) Hatch(boxes ...Box) {
+	const mostLines = 600
+	var joined []Box
+	length := 0.0
+	for _, b := range boxes {
+		if n := len(joined) - 1; n >= 0 && joined[n].X == b.X && joined[n].W == b.W && math.Abs(joined[n].Y+joined[n].H-b.Y) < 0.1 {
+			joined[n].H, length = joined[n].H+b.H, length+b.H
+		} else {
+			joined, length = append(joined, b), length+b.W+b.H
+		}
+	}
+	var lines [][]Point
+	for _, b := range joined {
+		gap := min(max(6, length/mostLines), max(1, b.W+b.H))
+		for along := gap / 2; along < b.W+b.H; along += gap {
+			down, across := min(along, b.H), min(along, b.W)
+			lines = append(lines, []Point{{b.X + along - down, b.Y + down}, {b.X + across, b.Y + along - across}})
+		}
+	}
+	c.Lines(Paint{Stroke: "#888", Opacity: 0.7}, lines...)
+}
 
 // Rects draws many square-cornered rectangles as one shape.
 func (c *Canvas) Rects(boxes []Box, p Paint) {
@@ -207,14 +235,7 @@ func (c *Canvas) Live(alt string) string {
 	return c.document(c.H+c.Footer, ` role="img" aria-label="`+escape(alt)+`"`, c.live.String())
 }
 
-// The pattern has a fixed grey so that every copy on a page is the same, whichever one its id finds.
-const hatchPattern = `<defs><pattern id="wb-hatch" width="6" height="6" patternUnits="userSpaceOnUse">` +
-	`<path d="M-1 1L1-1M0 6L6 0M5 7L7 5" stroke="#888" stroke-opacity=".7"/></pattern></defs>`
-
 func (c *Canvas) document(height float64, attributes, body string) string {
-	if strings.Contains(body, Hatch) {
-		body = hatchPattern + body
-	}
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]s" height="%[2]s" viewBox="0 0 %[1]s %[2]s" `+
 		`font-family="Helvetica,Arial,sans-serif" font-size="12" fill="currentColor"%s>%s</svg>`, number(c.W), number(height), attributes, body)
 }
