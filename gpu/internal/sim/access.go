@@ -227,6 +227,9 @@ func (m *machine) notify(s *space, a *watch.Access, count bool) {
 		if s.writers != nil && a.Site.Class.Changes() {
 			s.writers.Access(a, m.first)
 		}
+		if s.reach != nil {
+			s.reach.Access(a)
+		}
 		if s.readers != nil && !a.Site.Class.Changes() {
 			s.readers.Access(a, m.first)
 		}

@@ -27,8 +27,8 @@ func (l *launch) collect(machines []*machine) *Result {
 		}
 	}
 	result := &Result{Printed: lead.printed, Work: l.work.Load()}
-	if trial := l.options.trial; trial != nil {
-		l.collectTrial(machines, trial)
+	if l.options.trial != nil {
+		l.collectTrial(machines, result)
 	} else if l.options.Checked {
 		l.collectObservers(machines, result)
 		l.findUnwritten(&lead.log, result.Sites)

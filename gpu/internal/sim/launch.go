@@ -109,7 +109,7 @@ func (l *launch) drive(m *machine) {
 		m.poll()
 		return
 	}
-	blocks := int64(l.Grid.Count())
+	blocks := int64(l.blocks())
 	batch := min(max(1, blocks/int64(16*l.workers)), 512)
 	if row := int64(l.Grid.X); row <= 512 && blocks/row >= int64(4*l.workers) {
 		batch = (batch + row - 1) / row * row // a tape holds within a row, so one worker should have all of it
@@ -118,7 +118,7 @@ func (l *launch) drive(m *machine) {
 		end := l.claimed.Add(batch)
 		for i := end - batch; i < min(end, blocks); i++ {
 			block := int(i)
-			if l.ordered {
+			if l.ordered || l.onlyBlocks() != nil {
 				block = l.nthBlock(block)
 			}
 			if !m.runOrReplay(block) {
@@ -151,7 +151,7 @@ func (m *machine) poll() bool {
 		l.fail(ErrOverBudget)
 	} else if l.options.BlockBudget > 0 && m.work-m.workAtFinish > l.options.BlockBudget {
 		l.fail(ErrEndless)
-	} else if l.options.trial != nil && !l.options.goOn && m.log.SpoilsResults() {
+	} else if l.options.trial != nil && !l.options.trial.GoOn && m.log.SpoilsResults() {
 		l.fail(ErrMistaken)
 	} else if m.unproven() {
 		l.fail(errUnproven)

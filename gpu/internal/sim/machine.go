@@ -80,6 +80,7 @@ type space struct {
 	extent  *watch.Extent
 	writers *watch.WriterLog
 	readers *watch.Readers
+	reach   *watch.Reach
 }
 
 // checker is a watch.Prover, a watch.Deferred or a watch.Detector.
@@ -176,9 +177,11 @@ func (m *machine) observe(l *launch) {
 			s.writers = l.claims[i].WriterLog(m.order == nil)
 		}
 		if !region.Shared && l.options.Reads {
-			s.extent = watch.NewExtent(region, l.options.trial != nil)
+			s.extent = new(watch.Extent)
 		}
-		if l.options.trial == nil {
+		if l.options.trial != nil {
+			s.reach = watch.NewReach(region)
+		} else {
 			s.readers = watch.NewReaders(region, l.Grid.Count()*m.threads)
 		}
 	}

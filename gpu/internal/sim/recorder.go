@@ -64,7 +64,7 @@ func (r *recorder) finish() *tape {
 	for _, a := range r.accesses {
 		a.count = r.uneven[a.Site]
 		if s := a.space; s == nil && len(accesses) > 0 && accesses[len(accesses)-1].space != nil ||
-			s != nil && (a.count || s.checker != nil || s.writers != nil || s.readers != nil || s.extent != nil) {
+			s != nil && (a.count || s.checker != nil || s.writers != nil || s.readers != nil || s.extent != nil || s.reach != nil) {
 			accesses = append(accesses, a)
 		}
 	}

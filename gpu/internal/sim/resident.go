@@ -112,7 +112,7 @@ func (l *launch) capacity() (most, atFirst, later int) {
 // keeps its turn until it pauses or waits, so where none can see another they run one after the other.
 func (m *machine) interleave() {
 	l := m.launch
-	blocks, started, made, idlePasses := l.Grid.Count(), 0, 1, 0
+	blocks, started, made, idlePasses := l.blocks(), 0, 1, 0
 	most, atFirst, later := l.capacity()
 	limit := atFirst
 	free, queue := []*resident{m.resident}, []*resident(nil)
@@ -172,7 +172,9 @@ func (m *machine) takeTurn() bool {
 // order, and a look-back scan relies on that, so where threads wait only those that
 // start together are shuffled.
 func (l *launch) nthBlock(n int) int {
-	if n >= l.shuffled {
+	if only := l.onlyBlocks(); only != nil {
+		return only[n]
+	} else if n >= l.shuffled {
 		return n
 	}
 	return l.blockOrder.nth(n)

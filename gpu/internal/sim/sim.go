@@ -19,6 +19,7 @@ import (
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/sim/watch"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
@@ -39,8 +40,7 @@ type Options struct {
 	// Progress, if set, is told of finished blocks a few times a second.
 	Progress func(done, total int)
 
-	trial *Trial // that the run fills in, if it is one
-	goOn  bool   // as in TrialOptions
+	trial *TrialOptions // if it is one
 
 	workers int  // for tests: how many to use, or 0 for one per core
 	narrow  bool // for tests: never run wide
@@ -66,6 +66,8 @@ type Result struct {
 	Branches  []record.Branch
 	Profile   *record.Profile
 	Timelines *record.Timelines
+
+	coverage []watch.Coverage // of a trial
 }
 
 // ErrOverBudget is the error for a job that needs more than its budget.

@@ -4,28 +4,29 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
-	"math/bits"
 	"slices"
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/sim/watch"
 	"warpbook/internal/run/buffer"
 	"warpbook/internal/run/memlimit"
 )
 
 // Trial is what a variant of a wrong launch did.
 type Trial struct {
-	Incidents     []evidence.Incident
-	Read, Written []int  // by allocation: how many of its units
-	Digest        uint64 // of the arrays that it can change, if it was asked for
+	Incidents []evidence.Incident
+	Coverage  []watch.Coverage // of the shared arrays, and after them of the allocations
+	Digest    uint64           // of the arrays that it can change, if all blocks ran
+	Work      int64
 }
 
 // TrialOptions says how far a trial goes.
 type TrialOptions struct {
+	Blocks []int // those to run, or nil for all
 	Budget int64 // as in Options
 	// GoOn runs past mistakes. Without it the first may end the trial, with [ErrMistaken].
-	GoOn   bool
-	Digest bool
+	GoOn bool
 }
 
 // ErrMistaken is the cause for a trial that was ended by a mistake.
@@ -39,50 +40,56 @@ func Try(ctx context.Context, j *job.Job, o TrialOptions) (*Trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	trial := new(Trial)
-	result, err := runProgram(ctx, j, Options{Checked: true, Reads: true, Budget: o.Budget, trial: trial, goOn: o.GoOn}, program, func(m *memory, _ *Result) {
-		var hash maphash.Hash
-		hash.SetSeed(digestSeed)
+	var hash maphash.Hash
+	hash.SetSeed(digestSeed)
+	options := Options{Checked: true, Budget: o.Budget, trial: &o}
+	if o.Blocks != nil {
+		options.workers = 1
+	}
+	result, err := runProgram(ctx, j, options, program, func(m *memory, _ *Result) {
 		for i, u := range m.undo {
-			if u != nil && o.Digest {
+			if u != nil && o.Blocks == nil {
 				_, _ = hash.Write(m.data[i]) // it never fails
 			}
 		}
-		trial.Digest = hash.Sum64()
 		m.restore()
 	})
 	if err != nil {
 		return nil, err
 	}
-	trial.Incidents = result.Incidents
-	return trial, nil
+	return &Trial{result.Incidents, result.coverage, hash.Sum64(), result.Work}, nil
+}
+
+// blocks is how many blocks a launch runs.
+func (l *launch) blocks() int {
+	if only := l.onlyBlocks(); only != nil {
+		return len(only)
+	}
+	return l.Grid.Count()
+}
+
+func (l *launch) onlyBlocks() []int {
+	if l.options.trial == nil {
+		return nil
+	}
+	return l.options.trial.Blocks
 }
 
 // collectTrial stands in for the collecting of all that the observers saw.
-func (l *launch) collectTrial(machines []*machine, t *Trial) {
+func (l *launch) collectTrial(machines []*machine, result *Result) {
 	lead := machines[0]
 	for i, region := range l.regions {
 		first := &lead.spaces[observedSpaces+i]
 		for _, m := range machines[1:] {
-			if other := &m.spaces[observedSpaces+i]; region.Shared {
+			other := &m.spaces[observedSpaces+i]
+			if first.reach.Merge(other.reach); region.Shared {
 				first.checker.Unread().Merge(other.checker.Unread())
-			} else {
-				first.extent.Merge(other.extent)
 			}
 		}
-		if region.Shared {
+		if result.coverage = append(result.coverage, first.reach.Coverage()); region.Shared {
 			first.checker.Unread().Report(&lead.log, i, region, l.Block.Count())
-		} else {
-			t.Read, t.Written = append(t.Read, countBits(first.extent.Units)), append(t.Written, countBits(region.Written))
 		}
 	}
-}
-
-func countBits(words []uint64) (n int) {
-	for _, word := range words {
-		n += bits.OnesCount64(word)
-	}
-	return n
 }
 
 // maxInputBytes is the most that is copied for [Result.Inputs].

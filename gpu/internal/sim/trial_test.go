@@ -18,15 +18,18 @@ func TestATrialCountsWhatItTouchesAndChangesNothing(t *testing.T) {
 	const threads = 1 << 16
 	in, out, total := slices.Repeat([]int32{1}, 2*threads), slices.Repeat([]int32{5}, threads+3), []int32{7}
 	j := newJob(t, compiled(t, halfSum), shapeOf(threads/256, 1, 256, 1), in, out, total)
-	first, err := Try(t.Context(), j, TrialOptions{Digest: true})
-	if err != nil || first.Read[0] != threads || first.Written[1] != threads {
+	first, err := Try(t.Context(), j, TrialOptions{})
+	if err != nil || first.Coverage[0].Read != threads || first.Coverage[0].Sites != 2*threads || first.Coverage[1].Written != threads {
 		t.Fatalf("got %+v, %v", first, err)
 	}
 	if slices.Max(out) != 5 || total[0] != 7 {
 		t.Errorf("it left %d and %d", slices.Max(out), total[0])
 	}
+	if part, err := Try(t.Context(), j, TrialOptions{Blocks: []int{3, 200}}); err != nil || part.Coverage[1].Written != 512 {
+		t.Errorf("two blocks gave %+v, %v", part, err)
+	}
 	in[0] = 2
-	if second, err := Try(t.Context(), j, TrialOptions{Digest: true}); err != nil || second.Digest == first.Digest {
+	if second, err := Try(t.Context(), j, TrialOptions{}); err != nil || second.Digest == first.Digest {
 		t.Errorf("other results have the same digest, or %v", err)
 	}
 }

@@ -63,33 +63,12 @@ func (r *Readers) Lists() [][]int {
 }
 
 // Extent is the bytes of a region from the first that was read to the last.
-type Extent struct {
-	Lo, Hi int64
-	Units  []uint64 // a bit for each unit that was read, if that was asked for
-	shift  uint
-}
-
-// NewExtent returns an observer of a region's reads.
-func NewExtent(region *Region, byUnit bool) *Extent {
-	if byUnit {
-		return &Extent{Units: newBitmap(region.Units), shift: region.Shift}
-	}
-	return new(Extent)
-}
+type Extent struct{ Lo, Hi int64 }
 
 // Access widens the extent to take in a read.
 func (e *Extent) Access(a *Access) {
-	if e.Units != nil {
-		for lane := range a.Mask.All() {
-			at := a.Offset(lane)
-			for unit := at >> e.shift; unit<<e.shift < at+int64(a.Width); unit++ {
-				bitmap(e.Units).set(unit)
-			}
-		}
-		return
-	}
 	if p := a.Pattern; p != nil && p.Rising {
-		e.widen(a.Offset(a.Mask.Lo), a.Offset(a.Mask.Hi-1)+int64(a.Width))
+		e.Merge(&Extent{a.Offset(a.Mask.Lo), a.Offset(a.Mask.Hi-1) + int64(a.Width)})
 		return
 	}
 	lo := a.Offset(a.Mask.Lo)
@@ -97,21 +76,14 @@ func (e *Extent) Access(a *Access) {
 	for lane := range a.Mask.All() {
 		lo, hi = min(lo, a.Offset(lane)), max(hi, a.Offset(lane))
 	}
-	e.widen(lo, hi+int64(a.Width))
+	e.Merge(&Extent{lo, hi + int64(a.Width)})
 }
 
 // Merge widens the extent to take in another.
 func (e *Extent) Merge(other *Extent) {
-	for i, word := range other.Units {
-		e.Units[i] |= word
-	}
-	e.widen(other.Lo, other.Hi)
-}
-
-func (e *Extent) widen(lo, hi int64) {
 	if e.Hi == 0 {
-		e.Lo, e.Hi = lo, hi
-	} else if hi != 0 {
-		e.Lo, e.Hi = min(e.Lo, lo), max(e.Hi, hi)
+		*e = *other
+	} else if other.Hi != 0 {
+		e.Lo, e.Hi = min(e.Lo, other.Lo), max(e.Hi, other.Hi)
 	}
 }
