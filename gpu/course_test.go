@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -63,8 +62,6 @@ func TestCourseKernelsAgreeWithPlainGo(t *testing.T) {
 	})
 }
 
-var barrierLine = regexp.MustCompile(`(?m)^\t+t\.Sync(Threads|Warp)\(.*\)$`)
-
 func TestCourseKernelsNeedEveryBarrier(t *testing.T) {
 	kernels, barriers := courseKernels(), map[string]bool{}
 	onEachBackEnd(t, gpu.T4, func(t *testing.T, device *gpu.Device) {
@@ -77,7 +74,11 @@ func TestCourseKernelsNeedEveryBarrier(t *testing.T) {
 				launchCleanly(t, config, kernels[name], args...)
 			}))
 			for k := range used {
-				for line, mutant := range withoutEachBarrier(t, k) {
+				mutants, err := k.WithoutEachBarrier()
+				if err != nil {
+					t.Fatal(err)
+				}
+				for line, mutant := range mutants {
 					barriers[fmt.Sprint(len(k.Source), line)] = true
 					if !findsRace(t, config, kernels, mutant, topic.run) {
 						t.Errorf("%s has no race without its barrier on line %d", k.Name, line)
@@ -91,34 +92,12 @@ func TestCourseKernelsNeedEveryBarrier(t *testing.T) {
 		}
 		all := 0
 		for source := range sources {
-			all += len(barrierLine.FindAllString(source, -1))
+			all += len(corpus.BarrierLine.FindAllString(source, -1))
 		}
 		if len(barriers) != all || all == 0 {
 			t.Errorf("took out %d of %d barriers", len(barriers), all)
 		}
 	})
-}
-
-// withoutEachBarrier returns, by line, k with one of the barriers that it reaches left out.
-func withoutEachBarrier(t *testing.T, k corpus.Kernel) map[int]corpus.Kernel {
-	t.Helper()
-	text := func(k corpus.Kernel) string {
-		lowered, err := k.IR()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return lowered.String()
-	}
-	mutants, whole := map[int]corpus.Kernel{}, text(k)
-	if !strings.Contains(whole, "barrier") {
-		return nil
-	}
-	for _, at := range barrierLine.FindAllStringIndex(k.Source, -1) {
-		if mutant := (corpus.Kernel{Source: k.Source[:at[0]] + k.Source[at[1]:], Name: k.Name}); text(mutant) != whole {
-			mutants[1+strings.Count(k.Source[:at[0]], "\n")] = mutant
-		}
-	}
-	return mutants
 }
 
 // findsRace runs a topic, and at each launch of a kernel first tries its mutant on a copy.

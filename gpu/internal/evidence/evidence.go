@@ -68,6 +68,11 @@ func (c Cause) SpoilsResults() bool {
 	}
 }
 
+// NeedsDetector reports whether only a race detector, and no prover, can tell of this cause.
+func (c Cause) NeedsDetector() bool {
+	return c == Raced || c == RacedSameValue || c == RacedInWarp || c == ReadUndefined
+}
+
 // Party is a thread at an operation.
 type Party struct {
 	Thread   int // its number in the launch
@@ -97,6 +102,8 @@ type Incident struct {
 	Values        [3]int64
 	Fault         job.Fault
 	Count         int
+	// Examined, if it is not 0, says that only so many blocks were searched for this, and count.
+	Examined int
 }
 
 // Chain is the atomics by which a race's First seems meant to hand over to its Second: First,

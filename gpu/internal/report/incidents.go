@@ -41,10 +41,18 @@ func (w wording) finding(i *evidence.Incident) record.Finding {
 	default:
 		w.idleBlocks(&f, i)
 	}
-	if !f.Pos.Valid() {
+	if f.Summary += w.examined(i); !f.Pos.Valid() {
 		f.Pos = w.Kernel.Pos
 	}
 	return f
+}
+
+// examined returns a sentence for an incident that was searched for in only some blocks.
+func (w wording) examined(i *evidence.Incident) string {
+	if i.Examined == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" That is in a sample of %d of the %d blocks; the others were not searched for it.", i.Examined, w.Grid.Count())
 }
 
 func (w wording) undefined(f *record.Finding, i *evidence.Incident) {

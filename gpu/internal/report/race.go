@@ -112,6 +112,7 @@ func (w wording) race(m mistake) record.Finding {
 		}
 		f.Summary += "."
 	}
+	f.Summary += w.examined(cited)
 	if f.Fix = w.raceFix(m, element, array, f.Count); chainOf(m) != nil {
 		// A ticket that is tested against a limit looks like a signal too, and may be none.
 		if cure := w.cure(m); w.lockNote() == "" && (cure == useAtomic || cure == ownElement) {

@@ -45,6 +45,11 @@ func (l *launch) collect(machines []*machine) *Result {
 		}
 	}
 	result.Incidents = lead.log.Incidents()
+	for i := range result.Incidents {
+		if incident := &result.Incidents[i]; incident.Cause.NeedsDetector() {
+			incident.Examined = len(l.examined)
+		}
+	}
 	return result
 }
 
@@ -57,7 +62,7 @@ func (l *launch) collectObservers(machines []*machine, result *Result) {
 	}
 	result.Counters, result.Sites, result.Branches = watch.Totals(counters)
 	result.Profile = l.native.Profile(watch.Merge(counters), l.Shape)
-	result.Timelines = watch.MergeTimelines(timelines, l.program.Sites, l.Block.Count(), lead.groups[0].n)
+	result.Timelines = watch.MergeTimelines(timelines, l.program.Sites, l.Block.Count())
 	result.Owners, result.Readers = make([]*record.Owners, len(l.Memory)), make([][][]int, len(l.Memory))
 	for i, region := range l.regions {
 		first := &lead.spaces[observedSpaces+i]
@@ -72,7 +77,9 @@ func (l *launch) collectObservers(machines []*machine, result *Result) {
 			}
 		}
 		if region.Shared {
-			first.checker.Unread().Report(&lead.log, i, region, l.Block.Count())
+			if !l.sampled { // the tally of an array with a race would be of the sample alone
+				first.checker.Unread().Report(&lead.log, i, region, l.Block.Count())
+			}
 			continue
 		}
 		result.Owners[region.Index] = l.claims[i].Owners()

@@ -2,8 +2,10 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,6 +36,9 @@ type launch struct {
 	blockOrder, warpOrder shuffle
 	shuffled              int  // how many blocks start in blockOrder; the rest are in ascending order
 	turns                 bool // warps and blocks take turns wherever they can see each other
+
+	examined []int  // the blocks of the sample
+	racy     []bool // by shared array: whether they have a race in it
 
 	claimed, work atomic.Int64
 	stop          atomic.Pointer[error]
@@ -69,16 +74,24 @@ func (l *launch) run() (*Result, error) {
 		machines[i] = l.program.machine(l.Block, l.narrow)
 		machines[i].begin(l)
 	}
-	if l.narrow || l.interleaved || l.program.oneAtomic {
+	if l.sampled {
+		machines = append(machines, l.program.machine(l.Block, true))
+		machines[l.workers].begin(l)
+	}
+	if l.narrow || l.interleaved || l.sampled || l.program.oneAtomic {
 		l.warpOrder = newShuffle(device.Warps(l.Block.Count()), l.Seed, 2)
 	}
-	machines[0].leads = true
-	var others sync.WaitGroup
-	for _, m := range machines[1:] {
-		others.Go(func() { l.drive(m) })
+	if l.sampled {
+		l.drive(machines[l.workers])
 	}
-	l.drive(machines[0])
-	others.Wait()
+	if machines[0].leads = true; l.stop.Load() == nil {
+		var others sync.WaitGroup
+		for _, m := range machines[1:l.workers] {
+			others.Go(func() { l.drive(m) })
+		}
+		l.drive(machines[0])
+		others.Wait()
+	}
 	if !l.lastProgress.IsZero() && l.options.Progress != nil {
 		l.options.Progress(l.Grid.Count(), l.Grid.Count())
 	}
@@ -87,14 +100,21 @@ func (l *launch) run() (*Result, error) {
 			prover := machines[0].regions[observedSpaces+i].prover
 			l.detected[i] = l.detected[i] || prover != nil && prover.Failed()
 		}
+		if errors.Is(*err, errUnproven) {
+			defer l.release(machines)
+		}
 		return nil, stopped(*err, machines)
 	}
-	result := l.collect(machines)
+	defer l.release(machines)
+	return l.collect(machines), nil
+}
+
+// release keeps the machines for the next run.
+func (l *launch) release(machines []*machine) {
 	for _, m := range machines {
 		m.end()
-		l.program.pool(l.narrow).Put(m)
+		l.program.pool(m.narrow).Put(m)
 	}
-	return result, nil
 }
 
 // drive runs blocks on one machine until none are left.
@@ -106,6 +126,13 @@ func (l *launch) drive(m *machine) {
 	}()
 	if l.narrow || l.interleaved {
 		m.interleave()
+		m.poll()
+		return
+	}
+	if m.narrow {
+		if !l.examine(m) {
+			l.fail(errUnproven)
+		}
 		m.poll()
 		return
 	}
@@ -121,7 +148,7 @@ func (l *launch) drive(m *machine) {
 			if l.ordered || l.onlyBlocks() != nil {
 				block = l.nthBlock(block)
 			}
-			if !m.runOrReplay(block) {
+			if !slices.Contains(l.examined, block) && !m.runOrReplay(block) {
 				return
 			}
 		}

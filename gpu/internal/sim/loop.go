@@ -48,7 +48,9 @@ func (g *group) repeat(in *code.Instr) bool {
 func (g *group) stopPoisoned() {
 	m := g.m
 	for _, c := range m.checkers { // only a detector knows the lanes, and a prover may have yet to call for one
-		c.CatchUp()
+		if c.CatchUp(); c.Failed() {
+			m.launch.fail(errUnproven)
+		}
 	}
 	if poisoned := g.poisoned(&g.mask); poisoned.Count > 0 {
 		m.explained = true

@@ -20,6 +20,7 @@ type machine struct {
 	shape   record.Dim
 	threads int // in a block
 	width   int // the lanes of a group
+	narrow  bool
 
 	*resident             // the block that has the turn
 	residents []*resident // all that it has room for so far
@@ -106,7 +107,7 @@ func (l *launch) globalSpace(allocation int) int { return observedSpaces + len(l
 func address(space, offset int) int64 { return int64(space)<<code.RegionShift + int64(offset) }
 
 func newMachine(p *code.Program, shape record.Dim, narrow bool) *machine {
-	m := &machine{program: p, shape: shape, threads: shape.Count(), width: lanes.Max, misses: make([]int32, len(p.Code))}
+	m := &machine{program: p, shape: shape, threads: shape.Count(), width: lanes.Max, narrow: narrow, misses: make([]int32, len(p.Code))}
 	if narrow {
 		m.width = device.WarpSize
 	}
@@ -157,14 +158,14 @@ func (m *machine) markPolled(l *launch) {
 }
 
 func (m *machine) observe(l *launch) {
-	m.counters, m.timelines = watch.NewCounters(m.program, l.regions, l.Grid), watch.NewTimelines(l.Grid.Count())
-	if l.narrow || l.interleaved {
+	m.counters, m.timelines = watch.NewCounters(m.program, l.regions, l.Grid), watch.NewTimelines(l.Grid.Count(), m.width)
+	if m.narrow || l.interleaved {
 		m.order = watch.NewOrder(m.program, m.threads, slices.ContainsFunc(l.regions, (*watch.Region).NeedsChecks), &m.log)
 		m.unread = make([]watch.Unread, len(l.Shared))
 	}
 	for i, region := range l.regions {
 		s := &m.regions[observedSpaces+i]
-		switch s.detects = region.NeedsChecks() && (l.narrow || l.interleaved && l.detected[i]); {
+		switch s.detects = region.NeedsChecks() && (m.narrow || l.interleaved && l.detected[i]); {
 		case !region.NeedsChecks() || s.detects && region.Shared:
 		case s.detects:
 			s.checker = watch.NewDetector(region, m.program, m.order, nil)
@@ -220,13 +221,4 @@ func (l *launch) input(in code.Input) (int64, bool) {
 	default:
 		return 0, false
 	}
-}
-
-func (m *machine) unproven() bool {
-	for _, c := range m.checkers {
-		if c.Failed() {
-			return true
-		}
-	}
-	return false
 }

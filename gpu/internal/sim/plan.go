@@ -19,7 +19,9 @@ type plan struct {
 	// that are detected have a detector, and the others a prover.
 	interleaved bool
 	detected    []bool
-	workers     int
+	// sampled is wide but for a few blocks, which are examined first.
+	sampled bool
+	workers int
 	// private has, for each allocation that only one commuting atomic changes, a
 	// parameter in it. Each worker has its own copy, and they are combined at the end.
 	private map[int]*ir.Param

@@ -46,7 +46,7 @@ func (m *machine) newResident(n int) *resident {
 	if len(r.shared) != l.SharedBytes {
 		r.shared = buffer.Aligned(l.SharedBytes)
 	}
-	if r.spaces, r.checkers = m.regions, nil; l.narrow || l.interleaved {
+	if r.spaces, r.checkers = m.regions, nil; m.narrow || l.interleaved {
 		r.spaces = slices.Clone(m.regions)
 	}
 	if m.order != nil {

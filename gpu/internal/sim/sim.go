@@ -5,7 +5,8 @@
 // barriers. The machine can run exactly so ("narrow"), but it first tries something much
 // faster that gives the same results for a launch without races: a whole block in each
 // dispatch, and blocks on all cores ("wide"). If the checks cannot prove that launch free
-// of races, the arrays are restored and it runs again, narrow. Kernels in which order shows
+// of races, the arrays are restored and it runs again, narrow: all of it, or only a sample
+// of a large launch whose races are in shared memory. Kernels in which order shows
 // anyway, through printing or the results of several atomics, are narrow from the start.
 // Those with fences or waits run wide on one core, and take turns by blocks ("interleaved").
 //
@@ -44,6 +45,7 @@ type Options struct {
 
 	workers int  // for tests: how many to use, or 0 for one per core
 	narrow  bool // for tests: never run wide
+	whole   bool // for tests: never examine only a sample
 	noTapes bool // for tests: never replay a block
 }
 
@@ -105,6 +107,11 @@ func runProgram(ctx context.Context, j *job.Job, o Options, program *program, fi
 	}
 	defer memory.release()
 	result, err := newLaunch(ctx, j, o, program, memory, next).run()
+	if errors.Is(err, errUnproven) && maySample(j, o, next) {
+		memory.restore()
+		next.sampled = true
+		result, err = newLaunch(ctx, j, o, program, memory, next).run()
+	}
 	for errors.Is(err, errUnproven) {
 		memory.restore()
 		if err := affordable(j, o, true); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"math"
 	"reflect"
 	"regexp"
@@ -127,7 +128,7 @@ func TestEveryWayOfRunningGivesTheSameOutcome(t *testing.T) {
 		for _, options := range []Options{
 			{Checked: true, workers: 1, noTapes: true}, {Checked: true, workers: 1}, {Checked: true, workers: 3}, {workers: 2},
 		} {
-			if !options.Checked {
+			if options.whole = true; !options.Checked {
 				if want.racy() {
 					continue
 				}
@@ -243,6 +244,75 @@ func TestShuffleIsAPermutationThatIsNotAscending(t *testing.T) {
 			if slices.Sort(order); len(slices.Compact(order)) != n || order[n-1] != n-1 {
 				t.Fatalf("%d blocks with seed %d: some are missing", n, seed)
 			}
+		}
+	}
+}
+
+const reversal = `func k(t gpu.Thread, in, out []int32) {
+	tile, other, i := gpu.Shared[int32](t, 256), gpu.Shared[int32](t, 256), t.ThreadIdx.X
+	tile[i] = in[t.Global().X]
+	out[t.Global().X] = tile[255-i]
+	if t.BlockIdx.X == 7 { %s }
+	_ = other
+}`
+
+func runReversal(t *testing.T, blocks int, inBlock7 string, o Options) (*Result, []int32) {
+	in, out := make([]int32, 256*blocks), make([]int32, 256*blocks)
+	for i := range in {
+		in[i] = int32(i)
+	}
+	o.Checked = true
+	result, err := Run(t.Context(), newJob(t, compiled(t, fmt.Sprintf(reversal, inBlock7)), shapeOf(blocks, 1, 256, 1), in, out), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result, out
+}
+
+func TestLargeLaunchWithARaceInSharedMemoryIsSampled(t *testing.T) {
+	const blocks = 2000
+	got, out := runReversal(t, blocks, "", Options{})
+	want, narrow := runReversal(t, blocks, "", Options{narrow: true})
+	want.Incidents = slices.DeleteFunc(want.Incidents, func(i evidence.Incident) bool { return i.Cause == evidence.NeverRead })
+	if !reflect.DeepEqual(got.Sites, want.Sites) || !reflect.DeepEqual(got.Profile, want.Profile) || len(got.Incidents) != len(want.Incidents) {
+		t.Fatalf("the counters differ, or the incidents: %+v, want %+v", got.Incidents, want.Incidents)
+	}
+	raced := 0
+	for n, i := range got.Incidents {
+		if other := want.Incidents[n]; i.Examined != 3 || i.First != other.First || i.Second != other.Second {
+			t.Errorf("got %+v, want the threads of %+v in 3 blocks", i, other)
+		}
+		raced += i.Count * int(truth(i.Cause == evidence.Raced))
+	}
+	if raced != 3*256 {
+		t.Errorf("%d elements have a race, want those of 3 blocks", raced)
+	}
+	for i, value := range out {
+		// The other blocks have their warps in step, which gives the tile reversed.
+		block, expected := i/256, int32(i^255)
+		if block == 0 || block == blocks/2 || block == blocks-1 {
+			expected = narrow[i]
+		}
+		if value != expected {
+			t.Fatalf("out[%d] is %d, want %d", i, value, expected)
+		}
+	}
+	for _, block := range []int{0, 1} {
+		if !reflect.DeepEqual(got.Timelines.Block(block), want.Timelines.Block(block)) {
+			t.Errorf("the timeline of block %d differs", block)
+		}
+	}
+}
+
+func TestLaunchIsExaminedWholeIfItIsSmallOrHasAnotherMistake(t *testing.T) {
+	for inBlock7, blocks := range map[string]int{"": 100, "other[0] = int32(i)": 2000, "out[0] = 1": 2000, "out[t.Global().X] = other[i]": 2000} {
+		if raceDetector && inBlock7 == "out[0] = 1" {
+			continue
+		}
+		got, out := runReversal(t, blocks, inBlock7, Options{})
+		want, narrow := runReversal(t, blocks, inBlock7, Options{narrow: true})
+		if !reflect.DeepEqual(got.Incidents, want.Incidents) || !slices.Equal(out, narrow) {
+			t.Errorf("with %q: got %+v, want %+v, or the results differ", inBlock7, got.Incidents, want.Incidents)
 		}
 	}
 }

@@ -113,16 +113,31 @@ func (g *group) store(in *code.Instr, pattern *lanes.Pattern, data []byte) {
 func (g *group) storeAndCompare(in *code.Instr, data []byte) {
 	a, cell := &g.access, in.Cell
 	for lane := range g.mask.All() {
-		g.word = g.regs[in.D].in(lane, uint8(cell.Lane))
-		at, now := data[a.Offset(lane):][:cell.Width], (*[8]byte)(unsafe.Pointer(&g.word))
-		var changed uint8
-		for i, old := range at {
-			changed |= uint8(truth(old != now[i])) << i
-			at[i] = now[i]
+		at, now := unsafe.Pointer(&data[a.Offset(lane)]), uint64(g.regs[in.D].in(lane, uint8(cell.Lane)))
+		var differ uint64
+		switch cell.Width {
+		case 1:
+			differ = exchange[uint8](at, now)
+		case 2:
+			differ = exchange[uint16](at, now)
+		case 4:
+			differ = exchange[uint32](at, now)
+		default:
+			differ = exchange[uint64](at, now)
 		}
-		a.Changed[lane] = changed
-		g.m.version += uint64(changed)
+		// The top bit of each byte says whether that is not zero, and the product gathers those bits.
+		const low = 0x7f7f7f7f7f7f7f7f
+		changed := ((differ&low + low) | differ) &^ low * 0x0002040810204081 >> 56
+		a.Changed[lane] = uint8(changed)
+		g.m.version += changed
 	}
+}
+
+// exchange stores a value, and returns the bits that it changes.
+func exchange[T uint8 | uint16 | uint32 | uint64](at unsafe.Pointer, value uint64) uint64 {
+	old := *(*T)(at)
+	*(*T)(at) = T(value)
+	return uint64(old ^ T(value))
 }
 
 // loadScalar returns a scalar in memory as a register holds it.

@@ -92,28 +92,36 @@ func (*Detector) SyncWarps(uint32) {}
 // Access takes an access by a warp or a block.
 func (d *Detector) Access(a *Access) {
 	o, region, class, kind := d.order, d.region, a.Site.Class, kindOf(a.Site)
-	for lane := range a.Mask.All() {
-		unit, thread := a.Offset(lane)>>region.Shift, a.First+lane
-		if !a.Site.Overwrites && d.undefined(unit) && !d.partlyDefined(a, lane) {
-			o.Poisoned.Set(thread)
-			d.log.Add(Key{Cause: evidence.ReadUndefined, Region: a.Region, A: a.Site}, evidence.Incident{
-				First: Party(a.Block*o.blockThreads+thread, a.Site), Where: region.location(unit),
-				Count: rank(a.Part == 0 || !d.undefined(unit-1) && class != code.AtomicWrite),
-			})
+	against := make([]code.Class, 0, kinds)
+	for other := range kinds {
+		if conflicts[kind][other] && (other == kind || d.shadows[other].pages != nil) {
+			against = append(against, other)
 		}
-		if !region.Use.Changes() {
+	}
+	reads, changes, writes := !a.Site.Overwrites && (region.Shared || region.Defined != nil), region.Use.Changes(), class.Changes()
+	now, everyOne := slot(o.now)<<timeShift|slot(a.Site.ID)<<siteShift, o.fences && kind == code.AtomicWrite
+	for lane := range a.Mask.All() {
+		unit, thread := a.Offset(lane)>>(region.Shift&63), a.First+lane
+		if reads && d.undefined(unit) && !d.partlyDefined(a, lane) {
+			d.reportUndefined(a, lane, unit)
+		}
+		if !changes {
 			continue
 		}
-		for other := range kinds {
-			if d.shadows[other].pages != nil && conflicts[kind][other] {
-				d.compare(a, lane, unit, other, &d.shadows[other])
+		for _, other := range against {
+			if earlier := &d.shadows[other]; !o.settled(earlier.at(unit), thread) {
+				d.compare(a, lane, unit, other, earlier)
 			}
 		}
 		if class == code.Write {
 			d.overwrite(a, lane, unit, kind)
 		}
-		d.shadows[kind].add(o, region.Units, unit, o.stampOf(thread, a.Site), thread, o.fences && kind == code.AtomicWrite)
-		if class.Changes() {
+		if at := d.shadows[kind].slotAt(region.Units, unit); *at == 0 || !everyOne && o.settled(*at, thread) {
+			*at = now | slot(thread)
+		} else {
+			d.shadows[kind].add(o, at, o.stampOf(thread, a.Site), thread, everyOne)
+		}
+		if writes {
 			d.written.set(unit)
 		} else if !region.Shared {
 			bitmap(region.Read).set(unit)
@@ -123,6 +131,15 @@ func (d *Detector) Access(a *Access) {
 		} else if region.Shared {
 			d.pending.unset(unit)
 		}
+	}
+}
+
+func (d *Detector) reportUndefined(a *Access, lane int, unit int64) {
+	d.order.Poisoned.Set(a.First + lane)
+	key, thread := Key{Cause: evidence.ReadUndefined, Region: a.Region, A: a.Site}, a.Block*d.order.blockThreads+a.First+lane
+	count := rank(a.Part == 0 || !d.undefined(unit-1) && a.Site.Class != code.AtomicWrite)
+	if !d.log.outranked(&key, thread, thread, count) {
+		d.log.Add(key, evidence.Incident{First: Party(thread, a.Site), Where: d.region.location(unit), Count: count})
 	}
 }
 
@@ -152,7 +169,9 @@ func (d *Detector) overwrite(a *Access, lane int, unit int64, kind kind) {
 	var space [1]stamp
 	o := d.order
 	if !d.changes(a, lane) {
-		d.compare(a, lane, unit, kind, &d.stale)
+		if !o.settled(d.stale.at(unit), a.First+lane) {
+			d.compare(a, lane, unit, kind, &d.stale)
+		}
 	} else if earlier := d.shadows[kind].stamps(unit, &space); len(earlier) > 0 && (!d.region.Shared || earlier[0].time >= o.epochStart) {
 		*d.stale.slotAt(d.region.Units, unit) = slotOf(earlier[0])
 	}
@@ -216,7 +235,8 @@ func (d *Detector) compare(a *Access, lane int, unit int64, other kind, earlier 
 
 func (d *Detector) report(a *Access, lane int, unit int64, t stamp, racing uint32, stale bool) {
 	o, thread := d.order, a.First+lane
-	key := Key{Cause: evidence.Raced, Region: a.Region, A: d.sites[t.site], B: a.Site, Since: o.barrier}
+	var key Key // a literal would be built elsewhere and copied, which stalls the processor
+	key.Cause, key.Region, key.A, key.B, key.Since = evidence.Raced, a.Region, d.sites[t.site], a.Site, o.barrier
 	if o.foreign(t) {
 		key.Reach = acrossBlocks
 	} else if int(t.warp) != thread/device.WarpSize {
@@ -238,7 +258,7 @@ func (d *Detector) report(a *Access, lane int, unit int64, t stamp, racing uint3
 		count = 1
 	}
 	first, second := o.thread(t, racing), a.Block*o.blockThreads+thread
-	if d.log.outranked(key, min(first, second), max(first, second), count) {
+	if d.log.outranked(&key, min(first, second), max(first, second), count) {
 		return
 	}
 	incident := evidence.Incident{
@@ -251,8 +271,12 @@ func (d *Detector) report(a *Access, lane int, unit int64, t stamp, racing uint3
 }
 
 // outranked counts an incident, and returns true, if the log has one like it with lower threads.
-func (l *Log) outranked(key Key, lo, hi, count int) bool {
-	known := l.incidents[key]
+func (l *Log) outranked(key *Key, lo, hi, count int) bool {
+	recent := &l.recent[(key.A.ID+5*key.Reach)%len(l.recent)]
+	if recent.incident == nil || recent.Key != *key {
+		recent.Key, recent.incident = *key, l.incidents[*key]
+	}
+	known := recent.incident
 	if known == nil {
 		return false
 	}

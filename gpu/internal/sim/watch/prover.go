@@ -93,6 +93,9 @@ func (p *Prover) Unread() *Unread { return &p.unread }
 
 // Access takes an access by a whole block.
 func (p *Prover) Access(a *Access) {
+	if p.failed {
+		return
+	}
 	e := edge{a.Pattern, a.Set, a.Base, a.Scale, a.Site.Class}
 	regular := a.Pattern != nil
 	if !p.region.Shared {
@@ -167,7 +170,9 @@ func (p *Prover) replay() {
 	}
 	var space lanes.Mask
 	for _, n := range slices.Backward(path) {
-		if n.class == syncing {
+		if p.failed {
+			return
+		} else if n.class == syncing {
 			p.marks.syncWarps(uint32(n.base))
 		} else if n.pattern == nil {
 			p.failed = !p.marks.addEverywhere(n.class) || p.failed

@@ -71,6 +71,9 @@ type siteSample struct {
 	slices map[int64]int // the lanes of atomics that went to each
 }
 
+// Middle returns the block that is sampled besides the first.
+func (c *Counters) Middle() int { return c.middle }
+
 // Samples reports whether a block is one of those that [Counters.Sample] must hear of.
 func (c *Counters) Samples(block int) bool { return block == 0 || block == c.middle }
 

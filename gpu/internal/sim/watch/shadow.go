@@ -11,7 +11,8 @@ import (
 type shadow struct {
 	pages []*[shadowPage]slot
 	sets  []accessSet
-	swept int // how many sets there were after the last sweep
+	spare [][4]stamp // room for new sets
+	swept int        // how many sets there were after the last sweep
 }
 
 const shadowPage = 256
@@ -42,12 +43,22 @@ func (s slot) stamp() stamp {
 	return stamp{uint64(s >> timeShift), int32(s >> siteShift & (1<<(timeShift-siteShift) - 1)), int32(s >> 5 & 31), 1 << (s & 31)}
 }
 
+// settled is a quick test that a slot has nothing unordered with the present access by a thread. It may say no in error.
+func (o *Order) settled(s slot, thread int) bool {
+	time := uint64(s >> timeShift)
+	return s == 0 || s < inflated && (time < o.epochStart || int(s%(1<<siteShift)) == thread) && o.owners[time/timeRun] == o.block
+}
+
+func (s *shadow) at(unit int64) slot {
+	if page := uint64(unit) / shadowPage; s.pages != nil && s.pages[page] != nil {
+		return s.pages[page][uint64(unit)%shadowPage]
+	}
+	return 0
+}
+
 // stamps returns what is remembered of a unit, in space if it needs any.
 func (s *shadow) stamps(unit int64, space *[1]stamp) []stamp {
-	if s.pages == nil || s.pages[unit/shadowPage] == nil {
-		return nil
-	}
-	switch at := s.pages[unit/shadowPage][unit%shadowPage]; {
+	switch at := s.at(unit); {
 	case at == 0:
 		return nil
 	case at&inflated != 0:
@@ -62,20 +73,15 @@ func (s *shadow) slotAt(units int, unit int64) *slot {
 	if s.pages == nil {
 		s.pages = make([]*[shadowPage]slot, units/shadowPage+1)
 	}
-	page := &s.pages[unit/shadowPage]
+	page := &s.pages[uint64(unit)/shadowPage]
 	if *page == nil {
 		*page = new([shadowPage]slot)
 	}
-	return &(*page)[unit%shadowPage]
+	return &(*page)[uint64(unit)%shadowPage]
 }
 
-// add remembers an access that a thread makes now. If every one counts, none is ever dropped or merged.
-func (s *shadow) add(o *Order, units int, unit int64, t stamp, thread int, everyOne bool) {
-	at := s.slotAt(units, unit)
-	if *at == 0 {
-		*at = slotOf(t)
-		return
-	}
+// add remembers an access that a thread makes now, in a slot that has others. If every one counts, none is ever dropped or merged.
+func (s *shadow) add(o *Order, at *slot, t stamp, thread int, everyOne bool) {
 	if *at&inflated == 0 {
 		old := at.stamp()
 		if !everyOne && o.unordered(old, thread) == 0 {
@@ -88,6 +94,12 @@ func (s *shadow) add(o *Order, units int, unit int64, t stamp, thread int, every
 		*at = inflated | slot(len(s.sets))
 		s.sets = slices.Grow(s.sets, 1)[:len(s.sets)+1]
 		set := &s.sets[len(s.sets)-1]
+		if set.stamps == nil {
+			if len(s.spare) == 0 {
+				s.spare = make([][4]stamp, min(len(s.sets), 256))
+			}
+			set.stamps, s.spare = s.spare[0][:], s.spare[1:]
+		}
 		set.home, set.stamps, set.pruned = at, append(set.stamps[:0], old), 0
 	}
 	set := &s.sets[*at&^inflated]

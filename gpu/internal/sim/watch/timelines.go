@@ -18,20 +18,24 @@ const (
 
 // Timelines keeps one worker's traces, each distinct one once.
 type Timelines struct {
-	blocks   int
-	distinct map[string]*[]uint64
-	words    int
-	spans    []span
-	joined   []uint64
+	blocks     int
+	groupLanes int
+	distinct   map[string]*[]uint64
+	words      int
+	spans      []span
+	joined     []uint64
 }
 
 type span struct {
 	first, count int
+	groupLanes   int
 	trace        *[]uint64
 }
 
-// NewTimelines returns an observer for a grid of so many blocks.
-func NewTimelines(blocks int) *Timelines { return &Timelines{blocks: blocks} }
+// NewTimelines returns an observer for a grid of so many blocks, which run in groups of so many lanes.
+func NewTimelines(blocks, groupLanes int) *Timelines {
+	return &Timelines{blocks: blocks, groupLanes: groupLanes}
+}
 
 // Add takes the ended traces of a block's groups.
 func (t *Timelines) Add(block int, traces []*Trace) {
@@ -61,15 +65,15 @@ func (t *Timelines) Add(block int, traces []*Trace) {
 		trace = new(slices.Clone(words))
 		t.distinct[asString(*trace)], t.words = trace, t.words+len(words)
 	}
-	t.spans = append(t.spans, span{block, 1, trace})
+	t.spans = append(t.spans, span{block, 1, t.groupLanes, trace})
 }
 
 func asString(words []uint64) string {
 	return unsafe.String((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
 }
 
-// MergeTimelines joins the timelines of all workers, whose groups had groupLanes lanes.
-func MergeTimelines(all []*Timelines, sites []*code.Site, blockThreads, groupLanes int) *record.Timelines {
+// MergeTimelines joins the timelines of all workers.
+func MergeTimelines(all []*Timelines, sites []*code.Site, blockThreads int) *record.Timelines {
 	var spans []span
 	for _, t := range all {
 		spans = append(spans, t.spans...)
@@ -82,7 +86,7 @@ func MergeTimelines(all []*Timelines, sites []*code.Site, blockThreads, groupLan
 			continue
 		}
 		merged.Spans = append(merged.Spans, record.Span{First: s.first, Count: s.count, Warps: func() []*record.Warp {
-			return unpackBlock(*s.trace, sites, blockThreads, groupLanes)
+			return unpackBlock(*s.trace, sites, blockThreads, s.groupLanes)
 		}})
 	}
 	return merged

@@ -73,11 +73,11 @@ func (a *Access) Offset(lane int) int64 { return a.Base + a.Scale*a.Index[lane] 
 
 // Key is what makes two incidents the same one.
 type Key struct {
-	Cause       evidence.Cause
-	Region      int
-	Fault       job.FaultKind
-	Reach       int // of a race: 0 within a warp, or one of the constants below
 	A, B, Since *code.Site
+	Region      int
+	Reach       int // of a race: 0 within a warp, or one of the constants below
+	Cause       evidence.Cause
+	Fault       job.FaultKind
 }
 
 const (
@@ -88,6 +88,10 @@ const (
 // Log collects incidents. The zero value is ready.
 type Log struct {
 	incidents map[Key]*evidence.Incident
+	recent    [8]struct { // a cache of the map, since each lane of a racy access asks
+		Key
+		incident *evidence.Incident
+	}
 }
 
 // Add records an incident.

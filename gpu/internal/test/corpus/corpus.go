@@ -30,6 +30,29 @@ func (k Kernel) IR() (*ir.Kernel, error) {
 	return gofront.Unbound(program, closure)
 }
 
+// BarrierLine matches a line that is a barrier of a block or a warp.
+var BarrierLine = regexp.MustCompile(`(?m)^\t+t\.Sync(Threads|Warp)\(.*\)$`)
+
+// WithoutEachBarrier returns, by line, k with one of the barriers that it reaches left out.
+func (k Kernel) WithoutEachBarrier() (map[int]Kernel, error) {
+	whole, err := k.IR()
+	if err != nil || !strings.Contains(whole.String(), "barrier") {
+		return nil, err
+	}
+	mutants := map[int]Kernel{}
+	for _, at := range BarrierLine.FindAllStringIndex(k.Source, -1) {
+		mutant := Kernel{k.Source[:at[0]] + k.Source[at[1]:], k.Name}
+		lowered, err := mutant.IR()
+		if err != nil {
+			return nil, err
+		}
+		if lowered.String() != whole.String() {
+			mutants[1+strings.Count(k.Source[:at[0]], "\n")] = mutant
+		}
+	}
+	return mutants, nil
+}
+
 var instances = map[string][]string{
 	"TransposeTiled": {"TransposeTiled[[32]float32]", "TransposeTiled[[33]float32]"},
 	"Dot":            {"Dot[int64]", "Dot[float32]"},

@@ -39,6 +39,7 @@ var (
 	others = []workload{
 		{"transpose", 1 << 22, newTranspose}, {"privateHistogram", 1 << 22, func(n int) *instance { return newHistogram(n, 64) }},
 		{"shuffleSum", 1 << 22, newShuffleSum}, {"mandelbrot", 1 << 18, newMandelbrot}, {"gather", 1 << 22, newGather}, {"compact", 1 << 22, newCompact},
+		{"matmulRegisters", 1024 * 1024, newMatmulRegisters},
 	}
 	// Single-pass scans of as many elements, with one and with eight for each thread.
 	scans = []workload{
@@ -144,6 +145,47 @@ func multiplyTiles(a, b, c []float32, n, row, col int) {
 	}
 	for y := range 16 {
 		copy(c[(row+y)*n+col:], sums[y][:])
+	}
+}
+
+func newMatmulRegisters(elements int) *instance {
+	n := side(elements) &^ 63
+	a, b, c := noise[float32](n*n, 10), noise[float32](n*n, 7), make([]float32, n*n)
+	return against(&instance{grid: gpu.Dim(n/64, n/64), block: gpu.Dim(16, 16), args: []any{a, b, c, n}}, c, func(c []float32) {
+		for top := 0; top < n; top += 64 {
+			for left := 0; left < n; left += 64 {
+				multiplyInRegisters(a, b, c, n, top, left)
+			}
+		}
+	})
+}
+
+func multiplyInRegisters(a, b, c []float32, n, top, left int) {
+	var tileA [64][16]float32
+	var tileB [16][64]float32
+	var all [16][16][4][4]float32
+	for at := 0; at < n; at += 16 {
+		for y := range tileA {
+			copy(tileA[y][:], a[(top+y)*n+at:])
+		}
+		for y := range tileB {
+			copy(tileB[y][:], b[(at+y)*n+left:])
+		}
+		for thread := range 256 {
+			y, x := thread/16, thread%16
+			for k := range 16 {
+				row := (*[4]float32)(tileB[k][4*x:])
+				for i := range 4 {
+					sums, v := &all[y][x][i], tileA[4*y+i][k]
+					sums[0], sums[1], sums[2], sums[3] = sums[0]+v*row[0], sums[1]+v*row[1], sums[2]+v*row[2], sums[3]+v*row[3]
+				}
+			}
+		}
+	}
+	for y := range 64 {
+		for x := range 16 {
+			copy(c[(top+y)*n+left+4*x:], all[y/4][x][y%4][:])
+		}
 	}
 }
 

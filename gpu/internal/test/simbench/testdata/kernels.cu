@@ -82,3 +82,24 @@ __global__ void compact(const unsigned char *in, int *out, int *count) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (in[i] < 64) out[atomicAdd(count, 1)] = i;
 }
+
+__global__ void matmulRegisters(const float *a, const float *b, float *c, int n) {
+  __shared__ float tileA[64][16], tileB[16][64];
+  int x = threadIdx.x, y = threadIdx.y, top = 64 * blockIdx.y, left = 64 * blockIdx.x;
+  float sums[4][4] = {}, column[4], row[4];
+  for (int at = 0; at < n; at += 16) {
+    for (int i = 0; i < 4; i++) {
+      tileA[4 * y + i][x] = a[(top + 4 * y + i) * n + at + x];
+      tileB[y][16 * i + x] = b[(at + y) * n + left + 16 * i + x];
+    }
+    __syncthreads();
+    for (int k = 0; k < 16; k++) {
+      for (int i = 0; i < 4; i++) column[i] = tileA[4 * y + i][k], row[i] = tileB[k][4 * x + i];
+      for (int i = 0; i < 4; i++)
+        for (int j = 0; j < 4; j++) sums[i][j] += column[i] * row[j];
+    }
+    __syncthreads();
+  }
+  for (int i = 0; i < 4; i++)
+    for (int j = 0; j < 4; j++) c[(top + 4 * y + i) * n + left + 4 * x + j] = sums[i][j];
+}

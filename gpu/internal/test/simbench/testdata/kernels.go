@@ -183,3 +183,34 @@ func scan1(t gpu.Thread, in, out, next, states, totals, prefixes []int32) {
 func scan8(t gpu.Thread, in, out, next, states, totals, prefixes []int32) {
 	scanTile[[8]int32](t, in, out, next, states, totals, prefixes)
 }
+
+// matmulRegisters gives each thread 4 × 4 results, which a card keeps in registers.
+func matmulRegisters(t gpu.Thread, a, b, c []float32, n int) {
+	tileA, tileB := gpu.Shared[[16]float32](t, 64), gpu.Shared[[64]float32](t, 16)
+	x, y, top, left := t.ThreadIdx.X, t.ThreadIdx.Y, 64*t.BlockIdx.Y, 64*t.BlockIdx.X
+	var sums [4][4]float32
+	var column, row [4]float32
+	for at := 0; at < n; at += 16 {
+		for i := range 4 {
+			tileA[4*y+i][x] = a[(top+4*y+i)*n+at+x]
+			tileB[y][16*i+x] = b[(at+y)*n+left+16*i+x]
+		}
+		t.SyncThreads()
+		for k := range 16 {
+			for i := range 4 {
+				column[i], row[i] = tileA[4*y+i][k], tileB[k][4*x+i]
+			}
+			for i := range 4 {
+				for j := range 4 {
+					sums[i][j] += column[i] * row[j]
+				}
+			}
+		}
+		t.SyncThreads()
+	}
+	for i := range 4 {
+		for j := range 4 {
+			c[(top+4*y+i)*n+left+4*x+j] = sums[i][j]
+		}
+	}
+}
