@@ -7,30 +7,48 @@ import (
 )
 
 // Owners shows which thread wrote each element of an array: a slice or gpu.Buffer that
-// the launch had, or its name in the kernel, such as "out". It marks and counts unwritten elements and idle threads. Each of the
-// elements, up to 64, is spelled out with its index arithmetic:
+// the launch had, or its name in the kernel, such as "out". It marks and counts unwritten
+// elements and idle threads. Each of the elements, up to 64, is spelled out with the
+// kernel's own index arithmetic, in its owner's values:
 //
-//	display.Owners(run, out, 1337) // block 5, thread 57: 5 × 256 + 57 = 1337
+//	display.Owners(run, out, 1337) // block 5, thread 57: i = 5 × 256 + 57 = 1337
 //
 // A small array gets arrows from its threads, a longer one a table and a summary of
-// ranges, and the array of a 2-D launch a map of block tiles. Click an element for its
+// ranges, and a matrix or a volume a map of block tiles. Click an element for its
 // owner and, in a small launch, its readers.
 func Owners(run *gpu.Run, array any, elements ...int) Output {
-	l := recordOf("Owners", run)
+	return owners("Owners", run, array, nil, elements)
+}
+
+// OwnersAs is [Owners] for an array whose shape you give: the length of a row, the number
+// of rows and, for a volume, the number of planes.
+//
+//	display.OwnersAs(run, pixels, gpu.Dim(128, 64), 35*128+20)
+func OwnersAs(run *gpu.Run, array any, shape gpu.Dim3, elements ...int) Output {
+	return owners("OwnersAs", run, array, &shape, elements)
+}
+
+func owners(function string, run *gpu.Run, array any, given *gpu.Dim3, elements []int) Output {
+	l := recordOf(function, run)
 	if l.Refused {
 		return show(picture.Summary(l))
 	}
 	view, err := l.Find(array)
-	if err != nil {
-		fail("Owners", "%v", err)
+	failIf(function, err)
+	var shape record.Dim
+	if given != nil {
+		shape = record.Dim(*given)
+		if min(shape.X, shape.Y, shape.Z) < 1 || float64(shape.X)*float64(shape.Y)*float64(shape.Z) != float64(view.Len) {
+			fail(function, "%s has %d elements, which do not make a shape of %s; give it as gpu.Dim(width, height) or gpu.Dim(width, height, depth)", view.Name, view.Len, shape.Size())
+		}
 	}
 	if len(elements) > picture.MaxElements {
-		fail("Owners", "it can spell out %d elements, not %d; run.Owner(array, i) gives any number of them", picture.MaxElements, len(elements))
+		fail(function, "it can spell out %d elements, not %d; run.Owner(array, i) gives any number of them", picture.MaxElements, len(elements))
 	}
 	for _, i := range elements {
-		checkElement("Owners", view, i)
+		checkElement(function, view, i)
 	}
-	return show(picture.Owners(l, view, elements))
+	return show(picture.Owners(l, view, shape, elements))
 }
 
 func checkElement(function string, view *record.Array, i int) {

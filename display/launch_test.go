@@ -60,18 +60,18 @@ func TestOwnersSpellsOutAnElement(t *testing.T) {
 	says(t, display.Owners(try(t, 8, 256, "mark", out), out, 1337), "out[1337]: block 5, thread 57 (warp 1, lane 25)",
 		"5 × 256 + 57 = 1337", "48 idle threads: block 7, threads 208–255", "1792–1999 block 7, thread 0")
 	says(t, display.Owners(try(t, 7, 256, "mark", out), out, 1999), "208 unwritten", "1792–1999 208 unwritten elements", "out[1999]: unwritten")
-	says(t, display.Owners(try(t, 2, 256, "gridStride", out), out, 1337), "1 × 256 + 57 = 313", "313 + 2 × 512 = 1337")
+	says(t, display.Owners(try(t, 2, 256, "gridStride", out), out, 1337), "1 × 256 + 57 = 313", "i = i + GridDim.X × BlockDim.X = 825 + 2 × 256 = 1337 (the last of 2 times)")
 }
 
 func TestOwnersOfAMatrixAndOfAVolume(t *testing.T) {
 	out := ints(100 * 50)
 	says(t, display.Owners(try(t, gpu.Dim(7, 4), gpu.Dim(16, 16), "fill", out, 100, 50), out, 35*100+20),
-		"50 rows of 100", "block (1, 2), thread (4, 3) (warp 1, lane 20)", "1 × 16 + 4 = 20", "2 × 16 + 3 = 35", "35 × 100 + 20 = 3520",
+		"50 rows of 100", "block (1, 2), thread (4, 3) (warp 1, lane 20)", "1 × 16 + 4 = 20", "2 × 16 + 3 = 35", "out[(0 × 50 + 35) × 100 + 20] = out[3520]",
 		"2168 idle threads: those past the edge, whose global index has x ≥ 100 or y ≥ 50")
 	says(t, display.Owners(try(t, gpu.Dim(7, 1), gpu.Dim(16, 16), "fill", out, 100, 50), out), "3400 unwritten", "block 6, threads (4–15, 0–15)")
 	out = ints(8 * 8 * 8)
 	says(t, display.Owners(try(t, gpu.Dim(2, 2, 2), gpu.Dim(4, 4, 4), "fill", out, 8, 8), out, 511),
-		"block (1, 1, 1), thread (3, 3, 3) (warp 1, lane 31)", "ThreadIdx.Z = 1 × 4 + 3 = 7", "64 rows of 8")
+		"block (1, 1, 1), thread (3, 3, 3) (warp 1, lane 31)", "ThreadIdx.Z = 1 × 4 + 3 = 7", "8 planes of 8 rows of 8", "out[511] at x 7, y 7, z 7")
 }
 
 func TestOwnersMarksSharedWrites(t *testing.T) {

@@ -281,7 +281,7 @@ func (e *Element) owner(i int, l *record.Launch) string {
 	if e.Arrays[i] == nil {
 		return "not recorded"
 	}
-	return writer(l.Shape, e.Arrays[i].Claim(e.Index))
+	return writers(l.Shape, e.Arrays[i], e.Index, 4)
 }
 
 const columnMeanings = "Idle threads did no work, and unwritten counts the output's elements that no thread wrote. Occupancy is the share of " +

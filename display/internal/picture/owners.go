@@ -8,7 +8,6 @@ import (
 	"warpbook/display/internal/picture/page"
 	"warpbook/internal/cell/output"
 	"warpbook/internal/plural"
-	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
 
@@ -25,14 +24,17 @@ type ownership struct {
 	name   string
 	asked  []int // elements to spell out
 	cover  record.Coverage
-	atomic bool   // atomics updated some element
-	read   bool   // readers were recorded, and there are some
-	matrix matrix // zero if the array is drawn as a line
+	atomic bool           // atomics updated some element
+	read   bool           // readers were recorded, and there are some
+	parted bool           // different threads wrote the parts of some element
+	matrix matrix         // zero if the array is drawn as a line
+	writes []record.Write // of the elements that are spelled out, as far as they can be explained
 }
 
 // Owners draws who wrote each element of an array that has owners. The elements, which
-// must be in range, are spelled out with their index arithmetic.
-func Owners(l *record.Launch, array *record.Array, elements []int) output.Content {
+// must be in range, are spelled out with the kernel's index arithmetic. A shape has as many
+// elements as the array, or is zero if the caller does not know it.
+func Owners(l *record.Launch, array *record.Array, shape record.Dim, elements []int) output.Content {
 	o := &ownership{Launch: l, array: array, name: clip(array.Name, 24), asked: elements, cover: array.Coverage()}
 	parts := page.Group{title(l, "Who wrote each element of "+o.name+"?"), faultNote(l), o.facts()}
 	if array.Len == 0 {
@@ -43,9 +45,10 @@ func Owners(l *record.Launch, array *record.Array, elements []int) output.Conten
 	}
 	o.read = slices.ContainsFunc(array.Memory.Readers, func(readers []int) bool { return len(readers) > 0 })
 	ranges := o.ranges()
-	o.atomic, o.matrix = ranges.atomic, o.findMatrix(ranges)
+	o.atomic, o.parted, o.writes = ranges.flags&record.Atomic != 0, ranges.flags&record.Parted != 0, o.explain(ranges)
+	o.matrix = o.findMatrix(shape)
 	switch {
-	case o.matrix.width > 0 && l.Threads > 16:
+	case o.matrix.width > 0 && (l.Threads > 16 || o.matrix.from == given):
 		parts = append(parts, o.drawMatrix(ranges.lastWritten))
 	case l.Threads <= maxArrows && array.Len <= maxArrows:
 		parts = append(parts, o.arrows())
@@ -103,6 +106,31 @@ func writer(shape record.Shape, c record.Claim) string {
 	return name
 }
 
+// writers says who wrote an element or, up to a number of them, who wrote each of its parts.
+func writers(shape record.Shape, array *record.Array, i, most int) string {
+	if claim := array.Claim(i); claim&record.Parted == 0 {
+		return writer(shape, claim)
+	}
+	var names []string
+	parts := array.Parts(i)
+	for _, part := range parts[:min(len(parts), most)] {
+		names = append(names, interval{part.Offset, part.Offset + part.Size}.named("byte")+" by "+writer(shape, part.Claim))
+	}
+	if len(parts) > most {
+		names = append(names, "and "+plural.Count(len(parts)-most, "more part"))
+	}
+	return strings.Join(names, "; ")
+}
+
+// owners returns the different threads that own the parts of an element.
+func (o *ownership) owners(i int) (numbers []int) {
+	for _, part := range o.array.Parts(i) {
+		numbers = append(numbers, part.Claim.Number())
+	}
+	slices.Sort(numbers)
+	return slices.Compact(numbers)
+}
+
 // readers says who read an element, or nothing if no reader of the array is known.
 func (o *ownership) readers(i, most int) string {
 	if !o.read {
@@ -127,62 +155,6 @@ func (o *ownership) readers(i, most int) string {
 	return "read by " + strings.Join(blocks, "; ")
 }
 
-// stories spells out the elements that were asked for, or else one as an example.
-func (o *ownership) stories(ranges digest) page.Part {
-	elements, prefix := o.asked, ""
-	if len(elements) == 0 && o.cover.Written > 0 {
-		elements, prefix = []int{ranges.lastWritten}, "For example, "
-	}
-	var parts page.Group
-	for _, i := range elements {
-		claim := o.array.Claim(i)
-		parts = append(parts,
-			page.Heading{Text: prefix + o.element(i), Remark: writer(o.Shape, claim)},
-			page.Code(o.arithmetic(i, claim)), page.Text(o.readers(i, 8)))
-	}
-	return parts
-}
-
-// arithmetic works out the owner's global index, and its warp and lane.
-func (o *ownership) arithmetic(i int, c record.Claim) []string {
-	if !c.Written() {
-		return nil
-	}
-	t := o.Thread(c.Number())
-	block, thread, global := o.Grid.Index(t.Block), o.Block.Index(t.Thread), globalIndex(o.Shape, c)
-	axis := func(number, block, size, thread, global int) string {
-		return fmt.Sprintf("%s = %d × %d + %d = %d", o.Language.Words().IndexAlong[number], block, size, thread, global)
-	}
-	lines := []string{axis(0, block.X, o.Block.X, thread.X, global.X)}
-	if !isLine(o.Shape) {
-		lines = append(lines, axis(1, block.Y, o.Block.Y, thread.Y, global.Y))
-	}
-	if o.Grid.Z*o.Block.Z > 1 {
-		lines = append(lines, axis(2, block.Z, o.Block.Z, thread.Z, global.Z))
-	}
-	switch width := o.matrix.width; {
-	case width > 0:
-		lines = append(lines, fmt.Sprintf("row × width + column = %d × %d + %d = %d", i/width, width, i%width, i))
-	case !isLine(o.Shape) || global.X == i:
-	case i > global.X && (i-global.X)%o.Threads == 0:
-		lines = append(lines, fmt.Sprintf("global index + rounds × threads = %d + %d × %d = %d", global.X, i/o.Threads, o.Threads, i))
-	default:
-		lines = append(lines, fmt.Sprintf("that is the thread's global index; the kernel sent it to element %d", i))
-	}
-	return append(lines, fmt.Sprintf("thread %s = warp %d × %d + lane %d", flatten(o.Block, thread), t.Warp(), device.WarpSize, t.Lane()))
-}
-
-// flatten writes how a thread gets its number in its block.
-func flatten(block, thread record.Dim) string {
-	switch number := block.Number(thread); {
-	case block.Z > 1:
-		return fmt.Sprintf("%s is number (%d × %d + %d) × %d + %d = %d", block.Name(thread), thread.Z, block.Y, thread.Y, block.X, thread.X, number)
-	case block.Y > 1:
-		return fmt.Sprintf("%s is number %d × %d + %d = %d", block.Name(thread), thread.Y, block.X, thread.X, number)
-	}
-	return block.Name(thread)
-}
-
 // listing is the whole array in words: by element if it is short, and else by range.
 func (o *ownership) listing(ranges digest) page.Part {
 	if o.array.Len > maxListed {
@@ -192,8 +164,8 @@ func (o *ownership) listing(ranges digest) page.Part {
 	if o.read {
 		table.Columns = append(table.Columns, page.Column{Name: "readers"})
 	}
-	for i, claim := range o.array.Claims(0, o.array.Len) {
-		table.Add("", []string{o.element(i), writer(o.Shape, claim), o.readers(i, 4)}[:len(table.Columns)]...)
+	for i := range o.array.Len {
+		table.Add("", []string{o.element(i), writers(o.Shape, o.array, i, 4), o.readers(i, 4)}[:len(table.Columns)]...)
 	}
 	return page.Details{Summary: "Every element", Parts: page.Group{table}}
 }

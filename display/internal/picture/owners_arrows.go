@@ -57,10 +57,10 @@ func (o *ownership) arrows() page.Part {
 	}
 	c.UntilClick(func() { c.Text(at(70, c.H+8), "Click an element to see who wrote it and who read it.", caption) })
 	for i, claim := range o.array.Claims(0, o.array.Len) {
-		story := o.element(i) + ": " + writer(o.Shape, claim)
+		story := o.element(i) + ": " + writers(o.Shape, o.array, i, 4)
 		c.Item(story, func() {
 			o.drawElement(c, a, i, claim)
-			c.OnClick(func() { o.drawSelection(c, a, i, claim, story) })
+			c.OnClick(func() { o.drawSelection(c, a, i, story) })
 		})
 	}
 	alt := fmt.Sprintf("%s above the %s of %s, with arrows between each thread and its elements",
@@ -89,7 +89,9 @@ func (o *ownership) drawElement(c *svg.Canvas, a arrowLayout, i int, claim recor
 	labels := []string{fmt.Sprintf("[%d]", i), fmt.Sprint(i)}
 	switch {
 	case claim.Written():
-		c.Arrow(a.threads[claim.Number()].Bottom(), b.Top(), stroke)
+		for _, number := range o.owners(i) {
+			c.Arrow(a.threads[number].Bottom(), b.Top(), stroke)
+		}
 		c.Rect(b, solid(color))
 		c.Label(b, on(color, size), labels...)
 	case o.array.Output:
@@ -130,12 +132,12 @@ func (a arrowLayout) drawReads(c *svg.Canvas, i int, readers []int, paint svg.Pa
 
 // drawSelection answers a click: it rings the element and its owner, and adds a dashed
 // arrow to each reader.
-func (o *ownership) drawSelection(c *svg.Canvas, a arrowLayout, i int, claim record.Claim, story string) {
+func (o *ownership) drawSelection(c *svg.Canvas, a arrowLayout, i int, story string) {
 	ring := svg.Paint{Stroke: svg.Ink, Width: 3, Radius: 3}
 	b := a.elements[i]
 	c.Rect(b.Inset(1), ring)
-	if claim.Written() {
-		owner := a.threads[claim.Number()]
+	for _, number := range o.owners(i) {
+		owner := a.threads[number]
 		c.Rect(owner, ring)
 		c.Line(ring, owner.Bottom(), b.Top())
 	}
@@ -147,6 +149,6 @@ func (o *ownership) drawSelection(c *svg.Canvas, a arrowLayout, i int, claim rec
 	} else if o.array.Memory.Readers != nil {
 		text = "read by no thread"
 	}
-	c.Text(at(70, c.H+8), story, svg.Font{Bold: true})
+	c.Text(at(70, c.H+8), clip(story, int(c.W-70)/7), svg.Font{Bold: true})
 	c.Text(at(70, c.H+26), text, svg.Font{})
 }

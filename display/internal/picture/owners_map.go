@@ -6,7 +6,9 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 
 	"warpbook/display/internal/picture/page"
@@ -20,6 +22,7 @@ const (
 	leastTile           = 5        // pixels; smaller blocks are drawn in groups
 	maxMapBytes         = 36 << 10 // of PNG; owners with no pattern are drawn coarser
 	maxTileLabels       = 200
+	maxPlanes           = 12
 )
 
 // A pixel of the map holds a tile's number, or one of these.
@@ -53,26 +56,96 @@ func (o *ownership) tileMap(rows, columns interval) page.Part {
 		c.Text(at(area.X, c.H+2), fmt.Sprintf("dashed: the grid's %d×%d threads reach past the %d×%d elements", across, down, m.width, m.height), caption)
 		c.H += 16
 	}
-	r := o.rasterize(int(area.W), int(area.H))
-	encoded := r.encode()
-	for len(encoded) > maxMapBytes {
-		r = o.rasterize(ceilDiv(r.w, 3), ceilDiv(r.h, 3))
-		encoded = r.encode()
-	}
-	c.Image(area, encoded)
+	r := o.drawPlane(c, area, 0, maxMapBytes)
 	labelMatrix(c, area, m.width, m.height)
 	if rows.len() < m.height || columns.len() < m.width {
-		frame := box(area.X+sx*float64(columns.lo), area.Y+sy*float64(rows.lo), sx*float64(columns.len()), sy*float64(rows.len())).Inset(-1)
-		frame = frame.Inset(min(0, min(frame.W, frame.H)/2-7))
-		c.Rect(frame, svg.Paint{Stroke: "#fff", Width: 3.5})
-		c.Rect(frame, svg.Paint{Stroke: "#000", Width: 1.5})
+		m.frame(c, area, rows, columns)
 	}
 	o.labelTiles(c, r, area)
-	for _, i := range o.asked {
-		c.Dot(at(area.X+sx*(float64(i%m.width)+0.5), area.Y+sy*(float64(i/m.width)+0.5)), 3, svg.Paint{Fill: "#000", Stroke: "#fff"})
-	}
+	o.dotAsked(c, area, 0)
 	alt := fmt.Sprintf("%s as a map of %d rows and %d columns, cut into the tiles that %s blocks wrote", o.name, m.height, m.width, o.Grid.Size())
 	return page.Group{page.Diagram{Canvas: c, Alt: alt}, o.mapNote(r)}
+}
+
+// planeMaps draws the planes of a volume side by side, and frames a part of one.
+func (o *ownership) planeMaps(framed int, rows, columns interval) page.Part {
+	const side, pitch, perRow = 168.0, 192.0, 4
+	m, planes := o.matrix, o.notablePlanes(framed)
+	scale := min(side/float64(max(m.width, m.height)), 24)
+	w, h := max(24, math.Ceil(scale*float64(m.width))), max(24, math.Ceil(scale*float64(m.height)))
+	c := &svg.Canvas{W: pitch*float64(min(len(planes), perRow)) + 8, H: (h+28)*float64(ceilDiv(len(planes), perRow)) + 4}
+	var r raster
+	for k, z := range planes {
+		area := box(10+pitch*float64(k%perRow), 22+(h+28)*float64(k/perRow), w, h)
+		c.Text(at(area.X, area.Y-11), fmt.Sprint("z = ", z), caption)
+		if r = o.drawPlane(c, area, z, maxMapBytes/len(planes)); z == framed {
+			m.frame(c, area, rows, columns)
+		}
+		if k == 0 || z == framed {
+			o.labelTiles(c, r, area)
+		}
+		o.dotAsked(c, area, z)
+	}
+	alt := fmt.Sprintf("%s of %s, each with x across and y down", numbered("plane", planes), o.name)
+	if len(planes) < m.depth {
+		alt += "; the others are left out"
+	}
+	return page.Group{page.Diagram{Canvas: c, Alt: alt}, o.mapNote(r), page.Note(capitalize(alt) + ".")}
+}
+
+// notablePlanes returns the edges, the first with a gap and with a clash, those asked about, and then some evenly spaced.
+func (o *ownership) notablePlanes(framed int) []int {
+	m := o.matrix
+	planes, size := map[int]bool{0: true, m.depth - 1: true, framed: true}, m.width*m.height
+	gap, clash := o.cover.Unwritten > 0, o.cover.Contested > 0
+	for i, c := range o.array.Claims(0, o.array.Len) {
+		if !gap && !clash {
+			break
+		}
+		if gap && !c.Written() || clash && c&record.Contested != 0 {
+			planes[i/size], gap, clash = true, gap && c.Written(), clash && !c.Written()
+		}
+	}
+	keep := func(z int) {
+		if len(planes) < maxPlanes {
+			planes[z] = true
+		}
+	}
+	for _, i := range o.asked {
+		keep(i / size)
+	}
+	for k := range maxPlanes {
+		keep(k * (m.depth - 1) / (maxPlanes - 1))
+	}
+	return slices.Sorted(maps.Keys(planes))
+}
+
+// drawPlane stretches one plane over an area, more coarsely if its image would take more than so many bytes.
+func (o *ownership) drawPlane(c *svg.Canvas, area svg.Box, z, most int) raster {
+	for w, h := int(area.W), int(area.H); ; w, h = ceilDiv(w, 3), ceilDiv(h, 3) {
+		r := o.rasterize(z, w, h)
+		if encoded := r.encode(); len(encoded) <= most {
+			c.Image(area, encoded)
+			return r
+		}
+	}
+}
+
+func (m matrix) frame(c *svg.Canvas, area svg.Box, rows, columns interval) {
+	sx, sy := area.W/float64(m.width), area.H/float64(m.height)
+	frame := box(area.X+sx*float64(columns.lo), area.Y+sy*float64(rows.lo), sx*float64(columns.len()), sy*float64(rows.len())).Inset(-1)
+	frame = frame.Inset(min(0, min(frame.W, frame.H)/2-7))
+	c.Rect(frame, svg.Paint{Stroke: "#fff", Width: 3.5})
+	c.Rect(frame, svg.Paint{Stroke: "#000", Width: 1.5})
+}
+
+func (o *ownership) dotAsked(c *svg.Canvas, area svg.Box, z int) {
+	m := o.matrix
+	for _, i := range o.asked {
+		if x, y := float64(i%m.width)+0.5, float64(i/m.width%m.height)+0.5; i/m.width/m.height == z {
+			c.Dot(at(area.X+area.W*x/float64(m.width), area.Y+area.H*y/float64(m.height)), 3, svg.Paint{Fill: "#000", Stroke: "#fff"})
+		}
+	}
 }
 
 // reach is the size of the matrix together with the threads that hang over its edges.
@@ -90,7 +163,14 @@ func (o *ownership) mapNote(r raster) page.Note {
 	if r.group.Count() > 1 {
 		text = fmt.Sprintf("Single blocks are too small to draw, so each tile is %d×%d of them.", r.group.X, r.group.Y)
 	}
-	text = fmt.Sprintf("%s is drawn as %s of %d, as inferred from its owners. %s", o.name, plural.Count(o.matrix.height, "row"), o.matrix.width, text)
+	m := o.matrix
+	shape := fmt.Sprintf("%s of %d", plural.Count(m.height, "row"), m.width)
+	if m.depth > 1 {
+		shape = plural.Count(m.depth, "plane") + " of " + shape
+	}
+	if text = fmt.Sprintf("%s is drawn as %s, %s. %s", o.name, shape, m.from, text); m.from == inferred {
+		text += " display.OwnersAs takes another shape."
+	}
 	if o.cover.Unwritten > 0 {
 		text += " Hatching marks every spot with an unwritten element."
 	}
@@ -100,12 +180,12 @@ func (o *ownership) mapNote(r raster) page.Note {
 	return page.Note(text)
 }
 
-func (o *ownership) rasterize(w, h int) raster {
+func (o *ownership) rasterize(z, w, h int) raster {
 	m := o.matrix
 	r := raster{w: w, h: h, tile: make([]int, w*h)}
 	r.group = record.Dim{X: ceilDiv(min(o.Grid.X, m.width)*leastTile, w), Y: ceilDiv(min(o.Grid.Y, m.height)*leastTile, h), Z: 1}
 	r.tiles = record.Dim{X: ceilDiv(o.Grid.X, r.group.X), Y: ceilDiv(o.Grid.Y, r.group.Y), Z: o.Grid.Z}
-	r.fine = r.tiles.Count()*20*20 > w*h
+	r.fine = r.tiles.X*r.tiles.Y*16*16 > w*h
 	// Sample on a grid no finer than the matrix, and then stretch that over the pixels.
 	sw, sh := min(w, m.width), min(h, m.height)
 	samples := make([]int, sw*sh)
@@ -113,7 +193,7 @@ func (o *ownership) rasterize(w, h int) raster {
 		samples[i] = unsetPixel
 	}
 	column, row, line := 0, 0, samples
-	for _, c := range o.array.Claims(0, o.array.Len) {
+	for _, c := range o.array.Claims(z*m.width*m.height, min((z+1)*m.width*m.height, o.array.Len)) {
 		switch sample := &line[column*sw/m.width]; {
 		case c&record.Contested != 0:
 			*sample = contestedPixel
@@ -170,7 +250,8 @@ func (r raster) ink(x, y int) uint8 {
 		return paperInk
 	case tile == contestedPixel:
 		return redInk
-	case x > 0 && r.tile[i-1] != tile, y > 0 && r.tile[i-r.w] != tile:
+	case x > 0 && x+1 < r.w && r.tile[i-1] != tile && r.tile[i+1] == tile, y > 0 && y+1 < r.h && r.tile[i-r.w] != tile && r.tile[i+r.w] == tile:
+		// The edge of a tile, unless that is all there is of it.
 		return paperInk
 	case r.fine:
 		return 0

@@ -9,7 +9,7 @@ import (
 	"warpbook/internal/run/record"
 )
 
-const claimFlags = record.Contested | record.Atomic
+const claimFlags = record.Contested | record.Atomic | record.Parted
 
 // stretch is neighbouring elements that have something in common.
 type stretch struct {
@@ -27,7 +27,7 @@ type digest struct {
 	kept        []stretch
 	total       int
 	lastWritten int
-	atomic      bool
+	flags       record.Claim // of all elements together
 }
 
 // digester keeps every stretch if there are at most `whole`, and else the notable ones.
@@ -56,7 +56,7 @@ func (d *digester) add(s stretch) {
 		s.notable = s.notable || d.clashes == 1
 	}
 	if s.first.Written() {
-		d.lastWritten, d.atomic = s.hi-1, d.atomic || s.first&record.Atomic != 0
+		d.lastWritten, d.flags = s.hi-1, d.flags|s.first&claimFlags
 	}
 	if s.notable || s.ordinal < d.whole {
 		d.kept = append(d.kept, s)
@@ -130,7 +130,7 @@ func (o *ownership) rangeTable(ranges digest) page.Table {
 		case !s.first.Written():
 			table.Add(page.Orange, s.String(), plural.Count(s.len(), "unwritten element"))
 		case s.len() == 1:
-			table.Add("", s.String(), writer(o.Shape, s.first))
+			table.Add("", s.String(), writers(o.Shape, o.array, s.lo, 4))
 		default:
 			table.Add("", s.String(), o.FullName(o.Thread(s.first.Number())), o.FullName(o.Thread(s.last.Number())), s.pattern())
 		}
@@ -155,6 +155,8 @@ func (s stretch) pattern() string {
 		text += "; contested"
 	case s.first&record.Atomic != 0:
 		text += "; atomic, highest thread named"
+	case s.first&record.Parted != 0:
+		text = "several threads each, of which the highest is named"
 	}
 	return text
 }

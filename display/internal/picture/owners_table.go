@@ -84,7 +84,7 @@ func (o *ownership) row(label string, elements interval, threadLabel func(int) s
 	var written []int
 	var blocks []string
 	for i, c := range o.array.Claims(elements.lo, elements.hi) {
-		cell := page.Cell{Text: "–", Title: o.element(i) + ": " + writer(o.Shape, c), Color: o.claimColor(c), Picked: o.wasAsked(i)}
+		cell := page.Cell{Text: "–", Title: o.element(i) + ": " + writers(o.Shape, o.array, i, 2), Color: o.claimColor(c), Picked: o.wasAsked(i)}
 		if readers := o.readers(i, 2); readers != "" {
 			cell.Title += "; " + clip(readers, 80)
 		}
@@ -122,6 +122,8 @@ func claimMark(c record.Claim) string {
 		return "!"
 	case c&record.Atomic != 0:
 		return "+"
+	case c&record.Parted != 0:
+		return "*"
 	}
 	return ""
 }
@@ -136,6 +138,9 @@ func (o *ownership) legend() page.Legend {
 	}
 	if o.atomic {
 		legend = append(legend, page.Key{Color: page.Sky, Mark: "n+", Meaning: "updated by atomics: n is the highest thread"})
+	}
+	if o.parted {
+		legend = append(legend, page.Key{Color: page.Sky, Mark: "n*", Meaning: "several threads each wrote a part: n is the highest"})
 	}
 	return legend
 }

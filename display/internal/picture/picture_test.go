@@ -11,7 +11,7 @@ import (
 	"warpbook/internal/run/record"
 )
 
-func TestRowLengthIsInferredFromOwners(t *testing.T) {
+func TestRowLengthIsInferredOnlyIfItFitsEveryOwner(t *testing.T) {
 	const w, h = 48, 32
 	for name, c := range map[string]struct {
 		grid, block record.Dim
@@ -39,7 +39,12 @@ func TestRowLengthIsInferredFromOwners(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := launch(c.grid, c.block)
 			a := withArray(l, w*h, func(i int) int { return c.owner(l, i/w, i%w) })
-			wantText(t, Owners(l, a, nil), "32 rows of 48")
+			if fits := name == "direct" || name == "transposed" || name == "upper triangle"; fits {
+				wantText(t, Owners(l, a, record.Dim{}, nil), "32 rows of 48, as inferred")
+			} else {
+				wantNoText(t, Owners(l, a, record.Dim{}, nil), "rows of")
+			}
+			wantText(t, Owners(l, a, dim(w, h, 1), nil), "32 rows of 48, as given")
 		})
 	}
 }
@@ -52,7 +57,7 @@ func TestLongSummaryKeepsEdgesGapsAndAskedElements(t *testing.T) {
 		}
 		return i / 4
 	})
-	wantText(t, Owners(l, a, []int{123_457}), " 0–3 ", "999996–999999", "600000–600099  100 unwritten elements",
+	wantText(t, Owners(l, a, record.Dim{}, []int{123_457}), " 0–3 ", "999996–999999", "600000–600099  100 unwritten elements",
 		"123456–123459", "out[123457]: block 123, thread 114 (warp 3, lane 18)", "123 × 250 + 114 = 30864", "ranges left out")
 }
 
@@ -87,7 +92,7 @@ func TestRangesAreTrue(t *testing.T) {
 		if kept[0].lo != 0 || end != a.Len || !found {
 			t.Fatalf("the ranges lost an edge or element %d: %v", asked, kept)
 		}
-		Owners(l, a, []int{asked})
+		Owners(l, a, record.Dim{}, []int{asked})
 	}
 }
 
@@ -173,7 +178,7 @@ func TestWorstCasesStayUnder300kB(t *testing.T) {
 			for i := range asked {
 				asked[i] = random.IntN(n)
 			}
-			pictures[fmt.Sprint("owners ", name, n)] = Owners(l, withArray(l, n, func(int) int { return random.IntN(l.Threads+1<<16) - 1<<16 }), asked)
+			pictures[fmt.Sprint("owners ", name, n)] = Owners(l, withArray(l, n, func(int) int { return random.IntN(l.Threads+1<<16) - 1<<16 }), record.Dim{}, asked)
 		}
 	}
 	l := launch(dim(32, 32, 1), dim(32, 32, 1))
@@ -182,7 +187,8 @@ func TestWorstCasesStayUnder300kB(t *testing.T) {
 			return -1
 		}
 		return threadAt(l, i%1024, i/1024)
-	}), asked)
+	}), record.Dim{}, asked)
+	pictures["speckled volume"] = Owners(l, withArray(l, 1<<20, func(int) int { return random.IntN(l.Threads+1<<16) - 1<<16 }), dim(256, 256, 16), asked)
 	var warps []*record.Warp
 	for range 32 {
 		w := &record.Warp{Lanes: allLanes, Idle: 0x55555555}

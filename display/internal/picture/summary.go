@@ -31,7 +31,7 @@ func Launch(l *record.Launch) (pictures []output.Content) {
 	}
 	for _, a := range l.Arrays {
 		if a.Output && a.Len > 0 && a.Memory.Owners != nil && len(pictures) < mostOutputs {
-			pictures = append(pictures, Owners(l, a, nil))
+			pictures = append(pictures, Owners(l, a, record.Dim{}, nil))
 		}
 	}
 	if pictures = append(pictures, Warps(l, 0)); len(l.Sites) > 0 {

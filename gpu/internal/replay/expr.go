@@ -23,10 +23,10 @@ func (t *thread) steer(n *node) {
 	}
 }
 
-// at returns the place that a pointer or a slice points to, unchecked.
+// at returns the place that a pointer or a slice points to, unchecked. Its formula is still the pointer's.
 func (t *thread) at(pointer value, of *ir.Type) place {
 	id, offset := ir.SplitRaw(pointer.bits)
-	p := place{in: t.memory(id), offset: offset, of: of}
+	p := place{in: t.memory(id), offset: offset, of: of, how: pointer.how}
 	if pointer.from.fromInput() {
 		p.index = pointer.from
 	}
@@ -39,7 +39,12 @@ func (t *thread) place(e ir.Expr, checked bool) place {
 	case *ir.Var:
 		return place{in: t.variable(e), of: e.Of}
 	case *ir.Member:
-		return t.place(e.X, checked).part(e.Field)
+		whole := t.place(e.X, checked)
+		p := whole.part(e.Field)
+		if whole.how != nil {
+			p.how = operation("%s."+whole.of.Fields[e.Field].Name, whole.how)
+		}
+		return p
 	case *ir.Index:
 		p, n := t.elements(e.X, checked)
 		i := t.steering(e.I)
@@ -47,17 +52,26 @@ func (t *thread) place(e ir.Expr, checked bool) place {
 			t.fault(i.from, "%s[%s] is out of range (len %d)", e.Name, format(e.I.Type().Kind, i.bits), n)
 		}
 		p.offset, p.index = p.offset+int(i.bits)*p.of.Size, join(p.index, i.from)
+		if p.how != nil {
+			p.how = operation("%s[%s]", p.how, i.how)
+		}
 		return p
 	case *ir.Vector:
 		p, of := t.place(e.Last, checked), e.Type()
 		if p.offset, p.of = p.offset+p.of.Size-of.Size, of; p.in.space != local && p.offset%of.Align != 0 {
 			t.fault(p.index, "the vector is not aligned")
 		}
+		if p.how != nil {
+			p.how = p.how.operands[0] // the slice
+		}
 		return p
 	case *ir.Deref:
 		p := t.at(t.steering(e.X), e.Type())
 		if p.in == nil {
 			t.fault(nil, "the pointer is nil")
+		}
+		if p.how != nil {
+			p.how = pointedAt(p.how)
 		}
 		return p
 	case *ir.Pointee:
@@ -81,6 +95,14 @@ func (t *thread) pointee(e *ir.Pointee, checked bool) place {
 	if p.in == nil {
 		p.in = &memory{}
 	}
+	if p.how != nil && p.how.definition == nil && p.array() != nil && p.array().elem.Size != e.Of.Size {
+		p.how = operation("((…*)%s)", p.how) // the IR keeps no casts of pointers
+	}
+	if p.how != nil && e.I != nil {
+		p.how = operation("%s[%s]", p.how, i.how)
+	} else if p.how != nil {
+		p.how = pointedAt(p.how)
+	}
 	return p
 }
 
@@ -100,7 +122,10 @@ func (t *thread) inside(p place) place {
 func (t *thread) elements(e ir.Expr, checked bool) (place, int) {
 	of := e.Type()
 	if of.Kind == ir.Array {
-		return t.place(e, checked).part(0), of.Len
+		whole := t.place(e, checked)
+		first := whole.part(0)
+		first.how = whole.how
+		return first, of.Len
 	}
 	slice := t.steering(e)
 	return t.at(slice, of.Elem), slice.len
@@ -110,10 +135,22 @@ func (t *thread) load(p place) value {
 	if t.inside(p).in.space != local && p.in.use.Changes() {
 		t.mayDependOnOrder(t.doubt || t.racy || p.in.use.Atomics() != 0 && t.ordered || t.volatile)
 	}
-	return p.load()
+	v := p.load()
+	if t.explained && !isAggregate(p.of) && (p.in.space != local || p.in.formulas == nil) {
+		v.how = t.loaded(p, v)
+	}
+	return v
 }
 
 func (t *thread) eval(e ir.Expr) value {
+	v := t.compute(e)
+	if t.explained {
+		v.how = t.complete(e, v)
+	}
+	return v
+}
+
+func (t *thread) compute(e ir.Expr) value {
 	switch e := e.(type) {
 	case nil:
 		return value{}
@@ -143,19 +180,20 @@ func (t *thread) eval(e ir.Expr) value {
 		return t.apply(e, e.Args, t.evalAll(e.Args)...)
 	case *ir.Addr:
 		p := t.inside(t.place(e.X, true))
-		return value{bits: p.address(), from: p.index}
+		return value{bits: p.address(), from: p.index, how: operation("&%s", p.how)}
 	case *ir.AddressOf:
 		if e.X.Type().Kind == ir.Slice {
-			return value{bits: t.eval(e.X).bits}
+			slice := t.eval(e.X)
+			return value{bits: slice.bits, how: slice.how}
 		}
 		p := t.place(e.X, false)
 		if p.in == nil {
 			return value{}
 		}
-		return value{bits: p.address(), from: p.index}
+		return value{bits: p.address(), from: p.index, how: operation("&%s", p.how)}
 	case *ir.Advance:
 		x, i := t.eval(e.X), t.eval(e.I)
-		return value{bits: x.bits + i.bits*uint64(e.Size), from: join(x.from, i.from)}
+		return value{bits: x.bits + i.bits*uint64(e.Size), from: join(x.from, i.from), how: advanced(e, x, i)}
 	case *ir.Reslice:
 		return t.reslice(e)
 	case *ir.Len:
@@ -163,7 +201,7 @@ func (t *thread) eval(e ir.Expr) value {
 		if e.Cap {
 			v.len = v.cap
 		}
-		return value{bits: uint64(v.len), from: v.from}
+		return value{bits: uint64(v.len), from: v.from, how: measured(e, v)}
 	case *ir.Call:
 		return t.call(e)
 	case *ir.Atomic:
@@ -209,18 +247,20 @@ func (t *thread) reslice(e *ir.Reslice) value {
 	} else {
 		v = t.eval(e.X)
 	}
-	bounds := [3]int{0, v.len, v.cap}
+	bounds, start := [3]int{0, v.len, v.cap}, v.how
 	for i, bound := range [...]ir.Expr{e.Lo, e.Hi, e.Max} {
 		if bound != nil {
 			b := t.steering(bound)
-			bounds[i], v.from = int(b.bits), join(v.from, b.from)
+			if bounds[i], v.from = int(b.bits), join(v.from, b.from); i == 0 {
+				start = operation("%s[%s:…]", v.how, b.how)
+			}
 		}
 	}
 	lo, hi, most := bounds[0], bounds[1], bounds[2]
 	if lo < 0 || lo > hi || hi > most || most > v.cap {
 		t.fault(v.from, "%s[%d:%d] is out of range (cap %d)", e.Name, lo, hi, v.cap)
 	}
-	return value{bits: v.bits + uint64(lo*of.Elem.Size), len: hi - lo, cap: most - lo, from: v.from}
+	return value{bits: v.bits + uint64(lo*of.Elem.Size), len: hi - lo, cap: most - lo, from: v.from, how: start}
 }
 
 func (t *thread) binary(e *ir.Binary, x, y value) value {
@@ -244,6 +284,9 @@ func (t *thread) apply(e ir.Expr, operands []ir.Expr, values ...value) (v value)
 		result = code.Evaluate(m, args)
 	} else if result, err = fold.Apply(e, args); err != nil {
 		t.fault(v.from, "%v", err)
+	}
+	if t.explained {
+		v.how = applied(e, result.Bits, values)
 	}
 	if v.bits = result.Bits; oddness(*result) > worst {
 		made := &fact{place: place{of: result.Kind.Type()}, bits: v.bits, thread: t, pos: t.pos, operation: spell(e, args) + " = " + format(result.Kind, v.bits)}

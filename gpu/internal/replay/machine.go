@@ -69,6 +69,8 @@ type machine struct {
 	active uint32 // the lanes that are running
 	paths  *node  // those of the threads that have ended
 
+	watched map[record.Thread][]*watched // the threads that are explained
+
 	stepper  *stepper // nil unless the block is being stepped through
 	move     int
 	unsureAt int // the first move that may depend on the order of threads, or 0
@@ -226,6 +228,7 @@ func (m *machine) runThreads(block, from, to int, traced record.Thread) (found *
 		if t.traced = t.id == traced; t.traced {
 			found = t
 		}
+		t.explained = m.watched[t.id] != nil
 		t.resume, stops[i] = iter.Pull(t.run)
 		threads[i] = t
 	}

@@ -17,6 +17,7 @@ type value struct {
 	len, cap int
 	parts    []value
 	from     *node
+	how      *formula
 }
 
 // node is a vertex of the dynamic dependence graph (Agrawal and Horgan). Nil depends on nothing.
@@ -66,14 +67,15 @@ type array struct {
 
 // memory is an allocation, a shared array or a thread's variable.
 type memory struct {
-	id      int
-	space   space
-	use     ir.Use
-	arrays  []array
-	data    []byte
-	origins []*node // of each grain bytes; nil until one is needed
-	grain   int
-	read    []*node // what it held from the start, of that which was loaded
+	id       int
+	space    space
+	use      ir.Use
+	arrays   []array
+	data     []byte
+	origins  []*node // of each grain bytes; nil until one is needed
+	grain    int
+	read     []*node          // what it held from the start, of that which was loaded
+	formulas map[int]*formula // by offset, in an explained thread's variable
 }
 
 type place struct {
@@ -81,13 +83,14 @@ type place struct {
 	offset int
 	of     *ir.Type
 	index  *node // what chose it
+	how    *formula
 }
 
 func (p place) part(i int) place {
 	if p.of.Kind == ir.Array {
-		return place{p.in, p.offset + i*p.of.Elem.Size, p.of.Elem, p.index}
+		return place{p.in, p.offset + i*p.of.Elem.Size, p.of.Elem, p.index, nil}
 	}
-	return place{p.in, p.offset + p.of.Fields[i].Offset, p.of.Fields[i].Type, p.index}
+	return place{p.in, p.offset + p.of.Fields[i].Offset, p.of.Fields[i].Type, p.index, nil}
 }
 
 func partsOf(t *ir.Type) int { return t.Len + len(t.Fields) }
@@ -135,11 +138,12 @@ func (p place) load() (v value) {
 		v.len, v.cap = int(binary.LittleEndian.Uint64(p.in.data[p.offset+8:])), int(binary.LittleEndian.Uint64(p.in.data[p.offset+16:]))
 	}
 	origins := p.origins()
+	v.how = p.in.formulas[p.offset]
 	var initial *node
 	for i, origin := range origins {
 		if origin == nil {
 			if initial == nil {
-				initial = &node{fact: &fact{place: place{p.in, p.offset, p.of, nil}, bits: v.bits}, ofInput: p.in.space == global}
+				initial = &node{fact: &fact{place: place{in: p.in, offset: p.offset, of: p.of}, bits: v.bits}, ofInput: p.in.space == global}
 				p.in.read = append(p.in.read, initial)
 			}
 			origins[i] = initial
@@ -171,9 +175,12 @@ func (p place) store(v value, t *thread) {
 		binary.LittleEndian.PutUint64(words[8*i:], word)
 	}
 	copy(p.in.data[p.offset:], words[:p.of.Size])
+	if t != nil && t.explained && p.in.space == local {
+		t.define(p, v)
+	}
 	n := &node{a: v.from, b: p.index, steers: true, ofInput: v.from.fromInput() || p.index.fromInput()}
 	if t != nil && (p.in.space != local || p.in.arrays[0].name != "") {
-		n.fact = &fact{place: place{p.in, p.offset, p.of, nil}, bits: v.bits, thread: t, pos: t.pos, move: t.move}
+		n.fact = &fact{place: place{in: p.in, offset: p.offset, of: p.of}, bits: v.bits, thread: t, pos: t.pos, move: t.move}
 		if t.traced {
 			t.stored = append(t.stored, &node{a: n.a, b: n.b, fact: n.fact})
 		}

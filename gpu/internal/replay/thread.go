@@ -30,6 +30,9 @@ type thread struct {
 	released bool // from a barrier, with nothing left to do on its line
 	discards bool // the statement does not use its value
 
+	explained bool // its values have formulas
+	strayed   bool // it may have gone another way in the launch
+
 	traced bool
 	stored []*node // by the statement so far
 	rows   []row
@@ -200,11 +203,17 @@ func (t *thread) assign(s *ir.Assign) {
 		t.state = storing // every lane loads before any stores
 		t.pause()
 	}
-	p.store(v, t)
+	if t.explained && p.in.space == local && p.in.arrays[0].name == "" {
+		v.how = nil // such as a range's counter, which is better known by its value
+	}
+	if p.store(v, t); t.explained {
+		t.wrote(p)
+	}
 }
 
 func (t *thread) test(cond ir.Expr, implicit bool) bool {
 	v := t.steering(cond)
+	t.strayed = t.strayed || v.how != nil && v.how.varies&onOrdering != 0
 	if t.traced && !implicit {
 		t.log(format(ir.Bool, v.bits), v.from)
 	}

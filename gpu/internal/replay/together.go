@@ -121,6 +121,7 @@ func exchange(met []*thread) {
 		default:
 			v.bits = truth(votes == lanes || op == ir.Any && votes != 0)
 		}
+		v.how = nil // it is in another thread's names
 		t.state, t.result = ready, v
 	}
 }
@@ -168,6 +169,10 @@ func (t *thread) atomic(e *ir.Atomic) value {
 		}
 	default:
 		now = args[0]
+	}
+	if t.explained {
+		p.how = pointedAt(pointer.how)
+		t.wrote(p)
 	}
 	if p.store(now, t); t.traced {
 		// What the element holds just then depends on the order of the threads, so only the operand is shown.

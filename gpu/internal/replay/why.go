@@ -35,7 +35,7 @@ func (l *Launch) Why(ctx context.Context, view *record.Array, index int) (*recor
 	case m.ordered || p.in.use.Atomics() != 0 || view.Memory.Owners == nil:
 		_, err = m.runAll(nobody)
 	default:
-		err = m.runWriters(view.Memory, p)
+		err = m.runWriters(view.Parts(index))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be followed back: %w", d.Element, err)
@@ -63,13 +63,10 @@ func (l *Launch) Why(ctx context.Context, view *record.Array, index int) (*recor
 }
 
 // runWriters runs the threads that wrote the parts of an element.
-func (m *machine) runWriters(in *record.Memory, p place) error {
-	units, done := record.Array{Memory: in, Offset: p.offset, ElemSize: in.Unit, Len: p.of.Size / in.Unit}, map[record.Thread]bool{}
-	for _, claim := range units.Claims(0, units.Len) {
-		if !claim.Written() {
-			continue
-		}
-		t := m.job.Thread(claim.Number())
+func (m *machine) runWriters(parts []record.Part) error {
+	done := map[record.Thread]bool{}
+	for _, part := range parts {
+		t := m.job.Thread(part.Claim.Number())
 		if m.cooperative {
 			t.Thread = 0
 		}

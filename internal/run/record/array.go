@@ -140,7 +140,7 @@ func (l *Launch) notHad(what string) error {
 }
 
 // Claim returns who wrote element i. If several threads each wrote a part of it, the
-// highest is named.
+// highest is named; [Array.Parts] has them all.
 func (a *Array) Claim(i int) Claim {
 	var claim Claim
 	for _, claim = range a.Claims(i, i+1) {
@@ -163,6 +163,9 @@ func (a *Array) Claims(lo, hi int) iter.Seq2[int, Claim] {
 			for at := 0; at < len(units) && i < hi; at, i = at+per, i+1 {
 				claim := units[at]
 				for _, part := range units[at+1 : at+per] {
+					if claim.Written() && part.Written() && claim.Number() != part.Number() {
+						claim |= Parted
+					}
 					claim = claim.join(part)
 				}
 				if !yield(i, claim) {
@@ -171,6 +174,26 @@ func (a *Array) Claims(lo, hi int) iter.Seq2[int, Claim] {
 			}
 		}
 	}
+}
+
+// Part is some bytes of an element, and who wrote them.
+type Part struct {
+	Offset, Size int
+	Claim        Claim
+}
+
+// Parts returns the written parts of element i, in order.
+func (a *Array) Parts(i int) (parts []Part) {
+	unit := a.Memory.Unit
+	units := Array{Memory: a.Memory, Offset: a.Offset + i*a.ElemSize, ElemSize: unit, Len: max(1, a.ElemSize/unit)}
+	for k, claim := range units.Claims(0, units.Len) {
+		if n := len(parts) - 1; n >= 0 && parts[n].Claim == claim && parts[n].Offset+parts[n].Size == k*unit {
+			parts[n].Size += unit
+		} else if claim.Written() {
+			parts = append(parts, Part{k * unit, unit, claim})
+		}
+	}
+	return parts
 }
 
 // Readers returns the sorted numbers of the threads that read element i, and false if

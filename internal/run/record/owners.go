@@ -14,8 +14,9 @@ type Claim uint64
 const (
 	Contested Claim = 1 << 63 // several threads made plain writes
 	Atomic    Claim = 1 << 62 // an atomic updated it
+	Parted    Claim = 1 << 61 // of an element: different threads own its units
 
-	flags = Contested | Atomic
+	flags = Contested | Atomic | Parted
 )
 
 // Written reports whether any thread wrote the unit.

@@ -12,6 +12,20 @@ type Values interface {
 	Trace(ctx context.Context, t Thread) (*Trace, error)
 	Why(ctx context.Context, array *Array, index int) (*Derivation, error)
 	Steps(ctx context.Context, block int) (*Steps, error)
+	// Writes fills in the writes of an array for the Element and Thread of each that is wanted. It
+	// takes little time, and leaves out those that would take more, or that it cannot be sure of.
+	Writes(array *Array, wanted []Write) []Write
+}
+
+// Write is a thread's last write of an element, or of a part of one.
+type Write struct {
+	Element int
+	Thread  Thread
+	Pos     source.Pos
+	// Working is the kernel's own arithmetic for the place, with the thread's values, in the order that it was done.
+	Working []string
+	// Row and Plane are the elements in each, where that arithmetic shows them, and otherwise 0.
+	Row, Plane int
 }
 
 // View is [Launch.Find] for an array whose owners are not needed.

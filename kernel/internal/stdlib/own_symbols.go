@@ -306,6 +306,7 @@ var ownSymbols = map[string][]symbol{
 		{"Occupancy", warpbook_display.Occupancy},
 		{"Output", (*warpbook_display.Output)(nil)},
 		{"Owners", warpbook_display.Owners},
+		{"OwnersAs", warpbook_display.OwnersAs},
 		{"Plot", warpbook_display.Plot},
 		{"SMs", warpbook_display.SMs},
 		{"Series", (*warpbook_display.Series)(nil)},
