@@ -103,9 +103,9 @@ func (g *group) putAddress(in *code.Instr, pattern *lanes.Pattern) {
 // accessEachRegion runs an access whose lanes may have pointers into different arrays.
 func (g *group) accessEachRegion(in *code.Instr) {
 	a := &g.access
-	all, rest, base, keep := g.mask, g.mask, a.Base, g.keep
+	all, rest, base, index, keep := g.mask, g.mask, a.Base, a.Index, g.keep
 	for rest.Count > 0 {
-		a.Base = base
+		a.Base, a.Scale, a.Index = base, 1, index
 		region := a.Offset(rest.Lo) >> code.RegionShift
 		g.mask.Bits = lanes.Bits{}
 		for lane := range rest.All() {
@@ -129,7 +129,11 @@ func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int)
 	s := &m.spaces[region]
 	data := s.data
 	if region == frameSpace {
-		data = g.frame
+		if m.checked && m.counters.Samples(m.block) && m.launch.native != nil && m.launch.native.Local(in.Site) {
+			a.Site, a.Block, a.Width, a.Request = in.Site, m.block, in.Cell.Width, 0
+			m.counters.Sample(a, nil)
+		}
+		data, pattern = g.frame, g.locateInFrames(pattern)
 	}
 	if in.Op != code.Load && s.undo != nil {
 		if pattern == nil || !g.compact(pattern) {
@@ -150,9 +154,6 @@ func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int)
 		if m.checked {
 			g.observe(in, pattern, region)
 		}
-	} else if m.checked && region == frameSpace && m.counters.Samples(m.block) && m.launch.native.Local(in.Site) {
-		a.Site, a.Block, a.Width, a.Request = in.Site, m.block, in.Cell.Width, 0
-		m.counters.Sample(a, nil, m.program.Frame)
 	}
 	if g.recorder != nil {
 		g.recorder.access(in, pattern, region, data)
@@ -204,7 +205,7 @@ func (g *group) observe(in *code.Instr, pattern *lanes.Pattern, region int) {
 	a.Width, a.Request = in.Cell.Width, int(in.Request)
 	g.work()
 	if m.counters.Reach(in.Site, m.spaces[region].region); m.counters.Samples(m.block) && (a.Request != 0 || in.Op == code.Atomic) {
-		m.counters.Sample(a, m.spaces[region].region, 0)
+		m.counters.Sample(a, m.spaces[region].region)
 	}
 	m.notify(&m.spaces[region], a, true)
 }

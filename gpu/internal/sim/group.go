@@ -37,14 +37,15 @@ type group struct {
 	interleaved bool
 	exits       []arrival
 
-	blockIdx     []code.Reg
-	frame        []byte
-	frameAddress *value
-	loops        []loopState
-	visits       []int     // by code.Site.Turn
-	paused       bool      // it has stopped to give others a turn
-	stuckAt      uint64    // the version of memory at which all its lanes repeated a round with a barrier
-	memos        [][2]memo // by instruction
+	blockIdx   []code.Reg
+	frame      []byte
+	frameIndex []int64
+	numbers    *lanes.Pattern // of each lane
+	loops      []loopState
+	visits     []int     // by code.Site.Turn
+	paused     bool      // it has stopped to give others a turn
+	stuckAt    uint64    // the version of memory at which all its lanes repeated a round with a barrier
+	memos      [][2]memo // by instruction
 
 	// result is where an operation puts its lanes, before they become a register's.
 	result   unsafe.Pointer
@@ -101,13 +102,14 @@ func newGroup(m *machine, first, n int) *group {
 	for i := range g.operands {
 		g.operands[i] = g.newLanes()
 	}
+	if p.Frame > 0 {
+		g.fill(&g.shaped, func(thread int) int64 { return int64(thread) })
+		g.numbers = g.shaped.shape()
+	}
 	for r, in := range p.Inputs {
 		switch {
 		case in.From == code.Constant:
 			g.regs[r].scalar = in.Value
-		case in.From == code.FrameAddress:
-			g.frameAddress = &g.regs[r]
-			g.fill(&g.regs[r], func(thread int) int64 { return address(frameSpace, (thread-first)*p.Frame) })
 		case in.From == code.Builtin && in.Named == ir.BlockIdx:
 			g.blockIdx = append(g.blockIdx, code.Reg(r))
 		case in.From == code.Builtin:

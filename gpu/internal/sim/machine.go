@@ -212,6 +212,8 @@ func (l *launch) input(in code.Input) (int64, bool) {
 		return int64(l.Args[in.Index].Len), true
 	case code.SharedAddress:
 		return address(observedSpaces+sharedRegion(l.Kernel, in.Index), 0), true
+	case code.FrameAddress:
+		return address(frameSpace, 0), true
 	case code.ParamRaw:
 		return l.rawOfParam(in.Index), true
 	case code.SharedRaw:

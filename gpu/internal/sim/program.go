@@ -23,6 +23,7 @@ type program struct {
 	// at once, warp by warp in their turns, just as if each warp had run alone.
 	oneAtomic bool
 	hasRaw    bool // it makes or follows raw pointers
+	frames    frameLayout
 
 	plans *lru.Cache[planKey, *native.Plan]
 }
@@ -78,7 +79,7 @@ func programFor(k *ir.Kernel, observed bool) (*program, error) {
 func newProgram(k *ir.Kernel, observed bool) (*program, error) {
 	p := &program{Program: code.Lower(k, observed)}
 	p.plans, _ = lru.New[planKey, *native.Plan](maxPlans) // it fails only for a size below 1
-	p.oneAtomic = runsOneAtomic(p.Program)
+	p.oneAtomic, p.frames = runsOneAtomic(p.Program), layOutFrames(p.Program)
 	p.hasRaw = slices.ContainsFunc(p.Code, func(in code.Instr) bool { return in.Op == code.Resolve }) ||
 		slices.ContainsFunc(p.Inputs, func(in code.Input) bool { return in.From == code.ParamRaw })
 	if len(k.Shared) >= code.FirstLocalID || len(p.Locals) > ir.FirstID-code.FirstLocalID {

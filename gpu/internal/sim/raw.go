@@ -13,9 +13,8 @@ import (
 // target is an allocation that raw pointers can point into.
 type target struct {
 	origin   int64 // the ir.Raw of its first byte
-	address  int64 // the same as the machine addresses it, or as an offset in the frame
+	address  int64 // the same as the machine addresses it
 	size     int64
-	inFrame  bool
 	constant bool
 	within   job.Within
 }
@@ -51,8 +50,8 @@ func (l *launch) findTargets() {
 		})
 	}
 	for i, local := range l.program.Locals {
-		base, isParam := l.input(local.Base)
-		add(code.FirstLocalID+i, target{address: base + int64(local.Offset), size: int64(local.Size), inFrame: !isParam, within: job.Within{Name: local.Name}})
+		base, _ := l.input(local.Base)
+		add(code.FirstLocalID+i, target{address: base + int64(local.Offset), size: int64(local.Size), within: job.Within{Name: local.Name}})
 	}
 }
 
@@ -95,22 +94,17 @@ func (g *group) resolve(in *code.Instr, pointer, index *value) {
 			return
 		}
 	}
-	switch frame := g.frameAddress; {
-	case t != nil && !t.inFrame:
+	if t != nil {
 		g.putShaped(in, pointer.scalar-t.origin+t.address, pointer.shape())
-	case t != nil && pointer.form == uniform:
-		g.putShaped(in, pointer.scalar-t.origin+t.address+frame.scalar, frame.shape())
-	default:
-		result := g.ints(g.result)
-		for lane := range g.mask.All() {
-			raw := pointer.in(lane, 8)
-			t := g.targetOf(raw)
-			if result[lane] = raw - t.origin + t.address; t.inFrame {
-				result[lane] += frame.in(lane, 8)
-			}
-		}
-		g.put(in)
+		return
 	}
+	result := g.ints(g.result)
+	for lane := range g.mask.All() {
+		raw := pointer.in(lane, 8)
+		t := g.targetOf(raw)
+		result[lane] = raw - t.origin + t.address
+	}
+	g.put(in)
 }
 
 // allValid is a quick test of an access whose pointer is from lo to hi bytes into t. It may say no in error.

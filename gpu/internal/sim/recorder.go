@@ -27,7 +27,7 @@ type recorder struct {
 	free []unsafe.Pointer // room for lanes
 	used []unsafe.Pointer // room that the present instruction's operands took
 	mask *lanes.Mask      // the last one that an access kept
-	size int              // bytes, roughly
+	left int              // bytes that it may yet take, roughly
 }
 
 type recorded struct {
@@ -37,13 +37,14 @@ type recorded struct {
 }
 
 const (
-	maxTapeBytes = 8 << 20
-	stepBytes    = 128
+	// A tape may take up to maxTapeBytes, and those of all workers together allTapesBytes.
+	maxTapeBytes, allTapesBytes = 32 << 20, 256 << 20
+	stepBytes                   = 128
 )
 
 func newRecorder(g *group, block int) *recorder {
 	width := g.m.launch.Grid.X
-	r := &recorder{g: g, regs: make([]recorded, len(g.regs))}
+	r := &recorder{g: g, regs: make([]recorded, len(g.regs)), left: min(maxTapeBytes, allTapesBytes/g.m.launch.workers)}
 	r.block, r.reach = block, int64(width-1-block%width)
 	for _, reg := range g.blockIdx {
 		r.regs[reg].slope = truth(g.m.program.Inputs[reg].Index == 0)
@@ -77,12 +78,12 @@ func (r *recorder) giveUp() { r.g.recorder = nil }
 
 func (r *recorder) emit(step func(shift int64)) {
 	r.steps = append(r.steps, step)
-	r.size += stepBytes
+	r.left -= stepBytes
 }
 
 // see is called before each instruction.
 func (r *recorder) see(in *code.Instr) {
-	if r.size > maxTapeBytes || r.reach < minReplays {
+	if r.left < 0 || r.reach < minReplays {
 		r.giveUp()
 		return
 	}
@@ -115,13 +116,13 @@ func (r *recorder) room() unsafe.Pointer {
 		r.free = r.free[:n-1]
 		return p
 	}
-	r.size += 8 * r.g.room()
+	r.left -= 8 * r.g.room()
 	return r.g.newLanes()
 }
 
 // keep returns a copy of some lanes that is the tape's own.
 func (r *recorder) keep(values []int64) []int64 {
-	r.size += 8 * len(values)
+	r.left -= 8 * len(values)
 	return slices.Clone(values)
 }
 
@@ -297,6 +298,6 @@ func (r *recorder) pick(dst, src unsafe.Pointer, size int, from []int64) {
 	if size == 4 {
 		load = vec.Bits32.Load
 	}
-	r.size += 8 * len(from)
+	r.left -= 8 * len(from)
 	r.emit(func(int64) { load(dst, src, &from[0], 0, int64(size), len(from)) })
 }

@@ -58,6 +58,10 @@ func (r *recorder) addressSlope(in *code.Instr) int64 {
 func (r *recorder) access(in *code.Instr, pattern *lanes.Pattern, region int, data []byte) {
 	g, cell := r.g, in.Cell
 	a := tapedAccess{Access: g.access, space: &g.m.spaces[region], base: g.access.Base, slope: r.addressSlope(in)}
+	if region == frameSpace && a.slope != 0 { // a step within a frame is no fixed step in memory
+		r.giveUp()
+		return
+	}
 	if pattern == nil {
 		a.Index = r.keep(a.Index)
 	}
@@ -66,15 +70,18 @@ func (r *recorder) access(in *code.Instr, pattern *lanes.Pattern, region int, da
 	}
 	memory := unsafe.Pointer(unsafe.SliceData(data))
 	move := func(f vec.Transfer, register unsafe.Pointer, index []int64) {
+		if len(index) == 0 {
+			return
+		}
 		base, slope, scale, first, n := a.base, a.slope, a.Scale, &index[0], len(index)
 		r.emit(func(shift int64) { f(register, memory, first, base+slope*shift, scale, n) })
 	}
 	dense := func(each, rows vec.Transfer, register unsafe.Pointer, index []int64) {
-		for _, p := range pieces(each, rows, g.mask.Lo, g.mask.Hi) {
-			if p.lo < p.hi {
-				move(p.move, unsafe.Add(register, p.lo*cell.Lane), index[p.lo:p.hi])
-			}
-		}
+		lo, hi := g.mask.Lo, g.mask.Hi
+		from, to := wholeChunks(rows, lo, hi)
+		move(each, unsafe.Add(register, lo*cell.Lane), index[lo:from])
+		move(rows, unsafe.Add(register, from*cell.Lane), index[from:to])
+		move(each, unsafe.Add(register, to*cell.Lane), index[to:hi])
 	}
 	switch {
 	case in.Op == code.Load:
@@ -120,7 +127,7 @@ func (r *recorder) observed(in *code.Instr, a tapedAccess, shared bool) {
 		}
 		return
 	}
-	r.size += 2 * stepBytes
+	r.left -= 2 * stepBytes
 	if a.Pattern == nil || a.Set.Sparse == nil {
 		if r.mask == nil || *r.mask != r.g.mask {
 			r.mask = new(r.g.mask)

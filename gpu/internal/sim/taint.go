@@ -12,8 +12,14 @@ import (
 // a block has such a value.
 type taint struct {
 	active bool
-	regs   [][]*origin       // by register and lane
-	frame  map[int64]*origin // by address
+	regs   [][]*origin // by register and lane
+	frame  map[local]*origin
+}
+
+// local is an address in a lane's frame.
+type local struct {
+	lane    int
+	address int64
 }
 
 // origin is the shuffle that made a value.
@@ -36,7 +42,7 @@ func (g *group) setTaint(r code.Reg, lane int, o *origin) {
 		return
 	}
 	if !t.active {
-		*t = taint{true, make([][]*origin, len(g.regs)), map[int64]*origin{}}
+		*t = taint{true, make([][]*origin, len(g.regs)), map[local]*origin{}}
 	}
 	if t.regs[r] == nil {
 		t.regs[r] = make([]*origin, g.n)
@@ -53,7 +59,7 @@ func (g *group) spreadTaint(in *code.Instr) {
 	// A load's address and every operand of an instruction without a result is used.
 	uses := in.Dst == 0 || in.Op == code.Load || in.Op == code.Atomic || in.Op == code.Warp
 	for lane := range g.mask.All() {
-		local, isLocal := g.localAddress(in, lane)
+		at, isLocal := g.localAddress(in, lane)
 		var found *origin
 		in.Sources(func(r *code.Reg) {
 			if onlyMoved := shuffles && r == &in.B || isLocal && r == &in.D; found == nil && !onlyMoved {
@@ -67,9 +73,9 @@ func (g *group) spreadTaint(in *code.Instr) {
 			found = nil
 		}
 		if isLocal && in.Op == code.Store {
-			g.taint.frame[local] = g.taint.of(in.D, lane)
+			g.taint.frame[at] = g.taint.of(in.D, lane)
 		} else if isLocal {
-			found = g.taint.frame[local]
+			found = g.taint.frame[at]
 		}
 		if in.Dst != 0 && !shuffles {
 			g.setTaint(in.Dst, lane, found)
@@ -93,10 +99,10 @@ func (g *group) decided(in *code.Instr, lane int) bool {
 }
 
 // localAddress returns where a lane loads or stores, and whether that is in its own frame.
-func (g *group) localAddress(in *code.Instr, lane int) (int64, bool) {
+func (g *group) localAddress(in *code.Instr, lane int) (local, bool) {
 	if in.Op != code.Load && in.Op != code.Store {
-		return 0, false
+		return local{}, false
 	}
 	base := g.regs[in.A].in(lane, 8)
-	return base + in.Offset + in.Scale*g.regs[in.B].in(lane, 8), base>>code.RegionShift == frameSpace
+	return local{lane, base + in.Offset + in.Scale*g.regs[in.B].in(lane, 8)}, base>>code.RegionShift == frameSpace
 }

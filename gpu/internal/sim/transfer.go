@@ -9,25 +9,20 @@ import (
 	"warpbook/gpu/internal/sim/vec"
 )
 
-// piece is some lanes and the way to move them.
-type piece struct {
-	move   vec.Transfer
-	lo, hi int
-}
-
-// pieces cuts the lanes from lo up to hi into whole chunks, if there is a way to move rows, and the ends.
-func pieces(each, rows vec.Transfer, lo, hi int) [3]piece {
-	from, to := lanes.Padded(lo), hi&^(lanes.Chunk-1)
-	if rows == nil || from >= to {
-		from, to = hi, hi
+// wholeChunks returns the whole chunks among the lanes from lo up to hi, if there is a way to move rows.
+func wholeChunks(rows vec.Transfer, lo, hi int) (from, to int) {
+	if from, to = lanes.Padded(lo), hi&^(lanes.Chunk-1); rows == nil || from >= to {
+		return hi, hi
 	}
-	return [3]piece{{each, lo, from}, {rows, from, to}, {each, to, hi}}
+	return from, to
 }
 
 func loadRows(cell *vec.Cell, p *lanes.Pattern, scale int64) vec.Transfer {
 	switch {
 	case p == nil || !p.Chunked:
 		return nil
+	case p.Step*scale == int64(cell.Width) && len(p.Runs) == 1 && cell.LoadRun != nil:
+		return cell.LoadRun
 	case p.Step*scale == int64(cell.Width):
 		return cell.LoadRow
 	case p.Step == 0:
@@ -37,19 +32,27 @@ func loadRows(cell *vec.Cell, p *lanes.Pattern, scale int64) vec.Transfer {
 }
 
 func storeRows(cell *vec.Cell, p *lanes.Pattern, scale int64) vec.Transfer {
-	if p != nil && p.Chunked && p.Step*scale == int64(cell.Width) {
-		return cell.StoreRow
+	switch {
+	case p == nil || !p.Chunked || p.Step*scale != int64(cell.Width):
+		return nil
+	case len(p.Runs) == 1 && cell.StoreRun != nil:
+		return cell.StoreRun
 	}
-	return nil
+	return cell.StoreRow
 }
 
 // transfer moves every lane from the lowest running one to the highest.
 func (g *group) transfer(each, rows vec.Transfer, size int, register unsafe.Pointer, index []int64, data []byte) {
-	all := pieces(each, rows, g.mask.Lo, g.mask.Hi)
-	for i := range all {
-		if p := &all[i]; p.lo < p.hi {
-			p.move(unsafe.Add(register, p.lo*size), unsafe.Pointer(unsafe.SliceData(data)), &index[p.lo], g.access.Base, g.access.Scale, p.hi-p.lo)
-		}
+	memory, a, lo, hi := unsafe.Pointer(unsafe.SliceData(data)), &g.access, g.mask.Lo, g.mask.Hi
+	from, to := wholeChunks(rows, lo, hi)
+	if lo < from {
+		each(unsafe.Add(register, lo*size), memory, &index[lo], a.Base, a.Scale, from-lo)
+	}
+	if from < to {
+		rows(unsafe.Add(register, from*size), memory, &index[from], a.Base, a.Scale, to-from)
+	}
+	if to < hi {
+		each(unsafe.Add(register, to*size), memory, &index[to], a.Base, a.Scale, hi-to)
 	}
 }
 

@@ -106,6 +106,9 @@ func (s *Site) MayReach(param int) bool {
 // InFrame reports whether an access is known to be to one of the thread's own variables.
 func (s *Site) InFrame() bool { return s.array != nil && s.array.From == FrameAddress }
 
+// MayBeInFrame reports whether an access is not known to be to anything else.
+func (s *Site) MayBeInFrame() bool { return s.array == nil || s.InFrame() }
+
 // InShared reports whether an access is known to be to shared memory.
 func (s *Site) InShared() bool {
 	return s.array != nil && (s.array.From == SharedAddress || s.array.From == SharedRaw)

@@ -9,11 +9,12 @@ type Transfer func(register, memory unsafe.Pointer, index *int64, offset, scale 
 // Cell has the transfers for one type in memory. All but Load and Store take a positive
 // multiple of 8 lanes, and read only the first index of each 8.
 type Cell struct {
-	Width, Lane int      // bytes in memory and in a register
-	Load, Store Transfer // at any addresses; of lanes that collide, the last wins
-	LoadRow     Transfer // each 8 lanes are side by side in memory
-	LoadSame    Transfer // each 8 lanes have one address
-	StoreRow    Transfer
+	Width, Lane       int      // bytes in memory and in a register
+	Load, Store       Transfer // at any addresses; of lanes that collide, the last wins
+	LoadRow           Transfer // each 8 lanes are side by side in memory
+	LoadSame          Transfer // each 8 lanes have one address
+	StoreRow          Transfer
+	LoadRun, StoreRun Transfer // all lanes are side by side; nil if that is no faster
 }
 
 // The cells of each type. A float is moved as its bits.
@@ -24,12 +25,24 @@ var (
 	Uint8  = newCell[uint8, int64]()
 	Uint16 = newCell[uint16, int64]()
 	Uint32 = newCell[uint32, int64]()
-	Bits32 = newCell[uint32, uint32]()
-	Bits64 = newCell[int64, int64]()
+	Bits32 = newBits[uint32]()
+	Bits64 = newBits[int64]()
 )
 
 func newCell[M, L integer]() *Cell {
-	return &Cell{size[M](), size[L](), load[M, L], store[M, L], loadRow[M, L], loadSame[M, L], storeRow[M, L]}
+	return &Cell{size[M](), size[L](), load[M, L], store[M, L], loadRow[M, L], loadSame[M, L], storeRow[M, L], nil, nil}
+}
+
+// newBits returns the cell of a type that is the same in memory and in a register.
+func newBits[T integer]() *Cell {
+	c := newCell[T, T]()
+	c.LoadRun = func(register, memory unsafe.Pointer, index *int64, offset, scale int64, n int) {
+		copy(unsafe.Slice((*T)(register), n), unsafe.Slice((*T)(unsafe.Add(memory, offset+scale**index)), n))
+	}
+	c.StoreRun = func(register, memory unsafe.Pointer, index *int64, offset, scale int64, n int) {
+		copy(unsafe.Slice((*T)(unsafe.Add(memory, offset+scale**index)), n), unsafe.Slice((*T)(register), n))
+	}
+	return c
 }
 
 func load[M, L integer](register, memory unsafe.Pointer, index *int64, offset, scale int64, n int) {

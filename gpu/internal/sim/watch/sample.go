@@ -77,8 +77,8 @@ func (c *Counters) Middle() int { return c.middle }
 // Samples reports whether a block is one of those that [Counters.Sample] must hear of.
 func (c *Counters) Samples(block int) bool { return block == 0 || block == c.middle }
 
-// Sample notes an access of a sampled block to a region or, if that is nil, to local memory, where each thread has so many bytes.
-func (c *Counters) Sample(a *Access, region *Region, frame int) {
+// Sample notes an access of a sampled block to a region or, if that is nil, to local memory.
+func (c *Counters) Sample(a *Access, region *Region) {
 	if region != nil && (region.Constant || region.Shared && !a.Site.Class.Atomic()) {
 		return
 	}
@@ -100,7 +100,7 @@ func (c *Counters) Sample(a *Access, region *Region, frame int) {
 		for lane := range lanes.In(active) {
 			offset := a.Offset(warp*device.WarpSize + lane)
 			if region == nil { // local memory is interleaved by words
-				offset = offset%int64(frame)/4*lineBytes + int64(4*lane)
+				offset = offset/4*lineBytes + int64(4*lane)
 			}
 			offsets = append(offsets, offset)
 		}
