@@ -56,15 +56,21 @@ func Keep(ctx context.Context, j *job.Job, l *record.Launch, run func() error) e
 	}
 	c := &copies{before: make([][]byte, len(j.Memory)), after: make([][]byte, len(j.Memory)), bytes: makeRoom(size)}
 	rest := c.bytes
+	var outputs, inputs sync.WaitGroup // arrays that the launch only reads are copied while it runs
+	defer inputs.Wait()
 	save := func(into [][]byte, all bool) error {
+		defer outputs.Wait()
 		for i := range j.Memory {
-			if all || j.Memory[i].Use.Changes() {
+			if changes := j.Memory[i].Use.Changes(); all || changes {
 				data, err := j.Memory[i].Bytes()
 				if err != nil {
 					return err
 				}
-				n := copy(rest, data)
-				into[i], rest = rest[:n], rest[n:]
+				if into[i], rest = rest[:len(data)], rest[len(data):]; changes {
+					startCopy(&outputs, into[i], data)
+				} else {
+					startCopy(&inputs, into[i], data)
+				}
 			}
 		}
 		return nil
@@ -76,6 +82,7 @@ func Keep(ctx context.Context, j *job.Job, l *record.Launch, run func() error) e
 	if lost == nil {
 		lost = save(c.after, false)
 	}
+	inputs.Wait()
 	if lost != nil {
 		l.WhyNoValues = "its arrays could not be kept: " + lost.Error()
 	} else {
@@ -86,6 +93,16 @@ func Keep(ctx context.Context, j *job.Job, l *record.Launch, run func() error) e
 		store.kept, store.total, l.Values = append(store.kept, c), store.total+cap(c.bytes)+overhead, kept
 	}
 	return nil
+}
+
+// startCopy gives each large piece of a copy to a goroutine.
+func startCopy(group *sync.WaitGroup, to, from []byte) {
+	const piece = 2 << 20
+	whole := len(from) / piece * piece
+	for at := 0; at < whole; at += piece {
+		group.Go(func() { copy(to[at:], from[at:at+piece]) })
+	}
+	copy(to[whole:], from[whole:])
 }
 
 // makeRoom pushes out the oldest copies. It uses their memory again if it fits, since fresh pages cost more than the copying.

@@ -23,18 +23,29 @@ func (g *group) atomic(in *code.Instr, s *space, data []byte) {
 		followed = s.region
 		o.Step()
 	}
-	if in.Atomic == ir.AtomicAdd && in.Dst == 0 && g.mask.Dense() && (!g.m.comparesStores || !s.polled) && followed == nil {
-		lo, n := g.mask.Lo, g.mask.Count
-		values, mask := g.operand(operand, in.Cell.Lane, lo, 0)
-		adders[in.Kind](values, mask, memory, a.Index[lo:][:n], a.Base, a.Scale)
+	adds := in.Atomic == ir.AtomicAdd && (!g.m.comparesStores || !s.polled || s.sum != nil) && followed == nil
+	if adds && in.Dst == 0 {
+		index := a.Index[g.mask.Lo:g.mask.Hi]
+		values, mask := g.operand(operand, in.Cell.Lane, g.mask.Lo, 0)
+		if !g.mask.Dense() {
+			values, index = g.packed(g.expanded(operand, in.Cell.Lane, 0), in.Cell.Lane)
+			mask = vec.Each
+		}
+		s.adder(in.Kind)(values, mask, memory, index, a.Base, a.Scale)
 		g.m.version++
 		return
 	}
+	values, mask := g.operand(operand, in.Cell.Lane, 0, 0)
 	inTurns := g.n > warpSize && (g.m.launch.program.oneAtomic || g.m.launch.interleaved) && (in.Dst != 0 || !in.Atomic.Combines())
 	for turn := range device.Warps(g.n) {
 		warp := turn
 		if inTurns {
 			warp = g.m.warpAt(turn)
+		}
+		if adds {
+			fetchers[in.Kind](g.result, values, mask, memory, a.Index, a.Base, a.Scale, warp*warpSize, g.mask.Warp(warp))
+			g.m.version++
+			continue
 		}
 		for lane := range lanes.In(g.mask.Warp(warp)) {
 			g.atomicIn(in, warp*warpSize+lane, memory, followed)
@@ -68,6 +79,11 @@ func (g *group) atomicIn(in *code.Instr, lane int, memory unsafe.Pointer, follow
 var adders = [...]vec.Scatter{
 	ir.I32: vec.AddAt[int32, int64], ir.U32: vec.AddAt[int32, int64], ir.I64: vec.AddAt[int64, int64], ir.U64: vec.AddAt[int64, int64],
 	ir.F32: vec.AddAt[float32, float32], ir.F64: vec.AddAt[float64, float64],
+}
+
+var fetchers = [...]vec.Fetch{
+	ir.I32: vec.FetchAdd[int32, int64], ir.U32: vec.FetchAdd[uint32, int64], ir.I64: vec.FetchAdd[int64, int64], ir.U64: vec.FetchAdd[int64, int64],
+	ir.F32: vec.FetchAdd[float32, float32], ir.F64: vec.FetchAdd[float64, float64],
 }
 
 // update returns what an atomic leaves in memory, given register values.

@@ -105,14 +105,19 @@ func (l *launch) findUnwritten(log *watch.Log, sites []record.Site) {
 		untouched := false // an update in place may read an element and rightly leave it alone
 		for e := 0; e < arg.Len && start+(e+1)*per <= region.Units; e++ {
 			unit := start + e*per
-			if run := runOfOnes(region.Written, unit); run > 0 {
+			if run := runOf(^uint64(0), region.Written, unit); run > 0 {
 				e += (run - 1) / per
 			} else if !anySet(region.Written, unit, unit+per) {
-				if incident.Count++; incident.Count == 1 {
+				if incident.Count == 0 {
 					incident.Values[1] = int64(e)
 				}
-				incident.Values[2] = int64(e)
 				untouched = untouched || !anySet(region.Read, unit, unit+per)
+				n := 1
+				if untouched {
+					n = max(1, min(runOf(0, region.Written, unit), region.Units-unit, (arg.Len-e)*per)/per)
+				}
+				e += n - 1
+				incident.Count, incident.Values[2] = incident.Count+n, int64(e)
 			}
 		}
 		if untouched {
@@ -133,12 +138,12 @@ func storeTo(name string, sites []record.Site) (pos source.Pos) {
 	return pos
 }
 
-// runOfOnes returns how many bits in a row are set, from the given one.
-func runOfOnes(bitmap []uint64, from int) int {
+// runOf returns how many bits in a row, from the given one, are like those of a word of ones or of zeros.
+func runOf(like uint64, bitmap []uint64, from int) int {
 	word := from >> 6
-	run := bits.TrailingZeros64(^(bitmap[word] >> (from & 63)))
+	run := min(bits.TrailingZeros64((bitmap[word]^like)>>(from&63)), 64-from&63)
 	if from&63+run == 64 {
-		for word++; word < len(bitmap) && bitmap[word] == ^uint64(0); word++ {
+		for word++; word < len(bitmap) && bitmap[word] == like; word++ {
 			run += 64
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -40,6 +41,7 @@ type launch struct {
 	examined []int  // the blocks of the sample
 	racy     []bool // by shared array: whether they have a race in it
 
+	sums          turnstile
 	claimed, work atomic.Int64
 	stop          atomic.Pointer[error]
 	lastProgress  time.Time
@@ -47,6 +49,7 @@ type launch struct {
 
 func newLaunch(ctx context.Context, j *job.Job, o Options, p *program, m *memory, plan plan) *launch {
 	l := &launch{Job: j, plan: plan, ctx: ctx, options: o, program: p, memory: m, regions: regions(j, o.Checked)}
+	l.sums.moved.L = &l.sums.Mutex
 	l.params, l.paramAt = parameters(j)
 	if p.hasRaw {
 		l.findTargets()
@@ -56,7 +59,7 @@ func newLaunch(ctx context.Context, j *job.Job, o Options, p *program, m *memory
 			l.native = p.nativeFor(j)
 		}
 		for _, r := range l.regions {
-			l.claims = append(l.claims, watch.NewClaims(r))
+			l.claims = append(l.claims, watch.NewClaims(r, l.machines()))
 		}
 	}
 	if plan.narrow || plan.ordered || plan.interleaved {
@@ -69,29 +72,19 @@ func newLaunch(ctx context.Context, j *job.Job, o Options, p *program, m *memory
 }
 
 func (l *launch) run() (*Result, error) {
-	machines := make([]*machine, l.workers)
-	for i := range machines {
-		machines[i] = l.program.machine(l.Block, l.narrow)
-		machines[i].begin(l)
-	}
-	if l.sampled {
-		machines = append(machines, l.program.machine(l.Block, true))
-		machines[l.workers].begin(l)
-	}
 	if l.narrow || l.interleaved || l.sampled || l.program.oneAtomic {
 		l.warpOrder = newShuffle(device.Warps(l.Block.Count()), l.Seed, 2)
 	}
+	machines := make([]*machine, l.machines())
 	if l.sampled {
-		l.drive(machines[l.workers])
+		l.drive(machines, l.workers)
 	}
-	if machines[0].leads = true; l.stop.Load() == nil {
-		var others sync.WaitGroup
-		for _, m := range machines[1:l.workers] {
-			others.Go(func() { l.drive(m) })
-		}
-		l.drive(machines[0])
-		others.Wait()
+	var others sync.WaitGroup
+	for i := 1; i < l.workers; i++ {
+		others.Go(func() { l.drive(machines, i) })
 	}
+	l.drive(machines, 0)
+	others.Wait()
 	if !l.lastProgress.IsZero() && l.options.Progress != nil {
 		l.options.Progress(l.Grid.Count(), l.Grid.Count())
 	}
@@ -117,13 +110,23 @@ func (l *launch) release(machines []*machine) {
 	}
 }
 
-// drive runs blocks on one machine until none are left.
-func (l *launch) drive(m *machine) {
+// machines is how many there are: one for each worker, and one for a sample.
+func (l *launch) machines() int { return l.workers + int(truth(l.sampled)) }
+
+// drive makes the nth machine and runs blocks on it until none are left. What is allocated
+// here lies apart from other workers' memory, so they do not fight over cache lines.
+func (l *launch) drive(machines []*machine, n int) {
+	m := l.program.machine(l.Block, l.narrow || n == l.workers)
+	machines[n] = m
+	m.begin(l, n)
 	defer func() {
 		if r := recover(); r != nil {
 			l.fail(fmt.Errorf("this is a bug in Warpbook's simulator, not in your kernel: %v\n%s", r, debug.Stack()))
 		}
 	}()
+	if l.stop.Load() != nil {
+		return
+	}
 	if l.narrow || l.interleaved {
 		m.interleave()
 		m.poll()
@@ -143,6 +146,7 @@ func (l *launch) drive(m *machine) {
 	}
 	for {
 		end := l.claimed.Add(batch)
+		m.batch = end/batch - 1
 		for i := end - batch; i < min(end, blocks); i++ {
 			block := int(i)
 			if l.ordered || l.onlyBlocks() != nil {
@@ -152,7 +156,7 @@ func (l *launch) drive(m *machine) {
 				return
 			}
 		}
-		if end >= blocks {
+		if m.finishBatch(); end >= blocks {
 			m.dropTape()
 			m.poll()
 			return
@@ -160,7 +164,10 @@ func (l *launch) drive(m *machine) {
 	}
 }
 
-func (l *launch) fail(err error) { l.stop.CompareAndSwap(nil, &err) }
+func (l *launch) fail(err error) {
+	l.stop.CompareAndSwap(nil, &err)
+	l.sums.open(math.MaxInt64)
+}
 
 // pollWork is how much work a machine does between looks at the outside world: well
 // under a millisecond's worth.

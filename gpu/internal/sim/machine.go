@@ -39,6 +39,7 @@ type running struct {
 	leads        bool // it is the first machine, which tells of progress
 	started      time.Time
 	finished     int
+	batch        int64 // the number of the blocks that it has claimed
 	work, polled int64 // so far, and at the last poll
 	workAtFinish int64 // when a block last ended
 	stopped      bool
@@ -74,6 +75,7 @@ type space struct {
 	unit    int
 	polled  bool // a loop may be waiting for it to change
 	undo    *undo
+	sum     *floatSum // if its atomics wait for their turn
 	region  *watch.Region
 	checker checker
 	detects bool          // the checker is a detector
@@ -117,9 +119,9 @@ func newMachine(p *code.Program, shape record.Dim, narrow bool) *machine {
 	return m
 }
 
-// begin readies the machine for a launch.
-func (m *machine) begin(l *launch) {
-	m.running = running{launch: l, checked: l.options.Checked, regions: make([]space, observedSpaces+len(l.regions))}
+// begin readies the machine to be the nth of a launch.
+func (m *machine) begin(l *launch, n int) {
+	m.running = running{launch: l, leads: n == 0, checked: l.options.Checked, regions: make([]space, observedSpaces+len(l.regions))}
 	clear(m.misses)
 	if l.program.hasRaw {
 		m.targets = make([]*target, len(m.program.Code))
@@ -133,11 +135,14 @@ func (m *machine) begin(l *launch) {
 			s.data = privateCopy(l.memory.data[region.Index], param)
 		} else {
 			s.data, s.undo = l.memory.data[region.Index], l.memory.undo[region.Index]
+			if kind, ok := l.summed[region.Index]; ok && !m.narrow {
+				s.sum = &floatSum{m: m, kind: kind, data: s.data}
+			}
 		}
 	}
 	m.markPolled(l)
 	if m.checked {
-		m.observe(l)
+		m.observe(l, n)
 	}
 	m.enter(m.newResident(0))
 }
@@ -157,7 +162,7 @@ func (m *machine) markPolled(l *launch) {
 	}
 }
 
-func (m *machine) observe(l *launch) {
+func (m *machine) observe(l *launch, n int) {
 	m.counters, m.timelines = watch.NewCounters(m.program, l.regions, l.Grid), watch.NewTimelines(l.Grid.Count(), m.width)
 	if m.narrow || l.interleaved {
 		m.order = watch.NewOrder(m.program, m.threads, slices.ContainsFunc(l.regions, (*watch.Region).NeedsChecks), &m.log)
@@ -175,7 +180,7 @@ func (m *machine) observe(l *launch) {
 			s.checker = watch.NewProver(region)
 		}
 		if !region.Shared && region.Use.Changes() {
-			s.writers = l.claims[i].WriterLog(m.order == nil)
+			s.writers = l.claims[i].WriterLog(n, m.order == nil)
 		}
 		if !region.Shared && l.options.Reads {
 			s.extent = new(watch.Extent)

@@ -25,6 +25,8 @@ type plan struct {
 	// private has, for each allocation that only one commuting atomic changes, a
 	// parameter in it. Each worker has its own copy, and they are combined at the end.
 	private map[int]*ir.Param
+	// summed has the type of each allocation of floats that atomics only add to. See [floatSum].
+	summed map[int]ir.Kind
 }
 
 // maxPrivateBytes bounds the workers' copies of one allocation.
@@ -85,7 +87,7 @@ func planFor(j *job.Job, p *program, o Options) plan {
 			return serial
 		}
 	}
-	wide := plan{workers: workersFor(j, p, o)}
+	wide := plan{workers: workersFor(j, p, o), private: map[int]*ir.Param{}, summed: map[int]ir.Kind{}}
 	for i := range j.Memory {
 		if j.Memory[i].Use.Atomics() != 0 && p.hasRaw && !atomicsHaveOneType(j, p, i) {
 			return serial
@@ -101,16 +103,18 @@ func planFor(j *job.Job, p *program, o Options) plan {
 		if !commutes && !p.oneAtomic || a.Use&(ir.Reads|ir.Writes) != 0 || o.Checked && a.Buffer != nil && a.Buffer.Defined != nil {
 			return serial
 		}
-		if !commutes || !param.Var.Of.Elem.Kind.Integer() { // floats round differently in another order
-			wide.ordered = true
+		wide.workers = max(1, min(wide.workers, maxPrivateBytes/a.Size()))
+		switch kind := param.Var.Of.Elem.Kind; {
+		case commutes && kind.Integer():
+			wide.private[index] = param
+		case a.Use == ir.AtomicAdd.Use() && kind.Float():
+			wide.ordered, wide.summed[index] = true, kind
+		default:
+			wide.ordered, wide.workers = true, 1
 		}
-		if wide.private == nil {
-			wide.private = map[int]*ir.Param{}
-		}
-		wide.private[index], wide.workers = param, max(1, min(wide.workers, maxPrivateBytes/a.Size()))
 	}
-	if wide.ordered || wide.workers == 1 {
-		wide.workers, wide.private = 1, nil
+	if wide.workers == 1 {
+		wide.private, wide.summed = nil, nil
 	}
 	return wide
 }

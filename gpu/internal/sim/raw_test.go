@@ -131,7 +131,7 @@ func TestPointerIntoTheMiddleReachesItsWholeAllocation(t *testing.T) {
 	o := Options{Checked: true, workers: 1}
 	memory, _ := load(&h.Job, o)
 	m := program.machine(h.Block, false)
-	m.begin(newLaunch(t.Context(), &h.Job, o, program, memory, planFor(&h.Job, program, o)))
+	m.begin(newLaunch(t.Context(), &h.Job, o, program, memory, planFor(&h.Job, program, o)), 0)
 	if m.runOrReplay(0); m.tape == nil || m.tape.reach != 39 {
 		t.Errorf("the tape is %+v, want one for all blocks", m.tape)
 	}

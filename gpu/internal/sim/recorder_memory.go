@@ -102,7 +102,7 @@ func (r *recorder) access(in *code.Instr, pattern *lanes.Pattern, region int, da
 		move(cell.Store, values, index)
 	default:
 		values, index := r.packed(in, a.Index)
-		add, base, slope, scale := adders[in.Kind], a.base, a.slope, a.Scale
+		add, base, slope, scale := a.space.adder(in.Kind), a.base, a.slope, a.Scale
 		r.emit(func(shift int64) { add(values, vec.Each, memory, index, base+slope*shift, scale) })
 	}
 }

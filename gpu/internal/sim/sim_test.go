@@ -204,7 +204,7 @@ func TestRegularBlocksAreReplayed(t *testing.T) {
 	program, _ := programFor(j.Kernel, true)
 	memory, _ := load(j, o)
 	m := program.machine(j.Block, false)
-	m.begin(newLaunch(t.Context(), j, o, program, memory, planFor(j, program, o)))
+	m.begin(newLaunch(t.Context(), j, o, program, memory, planFor(j, program, o)), 0)
 	if m.runOrReplay(0); m.tape == nil || m.tape.reach != 89 {
 		t.Errorf("the tape is %+v, want one that holds up to the last full block", m.tape)
 	}
@@ -314,5 +314,69 @@ func TestLaunchIsExaminedWholeIfItIsSmallOrHasAnotherMistake(t *testing.T) {
 		if !reflect.DeepEqual(got.Incidents, want.Incidents) || !slices.Equal(out, narrow) {
 			t.Errorf("with %q: got %+v, want %+v, or the results differ", inBlock7, got.Incidents, want.Incidents)
 		}
+	}
+}
+
+func TestFloatSumsRoundAlikeOnAnyNumberOfCores(t *testing.T) {
+	kernel := compiled(t, `func k(t gpu.Thread, bins []float32, total []float64, count []int32, rounds int) {
+		i := t.Global().X
+		for round := range rounds {
+			gpu.AtomicAdd(&bins[(i*i+round)%len(bins)], 1/float32(i+1))
+		}
+		if i%3 == 0 { gpu.AtomicAdd(&total[0], 1/float64(i+1)) }
+		gpu.AtomicAdd(&total[1], 0.1)
+		gpu.AtomicAdd(&count[0], 1)
+	}`)
+	for _, rounds := range []int{1, 2 * maxPending / 256} {
+		run := func(o Options) string {
+			bins, total, count := make([]float32, 7), make([]float64, 2), make([]int32, 1)
+			j := newJob(t, kernel, shapeOf(max(6, 300/rounds), 1, 256, 1), bins, total, count, rounds)
+			program, _ := programFor(j.Kernel, o.Checked)
+			if _, err := Run(t.Context(), j, o); err != nil || planFor(j, program, o).workers != o.workers {
+				t.Fatalf("it failed with %v, or is not on %d cores", err, o.workers)
+			}
+			return fmt.Sprint(bins, total, count)
+		}
+		want := run(Options{workers: 1})
+		for _, o := range []Options{{workers: 3}, {workers: 4, Checked: true}} {
+			if got := run(o); got != want {
+				t.Errorf("%d rounds with %+v: got %s, want %s", rounds, o, got, want)
+			}
+		}
+	}
+}
+
+func TestWorkersThatAwaitTheirTurnStopWithTheLaunch(t *testing.T) {
+	kernel := compiled(t, `func k(t gpu.Thread, total []float32) { for { gpu.AtomicAdd(&total[0], 1) } }`)
+	_, err := Run(t.Context(), newJob(t, kernel, shapeOf(8, 1, 64, 1), make([]float32, 1)), Options{workers: 4, BlockBudget: 1 << 24})
+	if !errors.Is(err, ErrEndless) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestScatteredWritesHaveTheirOwnersAndTheirGaps(t *testing.T) {
+	const threads, n = 1 << 13, 1<<17 + 5
+	kernel := compiled(t, `func k(t gpu.Thread, index, out []int32) {
+		if i := t.Global().X; i%3 != 0 { out[index[i]] = 1 }
+	}`)
+	index := make([]int32, threads)
+	for i := range index {
+		index[i] = int32(i * 7919 % threads * 2)
+	}
+	result, err := Run(t.Context(), newJob(t, kernel, shapeOf(threads/256, 1, 256, 1), index, make([]int32, n)), Options{Checked: true, workers: 2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, want := make([]record.Claim, n), make([]record.Claim, n)
+	for i, at := range index {
+		if i%3 != 0 {
+			want[at] = record.Claim(0).Write(i)
+		}
+	}
+	if result.Owners[1].Read(0, got); !slices.Equal(got, want) {
+		t.Error("the owners differ")
+	}
+	if i := result.Incidents; len(i) != 1 || i[0].Count != n-threads*2/3 || i[0].Values != [3]int64{1, 0, n - 1} {
+		t.Errorf("got %+v", i)
 	}
 }

@@ -99,17 +99,22 @@ func (g *group) store(in *code.Instr, pattern *lanes.Pattern, data []byte) {
 		g.transfer(cell.Store, storeRows(cell, pattern, a.Scale), cell.Lane, values, a.Index, data)
 		return
 	}
-	// The active lanes are first gathered side by side.
-	packed, index, n := g.result, g.ints(g.operands[1]), 0
+	packed, index := g.packed(values, cell.Lane)
+	cell.Store(packed, unsafe.Pointer(unsafe.SliceData(data)), &index[0], a.Base, a.Scale, len(index))
+}
+
+// packed returns some values and the access's index in the running lanes, side by side.
+func (g *group) packed(values unsafe.Pointer, size int) (unsafe.Pointer, []int64) {
+	packed, index, from, n := g.result, g.ints(g.operands[1]), g.access.Index, 0
 	for lane := range g.mask.All() {
-		if index[n] = a.Index[lane]; cell.Lane == 4 {
+		if index[n] = from[lane]; size == 4 {
 			*vec.At[uint32](packed, n) = *vec.At[uint32](values, lane)
 		} else {
 			*vec.At[int64](packed, n) = *vec.At[int64](values, lane)
 		}
 		n++
 	}
-	cell.Store(packed, unsafe.Pointer(unsafe.SliceData(data)), &index[0], a.Base, a.Scale, n)
+	return packed, index[:n]
 }
 
 // storeAndCompare stores lane by lane, to learn which bytes change.

@@ -1,6 +1,9 @@
 package vec
 
-import "unsafe"
+import (
+	"math/bits"
+	"unsafe"
+)
 
 // Transfer moves n lanes between a register and memory. Lane i is at byte
 // offset + scale·index[i] of memory.
@@ -97,6 +100,19 @@ func AddAt[M, L number](values unsafe.Pointer, mask int, memory unsafe.Pointer, 
 	}
 	for i, at := range index {
 		*(*M)(unsafe.Add(memory, offset+scale*at)) += M(*At[L](values, i&mask))
+	}
+}
+
+// Fetch is a [Scatter] for the active lanes of the warp that starts at a given lane. It leaves in old what each found.
+type Fetch func(old, values unsafe.Pointer, mask int, memory unsafe.Pointer, index []int64, offset, scale int64, first int, active uint32)
+
+// FetchAdd is the Fetch for memory of type M and lanes of type L.
+func FetchAdd[M, L number](old, values unsafe.Pointer, mask int, memory unsafe.Pointer, index []int64, offset, scale int64, first int, active uint32) {
+	for ; active != 0; active &= active - 1 {
+		lane := first + bits.TrailingZeros32(active)
+		at := (*M)(unsafe.Add(memory, offset+scale*index[lane]))
+		*At[L](old, lane) = L(*at)
+		*at += M(*At[L](values, lane&mask))
 	}
 }
 

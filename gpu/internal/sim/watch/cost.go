@@ -71,8 +71,19 @@ func (s *scratch) add(key int64, bytes uint32) uint32 {
 }
 
 func (s *scratch) sectors(offsets []int64, width int) (sectors, ideal int) {
+	distinct, last := 0, int64(-1)
+	for _, offset := range offsets { // ascending addresses need no table
+		if offset < last {
+			sectors, distinct = s.unsortedSectors(offsets)
+			break
+		}
+		sectors, distinct, last = sectors+rank(offset>>5 != last>>5), distinct+rank(offset != last), offset
+	}
+	return sectors, (distinct*width + device.SectorBytes - 1) / device.SectorBytes
+}
+
+func (s *scratch) unsortedSectors(offsets []int64) (sectors, distinct int) {
 	s.reset()
-	distinct := 0
 	for _, offset := range offsets {
 		this := uint32(1) << (offset & (device.SectorBytes - 1))
 		before := s.add(offset>>5, this)
@@ -83,7 +94,7 @@ func (s *scratch) sectors(offsets []int64, width int) (sectors, ideal int) {
 			distinct++
 		}
 	}
-	return sectors, (distinct*width + device.SectorBytes - 1) / device.SectorBytes
+	return sectors, distinct
 }
 
 // wavefronts counts the turns that shared memory takes. In each, a bank serves one

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"math/bits"
 	"sync/atomic"
 
 	"warpbook/gpu/internal/sim/code"
@@ -30,11 +31,15 @@ var combs = [...]uint64{
 func (f *footprint) add(a *Access) bool {
 	shift, write, ok := f.region.Shift&63, a.Site.Class == code.Write, true
 	if a.Pattern == nil || a.Set.Sparse != nil || len(a.Pattern.Runs)*4 > a.Mask.Count {
+		word, units := a.Offset(a.Mask.Lo)>>shift>>6, uint64(0)
 		for lane := range a.Mask.All() {
 			unit := a.Offset(lane) >> shift
-			ok = f.mark(unit>>6, 1<<(unit&63), write) && ok
+			if unit>>6 != word {
+				ok, word, units = f.mark(word, units, write) && ok, unit>>6, 0
+			}
+			units |= 1 << (unit & 63)
 		}
-		return ok
+		return f.mark(word, units, write) && ok
 	}
 	for _, run := range a.Pattern.Runs {
 		lo, hi := max(run.Lo, a.Mask.Lo), min(run.Hi, a.Mask.Hi)
@@ -73,6 +78,14 @@ func (f *footprint) mark(word int64, units uint64, write bool) bool {
 	}
 	w.read |= units
 	return f.region.Defined == nil || units&^(f.region.Defined[word]|w.written) == 0
+}
+
+// written returns how many units the block has written.
+func (f *footprint) written() (n int) {
+	for _, word := range f.dirty {
+		n += bits.OnesCount64(f.words[word].written)
+	}
+	return n
 }
 
 // commit reports whether the block is clear of every block that committed before it.

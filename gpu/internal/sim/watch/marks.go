@@ -51,9 +51,9 @@ func (m *marks) add(a *Access, class code.Class, shift uint) bool {
 	if m.pageOf == nil {
 		m.pageOf = make([]int32, lanes.Words(m.units))
 	}
-	flag, ok := flagOf[class], true
+	flag, ok, base, scale, index := flagOf[class], true, a.Base, a.Scale, a.Index
 	for lane := range a.Mask.All() {
-		unit := a.Offset(lane) >> shift
+		unit := (base + scale*index[lane]) >> (shift & 63)
 		page := m.pageOf[unit>>6]
 		if page == 0 {
 			m.used, m.pages = append(m.used, int32(unit>>6)), append(m.pages, [64]mark{})
@@ -61,9 +61,13 @@ func (m *marks) add(a *Access, class code.Class, shift uint) bool {
 			m.pageOf[unit>>6] = page
 		}
 		at, thread, round := &m.pages[page-1][unit&63], uint16(lane+1), m.rounds[lane/device.WarpSize]
-		if at.thread != 0 && int(at.thread-1)/device.WarpSize != lane/device.WarpSize {
+		if at.thread == 0 {
+			at.thread, at.recent, at.all, at.round = thread, flag, flag, round
+			continue
+		}
+		if int(at.thread-1)/device.WarpSize != lane/device.WarpSize {
 			at.all |= several
-		} else if at.thread == 0 || at.round != round {
+		} else if at.round != round {
 			at.thread, at.recent, at.round = thread, 0, round
 		} else if at.thread != thread {
 			at.recent |= several

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"math"
 	"sync"
 
 	"warpbook/gpu/internal/sim/code"
@@ -8,8 +9,8 @@ import (
 	"warpbook/internal/run/record"
 )
 
-// Claims is the claims on one region. Regular writes are only logged, and turned
-// into claims only if somebody asks for the owners.
+// Claims is the claims on one region. Writes are only logged, while that takes less room, and
+// turned into claims only if somebody asks for the owners.
 type Claims struct {
 	region *Region
 	once   sync.Once
@@ -17,16 +18,19 @@ type Claims struct {
 	logs   []*WriterLog
 }
 
-// NewClaims returns the claims on a region that nothing has written.
-func NewClaims(region *Region) *Claims { return &Claims{region: region} }
+// NewClaims returns the claims on a region that nothing has written, for so many workers.
+func NewClaims(region *Region, workers int) *Claims {
+	return &Claims{region: region, logs: make([]*WriterLog, workers)}
+}
 
 // WriterLog records one worker's writes to a region.
 type WriterLog struct {
 	claims  *Claims
 	writes  []affineWrite
-	highest int            // every thread whose atomic has made its claim is below this
-	direct  bool           // the writes were too irregular to log
-	own     []record.Claim // where workers may write one unit, each has its own claims
+	listed  [][]listedWrite // the irregular ones, which come after all of those
+	highest int             // every thread whose atomic has made its claim is below this
+	direct  bool            // the writes were too irregular to log
+	own     []record.Claim  // where workers may write one unit, each has its own claims
 
 	// A block's writes usually repeat those of the block before, moved along. Those
 	// were the writes from previous on, and next is the one to expect now.
@@ -45,11 +49,16 @@ type affineWrite struct {
 	atomic               bool
 }
 
-// WriterLog returns a new log for a worker. If blocks are independent, none writes a unit
+// listedWrite is a plain write of one unit. It has as many bytes as a claim.
+type listedWrite struct{ unit, thread uint32 }
+
+const listedPage = 4 * lanes.Max
+
+// WriterLog returns a new log for the nth worker. If blocks are independent, none writes a unit
 // that another does except by atomics, so the order of their writes does not matter.
-func (c *Claims) WriterLog(independent bool) *WriterLog {
+func (c *Claims) WriterLog(n int, independent bool) *WriterLog {
 	b := &WriterLog{claims: c, extend: independent}
-	c.logs = append(c.logs, b)
+	c.logs[n] = b
 	return b
 }
 
@@ -62,7 +71,10 @@ func (b *WriterLog) BeginBlock() {
 // Access records a store or atomic by the block whose first thread has the given number.
 func (b *WriterLog) Access(a *Access, blockThread int) {
 	thread, atomic := blockThread+a.First, a.Site.Class == code.AtomicWrite
-	if !b.direct && (a.Pattern == nil || len(b.writes) > 256+b.claims.region.Units/16) {
+	if !b.direct && (a.Pattern == nil || b.listed != nil) && !atomic && b.list(a, thread) {
+		return
+	}
+	if !b.direct && (a.Pattern == nil || b.listed != nil || len(b.writes) > 256+b.claims.region.Units/16) {
 		b.flush()
 		b.direct = true
 	}
@@ -81,6 +93,26 @@ func (b *WriterLog) Access(a *Access, blockThread int) {
 	if b.current < 0 {
 		b.current = b.next - 1
 	}
+}
+
+// list logs a write lane by lane, and reports whether there was room.
+func (b *WriterLog) list(a *Access, thread int) bool {
+	region, n := b.claims.region, len(b.listed)-1
+	if n < 0 || len(b.listed[n])+a.Mask.Count > listedPage {
+		if (n+2)*listedPage > region.Units/2/len(b.claims.logs) {
+			return false
+		}
+		b.listed, n = append(b.listed, make([]listedWrite, 0, listedPage)), n+1
+	}
+	if uint64(thread+lanes.Max) > math.MaxUint32 {
+		return false
+	}
+	page := b.listed[n]
+	for lane := range a.Mask.All() {
+		page = append(page, listedWrite{uint32(a.Offset(lane) >> (region.Shift & 63)), uint32(thread + lane)})
+	}
+	b.listed[n] = page
+	return true
 }
 
 func (s *affineWrite) grow(a *Access, thread int, atomic bool) bool {
@@ -131,7 +163,16 @@ func (b *WriterLog) claim(a *Access, thread int, atomic bool) {
 }
 
 // overwrite is Update for consecutive threads that are above all before them, where no unit has a plain write.
+//
+//go:noinline
 func overwrite(claims []record.Claim, index []int64, base, scale int64, shift uint, claim record.Claim) {
+	if base == 0 && scale == 1<<shift {
+		for _, at := range index {
+			claims[at] = claim
+			claim++
+		}
+		return
+	}
 	for i, at := range index {
 		claims[(base+scale*at)>>(shift&63)] = claim + record.Claim(i)
 	}
@@ -146,13 +187,22 @@ func (b *WriterLog) flush() {
 			b.claim(&a, s.thread+int(i*s.threadStep), s.atomic)
 		}
 	}
-	b.writes = nil
+	for _, page := range b.listed {
+		claims := b.claims.all()
+		for _, w := range page {
+			claims[w.unit] = claims[w.unit].Write(int(w.thread))
+		}
+	}
+	b.writes, b.listed = nil, nil
 }
 
 // Owners returns the owners, once every worker has finished.
 func (c *Claims) Owners() *record.Owners {
 	return record.NewOwners(func() []record.Claim {
 		for _, b := range c.logs {
+			if b == nil { // the kernel cannot change the region
+				break
+			}
 			b.flush()
 			for unit, claim := range b.own {
 				if claim.Written() {

@@ -32,7 +32,19 @@ type Prover struct {
 	unread Unread
 
 	footprint footprint
+	lone      loneWrite
 	deferred  int // see [Deferred]
+}
+
+// loneWrite is a block's first access, if that writes scattered units, each once. It needs no marks unless another follows in its epoch.
+type loneWrite struct {
+	Access // with no Mask if there is none
+	mask   lanes.Mask
+}
+
+func (w *loneWrite) keep(a *Access) {
+	w.mask = *a.Mask
+	w.Mask, w.Base, w.Scale, w.Index = &w.mask, a.Base, a.Scale, append(w.Index[:0], a.Index[:a.Mask.Hi]...)
 }
 
 // maxNodes bounds the tree. Epochs that find no room in it are checked one by one.
@@ -99,7 +111,17 @@ func (p *Prover) Access(a *Access) {
 	e := edge{a.Pattern, a.Set, a.Base, a.Scale, a.Site.Class}
 	regular := a.Pattern != nil
 	if !p.region.Shared {
+		first := len(p.footprint.dirty) == 0
 		p.failed = !p.footprint.add(a) || p.failed
+		if first && !regular && p.footprint.written() == a.Mask.Count {
+			p.lone.keep(a)
+			return
+		}
+		if p.lone.Mask != nil {
+			p.at = nil
+			p.check(&p.lone.Access, code.Write)
+			p.lone.Mask = nil
+		}
 		if p.at == p.root {
 			p.anchor = a.Base
 		}
@@ -203,6 +225,7 @@ func (p *Prover) check(a *Access, class code.Class) {
 // Barrier ends an epoch.
 func (p *Prover) Barrier() {
 	end := p.at
+	p.lone.Mask = nil
 	switch {
 	case end == p.root:
 		return

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"hash/maphash"
 	"slices"
 	"unsafe"
 
@@ -20,16 +21,18 @@ const (
 type Timelines struct {
 	blocks     int
 	groupLanes int
-	distinct   map[string]*[]uint64
+	distinct   map[uint64][]uint64 // by hash
 	words      int
 	spans      []span
+	room       []uint64 // for new traces
 	joined     []uint64
 }
 
 type span struct {
 	first, count int
 	groupLanes   int
-	trace        *[]uint64
+	trace        []uint64
+	hash         uint64
 }
 
 // NewTimelines returns an observer for a grid of so many blocks, which run in groups of so many lanes.
@@ -48,45 +51,59 @@ func (t *Timelines) Add(block int, traces []*Trace) {
 		words = t.joined
 	}
 	if n := len(t.spans); n > 0 {
-		if last := &t.spans[n-1]; last.first+last.count == block && slices.Equal(*last.trace, words) {
+		if last := &t.spans[n-1]; last.first+last.count == block && slices.Equal(last.trace, words) {
 			last.count++
 			return
 		}
 	}
 	wanted := block < keptAtEachEnd || block >= t.blocks-keptAtEachEnd
-	trace := t.distinct[asString(words)]
-	if !wanted && (len(t.spans) >= maxSpans || trace == nil && t.words >= maxTimelineWords) {
+	hash := maphash.Bytes(traceSeed, unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), 8*len(words)))
+	trace := t.distinct[hash]
+	known := slices.Equal(trace, words)
+	if !wanted && (len(t.spans) >= maxSpans || !known && t.words >= maxTimelineWords) {
 		return
 	}
-	if trace == nil {
+	if !known {
 		if t.distinct == nil {
-			t.distinct = map[string]*[]uint64{}
+			t.distinct = map[uint64][]uint64{}
 		}
-		trace = new(slices.Clone(words))
-		t.distinct[asString(*trace)], t.words = trace, t.words+len(words)
+		if len(t.room) < len(words) {
+			t.room = make([]uint64, max(len(words), min(t.words, 1<<13)))
+		}
+		trace, t.room = t.room[:copy(t.room, words)], t.room[len(words):]
+		t.distinct[hash], t.words = trace, t.words+len(words)
 	}
-	t.spans = append(t.spans, span{block, 1, t.groupLanes, trace})
+	t.spans = append(t.spans, span{block, 1, t.groupLanes, trace, hash})
 }
 
-func asString(words []uint64) string {
-	return unsafe.String((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
-}
+var traceSeed = maphash.MakeSeed()
 
 // MergeTimelines joins the timelines of all workers.
 func MergeTimelines(all []*Timelines, sites []*code.Site, blockThreads int) *record.Timelines {
-	var spans []span
+	var spans []*span
 	for _, t := range all {
-		spans = append(spans, t.spans...)
+		for i := range t.spans {
+			spans = append(spans, &t.spans[i])
+		}
 	}
-	slices.SortFunc(spans, func(a, b span) int { return a.first - b.first })
-	merged := new(record.Timelines)
+	if blocks := all[0].blocks; blocks < 4*len(spans) { // placing is much faster than sorting
+		byFirst := make([]*span, blocks)
+		for _, s := range spans {
+			byFirst[s.first] = s
+		}
+		spans = slices.DeleteFunc(byFirst, func(s *span) bool { return s == nil })
+	} else {
+		slices.SortFunc(spans, func(a, b *span) int { return a.first - b.first })
+	}
+	merged := &record.Timelines{Spans: make([]record.Span, 0, len(spans))}
 	for i, s := range spans {
-		if i > 0 && spans[i-1].first+spans[i-1].count == s.first && slices.Equal(*spans[i-1].trace, *s.trace) {
+		if i > 0 && spans[i-1].first+spans[i-1].count == s.first && spans[i-1].hash == s.hash && slices.Equal(spans[i-1].trace, s.trace) {
 			merged.Spans[len(merged.Spans)-1].Count += s.count
 			continue
 		}
+		trace, groupLanes := s.trace, s.groupLanes
 		merged.Spans = append(merged.Spans, record.Span{First: s.first, Count: s.count, Warps: func() []*record.Warp {
-			return unpackBlock(*s.trace, sites, blockThreads, s.groupLanes)
+			return unpackBlock(trace, sites, blockThreads, groupLanes)
 		}})
 	}
 	return merged
