@@ -24,7 +24,8 @@ import (
 )
 
 func init() {
-	host.Pictures.Summary, host.Pictures.Launch, host.Pictures.Findings = picture.Summary, picture.Launch, picture.Findings
+	host.Pictures.Summary, host.Pictures.Headline = picture.Summary, picture.Headline
+	host.Pictures.Launch, host.Pictures.Findings = picture.Launch, picture.Findings
 }
 
 type sealed = output.Sealed
@@ -34,8 +35,14 @@ type Output struct{ sealed }
 
 func show(c output.Content) Output { return Output{output.Seal(c)} }
 
-// String returns the output as plain text.
-func (o Output) String() string { return output.Of(o).Text }
+// String returns the output as plain text: for a control, what it draws at first.
+func (o Output) String() string {
+	c := output.Of(o)
+	if c.Widget != nil {
+		c = c.Widget.Settle(nil, func(output.Control) {})
+	}
+	return c.Text
+}
 
 // fail fails the cell over an argument of the named function.
 func fail(function, format string, args ...any) {

@@ -61,14 +61,14 @@ func TestGallery(t *testing.T) {
 	}
 	g.Write("gallery.ipynb", cells...)
 	g.Open("gallery.ipynb")
-	g.hideSidebar(1100, 1500)
+	g.Resize(1280, 1500)
 	for i, cell := range g.RunAll() {
 		if cell.Failed || cell.Text == "" {
 			t.Fatalf("%s shows %q", g.examples[i].name, cell.Text)
 		}
 	}
 	g.checkDrawn("trusted", "svg")
-	g.moveSlider()
+	g.moveSliders()
 	if *update {
 		for _, e := range g.examples {
 			save(t, "../docs/pictures/"+e.name+".png", g.Screenshot(g.outputOf(e.name)))
@@ -80,7 +80,6 @@ func TestGallery(t *testing.T) {
 	// What another program filled in is not trusted.
 	g.command(testenv.Warpbook(t), "run", "--output", "handout.ipynb", "gallery.ipynb")
 	g.Open("handout.ipynb")
-	g.hideSidebar(1100, 1500)
 	g.checkDrawn("untrusted", "img")
 	g.saveViews("untrusted")
 
@@ -89,12 +88,27 @@ func TestGallery(t *testing.T) {
 	}
 
 	testenv.Python(t, "nbconvert")
-	g.command(testenv.Need(t, "jupyter-nbconvert"), "--to", "html", "--HTMLExporter.mathjax_url=", "--HTMLExporter.require_js_url=",
-		"--HTMLExporter.mermaid_js_url=", "--HTMLExporter.jupyter_widgets_base_url=", "handout.ipynb")
-	g.Visit("file://" + filepath.ToSlash(filepath.Join(g.Dir, "handout.html")))
+	g.export()
 	g.checkDrawn("exported", "svg")
 	g.clickElements()
 	g.saveView("exported")
+
+	g.export("--sanitize-html")
+	for _, e := range g.examples {
+		text := labtest.Eval[string](g.Lab, fmt.Sprintf("document.querySelector('%s').innerText", g.outputOf(e.name)))
+		if strings.TrimSpace(text) == "" || regexp.MustCompile(`</?[a-z]+[ >]|base64|\.wb`).MatchString(text) {
+			t.Errorf("%s, sanitized, shows %.300q", e.name, text)
+		}
+	}
+	g.WaitForText("out[1337]: block 5, thread 57")
+	g.saveView("sanitized")
+}
+
+func (g gallery) export(options ...string) {
+	g.t.Helper()
+	g.command(testenv.Need(g.t, "jupyter-nbconvert"), append(options, "--to", "html", "--HTMLExporter.mathjax_url=", "--HTMLExporter.require_js_url=",
+		"--HTMLExporter.mermaid_js_url=", "--HTMLExporter.jupyter_widgets_base_url=", "handout.ipynb")...)
+	g.Visit("file://" + filepath.ToSlash(filepath.Join(g.Dir, "handout.html")))
 }
 
 func (g gallery) command(program string, args ...string) {
@@ -118,7 +132,7 @@ func (g gallery) outputOf(name string) string {
 }
 
 // checkDrawn checks that each diagram shows once, as the given element, and that
-// nothing is broken, spilled as loose text or wider than the page.
+// nothing is broken, spilled as loose text or cut.
 func (g gallery) checkDrawn(view, element string) {
 	g.t.Helper()
 	for _, e := range g.examples {
@@ -131,9 +145,34 @@ func (g gallery) checkDrawn(view, element string) {
 			if (visible.length != diagrams || visible.some(e => e.localName != element)) return 'diagrams do not show once each'
 			if (element == 'img' && shown('.wb-live').length) return 'the text of a diagram spills out'
 			if (shown('td[title]').some(e => !e.style.background)) return 'a cell lost its colour'
-			if (shown('.wb div').some(e => e.scrollWidth > e.clientWidth + 1)) return 'it is too wide'
+			if (shown('td[title]').some(e => getComputedStyle(e).textAlign != 'center')) return 'a cell lost its alignment'
+			if (shown('.wb + pre').length) return 'the plain text shows too'
 			return ''
 		})(document.querySelector('%s'), '%s')`, g.outputOf(e.name), element))
+		if fault != "" {
+			g.t.Errorf("%s, %s: %s", e.name, view, fault)
+		}
+	}
+	g.checkWhole(view)
+}
+
+// checkWhole checks that nothing in an output is wider than its room, and that no word is broken.
+func (g gallery) checkWhole(view string) {
+	g.t.Helper()
+	for _, e := range g.examples {
+		fault := labtest.Eval[string](g.Lab, fmt.Sprintf(`(output => {
+			const all = [...output.querySelectorAll('.wb div, .wb th, .wb td, .jp-OutputArea-output')]
+			const wide = all.find(e => e.checkVisibility() && e.clientWidth && e.scrollWidth > e.clientWidth + 1)
+			if (wide) return wide.scrollWidth + ' px are cut to ' + wide.clientWidth + ': ' + wide.innerText.slice(0, 60)
+			for (const texts = document.createTreeWalker(output, NodeFilter.SHOW_TEXT); texts.nextNode();) {
+				for (const word of texts.currentNode.data.matchAll(/[A-Za-z]+/g)) {
+					const range = new Range
+					range.setStart(texts.currentNode, word.index), range.setEnd(texts.currentNode, word.index + word[0].length)
+					if (new Set([...range.getClientRects()].filter(r => r.width).map(r => r.top)).size > 1) return 'it breaks ' + word[0]
+				}
+			}
+			return ''
+		})(document.querySelector('%s'))`, g.outputOf(e.name)))
 		if fault != "" {
 			g.t.Errorf("%s, %s: %s", e.name, view, fault)
 		}
@@ -161,12 +200,15 @@ func (g gallery) clickElements() {
 	g.saveOne("clicked-table", g.outputOf("owners-ranges"))
 }
 
-func (g gallery) moveSlider() {
+func (g gallery) moveSliders() {
 	g.t.Helper()
-	g.WaitForText("6 blocks of 2 threads")
-	for _, shape := range []string{"4 blocks of 3", "3 blocks of 4", "3 blocks of 5"} {
-		g.Press(g.outputOf("slider")+" .noUi-handle", kb.ArrowRight)
-		g.WaitFor(fmt.Sprintf("document.querySelector('%s').innerText.includes('%s threads')", g.outputOf("slider"), shape))
+	g.WaitForText("1 block of 2 threads")
+	for _, move := range []struct {
+		slider int
+		shape  string
+	}{{2, "1 block of 3"}, {1, "2 blocks of 3"}, {2, "2 blocks of 4"}, {2, "2 blocks of 5"}, {1, "3 blocks of 5"}} {
+		g.Press(fmt.Sprintf("%s .widget-slider:nth-child(%d) .noUi-handle", g.outputOf("slider"), move.slider), kb.ArrowRight)
+		g.WaitFor(fmt.Sprintf("document.querySelector('%s').innerText.includes('%s threads')", g.outputOf("slider"), move.shape))
 	}
 	if n := labtest.Eval[int](g.Lab, fmt.Sprintf("document.querySelectorAll('%s .wb').length", g.outputOf("slider"))); n != 1 {
 		g.t.Errorf("the slider has %d pictures under it, want the one redrawn in place", n)

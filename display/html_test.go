@@ -20,7 +20,7 @@ import (
 var (
 	tagPattern   = regexp.MustCompile(`<([a-zA-Z]+)([^>]*)>`)
 	valuePattern = regexp.MustCompile(`([\w-]+)="([^"]*)"`)
-	ourTags      = regexp.MustCompile(`^(div|span|b|i|style|details|summary|table|thead|tbody|tr|th|td|img|pre|svg|g|title|rect|circle|path|text|image)$`)
+	ourTags      = regexp.MustCompile(`^(div|span|b|i|style|details|summary|table|thead|tbody|tr|th|td|img|pre|code|wbr|svg|g|title|rect|circle|path|text|image)$`)
 	// JupyterLab drops these from the inline styles of an untrusted notebook.
 	fragileStyle = regexp.MustCompile(`var\(|currentColor|inherit|ZgotmplZ`)
 )

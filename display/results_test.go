@@ -61,14 +61,14 @@ func TestAuthorsTextHasAPlainForm(t *testing.T) {
 }
 
 func TestControlsStartAtTheirFirstValueAndRedraw(t *testing.T) {
-	slider := output.Of(display.Slider("n", 32, 128, 32, func(n int) display.Output { return display.Markdown(strconv.Itoa(n)) }))
-	if w := slider.Widget; slider.Text != "32" || w.Max != 128 || w.Step != 32 || w.Draw(96).Text != "96" {
+	slider := display.Slider("n", 32, 128, 32, func(n int) display.Output { return display.Markdown(strconv.Itoa(n)) })
+	if w := output.Of(slider).Widget; slider.String() != "32" || w.Max != 128 || w.Step != 32 || w.Draw(96).Text != "96" {
 		t.Errorf("got %+v", slider)
 	}
 	options := []string{"a", "b"}
-	choice := output.Of(display.Choice("which", options, display.Markdown))
+	choice := display.Choice("which", options, display.Markdown)
 	options[1] = "changed since"
-	if choice.Text != "a" || choice.Widget.Draw(1).Text != "b" {
+	if choice.String() != "a" || output.Of(choice).Widget.Draw(1).Text != "b" {
 		t.Errorf("got %+v", choice)
 	}
 }
@@ -99,8 +99,5 @@ func TestBadResultsAndControlsFailTheCell(t *testing.T) {
 	fails(t, "the step is 0", func() { display.Slider("", 1, 2, 0, blank) })
 	fails(t, "draw is nil", func() { display.Slider("", 1, 2, 1, nil) })
 	fails(t, "no options", func() { display.Choice("", nil, display.Markdown) })
-	fails(t, "another slider", func() {
-		display.Choice("", []string{"a"}, func(string) display.Output { return display.Slider("", 1, 2, 1, blank) })
-	})
 	fails(t, "the name is empty", func() { display.Update("", display.Output{}) })
 }

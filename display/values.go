@@ -2,10 +2,12 @@ package display
 
 import (
 	"reflect"
+	"slices"
 
 	"warpbook/display/internal/picture"
 	"warpbook/gpu"
 	"warpbook/internal/cell/host"
+	"warpbook/internal/cell/output"
 	"warpbook/internal/run/record"
 )
 
@@ -49,8 +51,8 @@ func Trace(run *gpu.Run, block, thread any) Output {
 }
 
 // Step shows a slider that goes forwards and backwards through one block, given as to [Warps].
-// In each step one warp runs one line. The picture has the source with each warp's place,
-// that warp's variables by lane, arrows for a shuffle, and shared memory with what just changed.
+// In each step one warp runs one line; a drop-down makes it go by barrier or by loop round. The picture has
+// the source with each warp's place, that warp's variables by lane, arrows for a shuffle, and shared memory with what just changed.
 //
 // At step 0, and where there are no widgets, it shows shared memory at each barrier.
 func Step(run *gpu.Run, block any) Output {
@@ -61,14 +63,41 @@ func Step(run *gpu.Run, block any) Output {
 	number := numberIn("Step", "block", "grid", l.Grid, block)
 	steps, err := valuesOf("Step", l).Steps(host.Current().Context(), number)
 	failIf("Step", err)
-	return Slider("step", 0, len(steps.Moves), 1, func(move int) Output {
-		if move == 0 {
-			return show(picture.Barriers(l, number, steps))
+	at := 0 // the move on show, so that another way to go starts from there
+	slider := func(label string, moves []int) Output {
+		start, found := slices.BinarySearch(moves, at)
+		if !found {
+			start--
 		}
-		state, err := steps.After(host.Current().Context(), move)
-		failIf("Step", err)
-		return show(picture.Step(l, number, steps, move, state))
-	})
+		return control(output.Control{Label: label, Max: len(moves) - 1, Step: 1, Value: start}, func(i int) Output {
+			if at = moves[i]; at == 0 {
+				return show(picture.Barriers(l, number, steps))
+			}
+			state, err := steps.After(host.Current().Context(), at)
+			failIf("Step", err)
+			return show(picture.Step(l, number, steps, at, state))
+		})
+	}
+	stops := stopsOf(steps)
+	ways := slices.DeleteFunc([]string{"step", "barrier", "loop round"}, func(way string) bool { return len(stops[way]) == 0 })
+	if len(ways) < 2 {
+		return slider("step", append([]int{0}, stops["step"]...))
+	}
+	return Choice("go by", ways, func(way string) Output { return slider(way, append([]int{0}, stops[way]...)) })
+}
+
+// stopsOf returns the moves at which each way through a block stops.
+func stopsOf(steps *record.Steps) map[string][]int {
+	stops := map[string][]int{}
+	for i, move := range steps.Moves {
+		if stops["step"] = append(stops["step"], i+1); move.Tests {
+			stops["loop round"] = append(stops["loop round"], i+1)
+		}
+	}
+	for _, barrier := range steps.Barriers {
+		stops["barrier"] = append(stops["barrier"], min(barrier.Move, len(steps.Moves)))
+	}
+	return stops
 }
 
 func valuesOf(function string, l *record.Launch) record.Values {

@@ -61,17 +61,32 @@ func ones(n int) []int32 {
 }
 
 func TestStepFollowsABlockToItsResult(t *testing.T) {
-	first := output.Of(display.Step(launchValues(t, "total", 2, 64, ones(128), ints(2)), 1))
-	all := first.Text
-	for move := first.Widget.Max; move > 0; move-- {
-		content := first.Widget.Draw(move)
+	step := display.Step(launchValues(t, "total", 2, 64, ones(128), ints(2)), 1)
+	all, slider := step.String(), output.Of(step).Widget.Draw(0).Widget
+	for move := slider.Max; move > 0; move-- {
+		content := slider.Draw(move)
 		checkMarkup(t, content.HTML)
 		all += "\n" + content.Text
 	}
-	for _, want := range []string{"Barrier 2", "0: 2 2 2", "32: 1 1 1", "0←16 1←17", "v: 4 4", "v: 64 ", "1 lane ran", "Next barrier", "Previous loop test"} {
+	for _, want := range []string{"Barrier 2", "0: 2 2 2", "32: 1 1 1", "0←16 1←17", "v: 4 4", "v: 64 ", "1 lane ran"} {
 		if !strings.Contains(all, want) {
 			t.Errorf("no step shows %q:\n%.3000s", want, all)
 		}
+	}
+}
+
+func TestStepGoesByBarrierAndByLoopRoundAndKeepsItsPlace(t *testing.T) {
+	ways := output.Of(display.Step(launchValues(t, "total", 1, 128, ones(128), ints(1)), 0)).Widget
+	barriers := ways.Draw(1).Widget
+	if text := barriers.Draw(2).Text; barriers.Max != 3 || !strings.Contains(text, "t.SyncThreads()  ← warps 0, 1, 2, 3") || !strings.Contains(text, "32: 2 2") {
+		t.Errorf("the second of %d barriers shows %s", barriers.Max, text)
+	}
+	if steps := ways.Draw(0).Widget; steps.Draw(steps.Value).Text != barriers.Draw(2).Text {
+		t.Errorf("going by step starts at %d, which is not that barrier", steps.Value)
+	}
+	// Four warps each test the first loop three times, and one tests the second six times.
+	if rounds := ways.Draw(2).Widget; rounds.Max != 18 || !strings.Contains(rounds.Draw(18).Text, "step /= 2 {  ← warp 3") {
+		t.Errorf("the last of %d rounds shows %s", rounds.Max, rounds.Draw(rounds.Max).Text)
 	}
 }
 
@@ -81,7 +96,7 @@ func TestAskingAfterTheInputsArePushedOutSaysSo(t *testing.T) {
 	for range 3 {
 		launchValues(t, "add", 1, 1, large, large, large)
 	}
-	if text := step.Widget.Draw(1).Text; !strings.Contains(text, "step 1 of") {
+	if text := step.Widget.Draw(0).Widget.Draw(1).Text; !strings.Contains(text, "step 1 of") {
 		t.Errorf("a slider that was already there shows %s", text)
 	}
 	defer func() {
@@ -100,7 +115,7 @@ func TestValuesInJupyterLab(t *testing.T) {
 	}}
 	g.Write("values.ipynb", g.examples[0].code, g.examples[1].code, g.examples[2].code)
 	g.Open("values.ipynb")
-	g.hideSidebar(1280, 3000)
+	g.Resize(1280, 3000)
 	g.RunAll()
 	g.WaitForText("Barrier 2")
 	g.saveViews("barriers")
@@ -119,6 +134,13 @@ func TestValuesInJupyterLab(t *testing.T) {
 	g.saveViews("shuffle")
 	press(kb.ArrowLeft, -1)
 	press(kb.ArrowLeft, -1)
+	g.checkWhole("stepping")
+
+	g.Press(g.outputOf("step")+" select", "b")
+	g.WaitForText("go by = barrier, barrier = 2")
+	g.Press(g.outputOf("step")+" .noUi-handle", kb.ArrowLeft)
+	g.WaitForText("barrier = 1")
+	g.saveViews("barrier")
 }
 
 // BenchmarkValues has a million threads. The baseline of a launch is copying as many bytes as it keeps.

@@ -13,6 +13,9 @@ import (
 //		return display.Owners(gpu.Launch(gpu.Blocks(n, threads), threads, kernel), out)
 //	})
 //
+// For several controls above one picture, let draw return another Slider or [Choice].
+// What draw prints, its launches' hints and any failure are part of the picture.
+//
 // It starts at lo. Where there are no widgets, as in an exported notebook, that picture stands alone.
 func Slider(label string, lo, hi, step int, draw func(int) Output) Output {
 	switch {
@@ -23,7 +26,7 @@ func Slider(label string, lo, hi, step int, draw func(int) Output) Output {
 	case draw == nil:
 		fail("Slider", "draw is nil; pass a func(value int) display.Output")
 	}
-	return control("Slider", output.Widget{Label: label, Min: lo, Max: hi, Step: step}, draw)
+	return control(output.Control{Label: label, Min: lo, Max: hi, Step: step, Value: lo}, draw)
 }
 
 // Choice shows a drop-down of options, and under it what draw returns for the chosen
@@ -36,20 +39,9 @@ func Choice(label string, options []string, draw func(string) Output) Output {
 		fail("Choice", "draw is nil; pass a func(option string) display.Output")
 	}
 	options = slices.Clone(options)
-	widget := output.Widget{Label: label, Max: len(options) - 1, Step: 1, Options: options}
-	return control("Choice", widget, func(i int) Output { return draw(options[i]) })
+	return control(output.Control{Label: label, Max: len(options) - 1, Step: 1, Options: options}, func(i int) Output { return draw(options[i]) })
 }
 
-func control(function string, widget output.Widget, draw func(int) Output) Output {
-	widget.Draw = func(value int) output.Content {
-		c := output.Of(draw(value))
-		if c.Widget != nil {
-			fail(function, "draw returned another slider or drop-down; show the two one after the other, and let them share a variable")
-		}
-		c.Slot, c.Clear = "", false // the control already replaces its picture
-		return c
-	}
-	first := widget.Draw(widget.Min)
-	first.Widget = &widget
-	return show(first)
+func control(c output.Control, draw func(int) Output) Output {
+	return show(output.Content{Widget: &output.Widget{Control: c, Draw: func(value int) output.Content { return output.Of(draw(value)) }}})
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"warpbook/display"
 	"warpbook/gpu"
 	"warpbook/internal/run/device"
 )
@@ -132,7 +133,10 @@ func TestBlocksAreCutIntoWarpsAsOnAnH100(t *testing.T) {
 		for _, c := range readH100(t).Carving {
 			n := len(c.Lane)
 			lane, first, active := make([]int, n), make([]int, n), make([]uint32, n)
-			gpu.Config{Grid: 1, Block: dim(c.Block), Device: d}.Launch(k, lane, first, active)
+			run := gpu.Config{Grid: 1, Block: dim(c.Block), Device: d}.Launch(k, lane, first, active)
+			if text := display.Owners(run, lane, n-1).String(); !strings.Contains(text, fmt.Sprintf("= warp %d × 32 + lane %d", c.First[n-1]/32, c.Lane[n-1])) {
+				t.Errorf("block %v: Owners puts the last thread elsewhere than the card did:\n%s", c.Block, text)
+			}
 			if !slices.Equal(lane, c.Lane) || !slices.Equal(first, c.First) || !slices.Equal(active, c.Active) {
 				t.Errorf("block %v: lanes %v, first threads %v, masks %x", c.Block, lane, first, active)
 			}

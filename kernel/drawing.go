@@ -21,22 +21,39 @@ type drawing struct {
 	printed  int
 	printing bool // the last part is printed text
 	cut      bool
+	outer    *drawing // that of a function which shows a widget itself
 }
 
-// capture sends output to a drawing until finish is called with its last part.
-func (s *screen) capture() (finish func(last output.Content) output.Content) {
+// capture sends output to a drawing until endCapture is called with its last part.
+func (s *screen) capture() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	d := &drawing{}
-	s.captured = d
-	return func(last output.Content) output.Content {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.captured = nil
-		if d.cut {
-			d.parts = append(d.parts, output.Content{Text: "(more output is not shown)"})
-		}
-		return join(append(d.parts, last))
+	s.captured = &drawing{outer: s.captured}
+}
+
+func (s *screen) endCapture(last output.Content) output.Content {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	d := s.captured
+	if d == nil { // its cell has ended
+		return last
+	}
+	if s.captured = d.outer; d.cut {
+		d.parts = append(d.parts, output.Content{Text: "(more output is not shown)"})
+	}
+	return join(append(d.parts, last))
+}
+
+// showUnfinished shows what a widget's function had printed when its cell was stopped.
+func (s *screen) showUnfinished() {
+	s.mu.Lock()
+	var parts []output.Content
+	for ; s.captured != nil; s.captured = s.captured.outer {
+		parts = append(s.captured.parts, parts...)
+	}
+	s.mu.Unlock()
+	if len(parts) > 0 {
+		s.show(join(parts))
 	}
 }
 
@@ -54,7 +71,7 @@ func (d *drawing) print(text []byte) {
 func (d *drawing) add(content output.Content) (added bool) {
 	switch {
 	case content.Clear:
-		*d = drawing{}
+		*d = drawing{outer: d.outer}
 	case len(d.parts) == maxDrawingParts:
 		d.cut = true
 	case !isEmpty(content):
@@ -81,7 +98,7 @@ func join(parts []output.Content) output.Content {
 		case part.PNG != nil:
 			page.WriteString(`<img alt="` + html.EscapeString(plain) + `" src="data:image/png;base64,` + base64.StdEncoding.EncodeToString(part.PNG) + `">`)
 		default:
-			page.WriteString("<pre>" + html.EscapeString(plain) + "</pre>")
+			page.WriteString(`<pre style="margin:4px 0;white-space:pre-wrap">` + html.EscapeString(plain) + "</pre>")
 		}
 	}
 	return output.Content{Text: text.String(), HTML: page.String()}

@@ -186,7 +186,8 @@ func (s *supervisor) Execute(ctx context.Context, cell protocol.Cell, out *proto
 	if answer.Kind == pipe.Done {
 		s.screen.setLines(answer.MaxLines)
 	}
-	s.screen.result(answer.Content, answer.Widget)
+	s.screen.showUnfinished()
+	s.screen.result(answer.Content)
 	return failure
 }
 
@@ -220,7 +221,7 @@ func (s *supervisor) IsComplete(ctx context.Context, code string) (status, inden
 	return answer.Text, answer.Indent
 }
 
-// Receive takes a message for a widget, and redraws its picture if its value changed.
+// Receive takes a message for a widget, and redraws its picture if a value changed.
 func (s *supervisor) Receive(ctx context.Context, comm string, data json.RawMessage, out *protocol.Output) {
 	_, _ = s.ready() // so that the widgets of a dead worker are known as such
 	w, found := s.screen.widget(comm)
@@ -231,10 +232,11 @@ func (s *supervisor) Receive(ctx context.Context, comm string, data json.RawMess
 		w.replace(protocol.Bundle{Text: "The variables behind this control were lost. Run its cell again."}, out)
 		return
 	}
-	finish := s.screen.capture()
-	answer, failure := s.call(ctx, pipe.Request{Op: pipe.Redraw, Widget: w.number, Number: w.value})
+	s.screen.capture()
+	answer, failure := s.call(ctx, pipe.Request{Op: pipe.Redraw, Widget: w.number, Controls: w.settings()})
 	if failure != nil {
 		answer.Content.Text = strings.Join(failure.Traceback, "\n")
 	}
-	w.redraw(finish(answer.Content), out)
+	s.screen.setControls(w, answer.Controls, failure != nil, out)
+	w.replace(w.captioned(s.screen.endCapture(answer.Content)), out)
 }

@@ -222,45 +222,15 @@ for { gpu.Sweep(gpu.Shapes(64, 32, 64), func(t gpu.Thread) { out[t.Global().X] =
 	}
 }
 
-func TestSliderRedrawsItsPictureInPlace(t *testing.T) {
+func TestAxesThatAnIndexLeavesOutAreZero(t *testing.T) {
 	n := open(t)
-	e := n.run(`display.Slider("n", 1, 9, 1, func(n int) display.Output {
-	switch n {
-	case 3: fmt.Println("a < b")
-	case 4: panic("four")
+	n.run("run := gpu.Launch(gpu.Dim(2, 2, 2), gpu.Dim(2, 2, 2), func(t gpu.Thread) { _ = t.Lane() })")
+	for call, want := range map[string]string{
+		"Warps(run, gpu.Dim(1, 0))":             "block (1, 0, 0)",
+		"Warps(run, gpu.Dim(1, 0, 1))":          "block (1, 0, 1)",
+		"Step(run, gpu.Dim(1))":                 "Block (1, 0, 0)",
+		"Trace(run, gpu.Dim(0, 1), gpu.Dim(1))": "block (0, 1, 0), thread (1, 0, 0)",
+	} {
+		n.wantIn(n.run("display."+call).String(), want)
 	}
-	return display.HTML(fmt.Sprint("<b>", n*n, "</b>"))
-})`)
-	n.want(e, strings.Repeat("comm_open:|", int(parts))+"display_data:A slider from 1 to 9, starting at n = 1. It needs a running notebook with jupyterlab_widgets.|display_data:1")
-	comm, picture := e.outputs[controlPart].Comm, e.outputs[parts+1].Transient.ID
-	n.wantIn(string(e.outputs[parts].Data.Widget), e.outputs[boxPart].Comm)
-	send := func(data object) exchange { return n.request("comm_msg", object{"comm_id": comm, "data": data}, nil) }
-	move := func(value int) message {
-		e := send(object{"method": "update", "state": object{"value": value}})
-		if len(e.outputs) < 2 || e.outputs[1].Transient.ID != picture {
-			t.Fatalf("moving to %d gave %s", value, e)
-		}
-		return e.outputs[1]
-	}
-	n.wantIn(move(3).Data.HTML, "<pre>a &lt; b</pre>", "<b>9</b>")
-	n.wantIn(move(4).Data.Text, "four")
-	n.wantIn(move(1000).Data.HTML, "<b>81</b>", "Drawn for n = 9")
-	n.want(send(object{"method": "update", "state": object{"value": "junk"}}), "")
-	n.wantIn(send(object{"method": "request_state"}).outputs[0].Raw, `"value":9`, `"max":9`, "IntSliderModel")
-
-	n.run(killWorker)
-	n.wantIn(move(2).Data.Text, "Run its cell again")
-}
-
-func TestDropDownRedrawsAndOldWidgetsAreClosed(t *testing.T) {
-	n := open(t)
-	const choice = `display.Choice("c", []string{"x", "y"}, func(s string) display.Output { return display.Markdown(s) })`
-	opened := n.run(choice).outputs[controlPart]
-	n.wantIn(opened.Raw, `"_options_labels":["x","y"]`, `"index":0`)
-	pick := object{"comm_id": opened.Comm, "data": object{"method": "update", "state": object{"index": 1}}}
-	n.want(n.request("comm_msg", pick, nil), "comm_msg:|update_display_data:y\nDrawn for c = y")
-	if closed := strings.Count(n.run("for range 100 { "+strings.Replace(choice, `"c"`, `"d"`, 1)+" }").String(), "comm_close"); closed != int(parts) {
-		t.Errorf("%d comms were closed, want those of one widget", closed)
-	}
-	n.want(n.request("comm_msg", pick, nil), "")
 }

@@ -46,18 +46,6 @@ type modelOutput struct {
 	Metadata struct{}        `json:"metadata"`
 }
 
-// part is one of the models that make up a widget. Each refers only to earlier ones.
-type part int
-
-const (
-	layoutPart part = iota
-	stylePart
-	controlPart
-	mirrorPart
-	boxPart
-	parts
-)
-
 const (
 	baseModule     = "@jupyter-widgets/base"
 	controlsModule = "@jupyter-widgets/controls"
@@ -75,44 +63,56 @@ func newModel(module, name string) model {
 	}
 }
 
-func (w *widget) model(p part) (m model) {
-	switch p {
-	case layoutPart: // by default a label is cut to a few letters, or leaves the slider no room
-		m = newModel(baseModule, "Layout")
-		m.Width = fmt.Sprintf("min(95%%, %dch + 22em)", utf8.RuneCountInString(w.Label))
-	case stylePart:
-		m = newModel(controlsModule, "DescriptionStyle")
-		m.ViewModule, m.ViewName, m.LabelWidth = baseModule, "StyleView", "initial"
-	case controlPart:
-		m = w.controlModel()
-	case mirrorPart:
-		m = w.mirrorModel()
-	default:
-		m = newModel(controlsModule, "VBox")
-		m.Children = []string{w.reference(controlPart), w.reference(mirrorPart)}
+// models returns all that make up a widget, by their comms.
+func (w *widget) models() map[string]model {
+	all := map[string]model{w.mirror: w.mirrorModel(), w.box: w.boxModel()}
+	for _, c := range w.controls {
+		all[c.layout], all[c.style], all[c.comm] = c.layoutModel(), styleModel(), c.model()
 	}
+	return all
+}
+
+func reference(comm string) string { return "IPY_MODEL_" + comm }
+
+func (w *widget) boxModel() model {
+	m := newModel(controlsModule, "VBox")
+	for _, c := range w.controls {
+		m.Children = append(m.Children, reference(c.comm))
+	}
+	m.Children = append(m.Children, reference(w.mirror))
 	return m
 }
 
-func (w *widget) reference(p part) string { return "IPY_MODEL_" + w.comms[p] }
-
-func (w *widget) position() position {
-	if w.isDropdown() {
-		return position{Index: &w.value}
-	}
-	return position{Value: &w.value}
+// By default a label is cut to a few letters, or leaves the slider no room.
+func (c *control) layoutModel() model {
+	m := newModel(baseModule, "Layout")
+	m.Width = fmt.Sprintf("min(95%%, %dch + 22em)", utf8.RuneCountInString(c.Label))
+	return m
 }
 
-func (w *widget) controlModel() (m model) {
-	if w.isDropdown() {
+func styleModel() model {
+	m := newModel(controlsModule, "DescriptionStyle")
+	m.ViewModule, m.ViewName, m.LabelWidth = baseModule, "StyleView", "initial"
+	return m
+}
+
+func (c *control) position() position {
+	if c.isDropdown() {
+		return position{Index: &c.Value}
+	}
+	return position{Value: &c.Value}
+}
+
+func (c *control) model() (m model) {
+	if c.isDropdown() {
 		m = newModel(controlsModule, "Dropdown")
-		m.Options = w.Options
+		m.Options = c.Options
 	} else {
 		m = newModel(controlsModule, "IntSlider")
-		m.Min, m.Max, m.Step, m.Continuous = &w.Min, &w.Max, &w.Step, new(false)
+		m.Min, m.Max, m.Step, m.Continuous = &c.Min, &c.Max, &c.Step, new(false)
 	}
-	m.Description, m.position = w.Label, w.position()
-	m.Layout, m.Style = w.reference(layoutPart), w.reference(stylePart)
+	m.Description, m.position = c.Label, c.position()
+	m.Layout, m.Style = reference(c.layout), reference(c.style)
 	return m
 }
 

@@ -118,7 +118,13 @@ func (p *process) relay(events io.Reader) {
 		case pipe.Done:
 			p.answers <- event
 		case pipe.Show:
-			p.screen.show(event.Content, event.Widget)
+			if event.Widget == 0 {
+				p.screen.show(event.Content)
+			} else {
+				p.screen.showWidget(event.Widget, event.Controls, p.screen.endCapture(event.Content))
+			}
+		case pipe.Draw:
+			p.screen.capture()
 		case pipe.Progress:
 			p.screen.progress(event.Text, event.Count, event.Total)
 		case pipe.Ask:

@@ -24,7 +24,7 @@ const maxShown = 32 << 20
 type screen struct {
 	mu       sync.Mutex
 	cell     *cellView // nil before the first cell
-	captured *drawing  // takes the output in place of the cell while a widget redraws
+	captured *drawing  // takes the output in place of the cell while a widget draws
 	slots    map[string]slot
 	widgets  []*widget
 	released []int // closed widgets that the worker has yet to hear of
@@ -109,10 +109,9 @@ func (s *screen) print(stream string, text []byte) {
 	}
 }
 
-func (s *screen) notice(text string) { s.show(output.Content{Text: text}, 0) }
+func (s *screen) notice(text string) { s.show(output.Content{Text: text}) }
 
-// show displays content. If it has a widget, the worker knows that by widgetNumber.
-func (s *screen) show(content output.Content, widgetNumber int) {
+func (s *screen) show(content output.Content) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -124,17 +123,15 @@ func (s *screen) show(content output.Content, widgetNumber int) {
 		s.cell.clears++
 		s.cell.progressID, s.cell.progressSeen = "", false
 		s.closeWidgets(func(w *widget) bool { return w.cell == s.cell })
-	case content.Slot != "" && content.Widget == nil && s.updateSlot(content):
-	case content.Widget != nil || content.Slot != "" || !isEmpty(content):
-		s.cell.excerpt.display(size(content), func() { s.add(content, widgetNumber) })
+	case content.Slot != "" && s.updateSlot(content):
+	case content.Slot != "" || !isEmpty(content):
+		s.cell.excerpt.display(size(content), func() { s.add(content) })
 	}
 }
 
 // add makes a new output. It needs s.mu.
-func (s *screen) add(content output.Content, widgetNumber int) {
+func (s *screen) add(content output.Content) {
 	switch {
-	case content.Widget != nil:
-		s.showWidget(content, widgetNumber)
 	case content.Slot == "":
 		s.cell.out.Display(bundle(content), "")
 	case !s.updateSlot(content):
@@ -145,10 +142,10 @@ func (s *screen) add(content output.Content, widgetNumber int) {
 }
 
 // result shows a cell's value. Only a display can be replaced later, so what may change is one.
-func (s *screen) result(content output.Content, widgetNumber int) {
-	isDisplay := content.Clear || content.Widget != nil || content.Slot != "" || isEmpty(content)
+func (s *screen) result(content output.Content) {
+	isDisplay := content.Clear || content.Slot != "" || isEmpty(content)
 	if isDisplay {
-		s.show(content, widgetNumber)
+		s.show(content)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -174,7 +171,7 @@ func (s *screen) progress(label string, done, total int) {
 	defer s.mu.Unlock()
 	view := s.cell
 	switch {
-	case view == nil || s.captured != nil:
+	case view == nil || view.ended && s.captured != nil:
 	case done >= total:
 		view.blankProgress()
 	case view.progressID == "":

@@ -107,6 +107,9 @@ func TestEditingAndInterruptingCellsLosesNothingAndLeaksLittle(t *testing.T) {
 		printed := ""
 		for _, m := range e.outputs {
 			printed += m.Text
+			if first, _, _ := strings.Cut(m.Data.Text, "\n"); strings.HasPrefix(first, "=") { // a control's picture has what it prints
+				printed += first
+			}
 		}
 		if took[kind] = time.Since(start); e.reply.Status != "ok" || printed != "="+cell.want(number) {
 			t.Fatalf("the %s cell with %d gave %s", cell.kind, number, e)

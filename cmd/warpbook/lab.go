@@ -167,13 +167,15 @@ func writeConfig(token string) (dir string, err error) {
 	if dir, err = os.MkdirTemp("", "warpbook-lab-"); err != nil {
 		return "", err
 	}
-	// Messages cite lines. This is only a default, which the user's own settings override.
-	const lineNumbers = `{"@jupyterlab/notebook-extension:tracker": {"codeCellConfig": {"lineNumbers": true}}}`
+	// Messages cite lines, and after a reload only a control's state has its picture. These are
+	// only defaults, which the user's own settings override.
+	const defaults = `{"@jupyterlab/notebook-extension:tracker": {"codeCellConfig": {"lineNumbers": true}},
+		"@jupyter-widgets/jupyterlab-manager:plugin": {"saveState": true}}`
 	return dir, errors.Join(
 		os.WriteFile(filepath.Join(dir, "jupyter_server_config.json"), identity, 0o600),
 		os.WriteFile(filepath.Join(dir, "jupyter_lab_config.json"), identity, 0o600),
 		os.Mkdir(filepath.Join(dir, "labconfig"), 0o700),
-		os.WriteFile(filepath.Join(dir, "labconfig", "default_setting_overrides.json"), []byte(lineNumbers), 0o600),
+		os.WriteFile(filepath.Join(dir, "labconfig", "default_setting_overrides.json"), []byte(defaults), 0o600),
 	)
 }
 

@@ -60,9 +60,17 @@ func (o *ownership) notableRows(ranges digest, all int) []int {
 	return slices.Sorted(maps.Keys(rows))
 }
 
+// rows sets each row as one line or, if that is too wide, as two.
 func (o *ownership) rows(rows []int) page.Grid {
+	if grid := o.lines(rows, rowLength); grid.Fits() {
+		return grid
+	}
+	return o.lines(rows, rowLength/2)
+}
+
+func (o *ownership) lines(rows []int, length int) page.Grid {
 	grid := page.Grid{Alt: "The thread that wrote each element of " + o.name, Corner: "index", CellWidth: 19}
-	for column := range min(rowLength, o.array.Len) {
+	for column := range min(length, o.array.Len) {
 		grid.Columns = append(grid.Columns, "+"+strconv.Itoa(column))
 	}
 	next := 0
@@ -71,7 +79,9 @@ func (o *ownership) rows(rows []int) page.Grid {
 			grid.Rows = append(grid.Rows, page.GridRow{Remark: "⋯ " + skipped.named("element") + " left out ⋯"})
 		}
 		next = row + 1
-		grid.Rows = append(grid.Rows, o.row(strconv.Itoa(row*rowLength), interval{row * rowLength, min(next*rowLength, o.array.Len)}, strconv.Itoa))
+		for i := row * rowLength; i < min(next*rowLength, o.array.Len); i += length {
+			grid.Rows = append(grid.Rows, o.row(strconv.Itoa(i), interval{i, min(i+length, o.array.Len)}, strconv.Itoa))
+		}
 	}
 	return grid
 }

@@ -15,11 +15,18 @@ func Summary(l *record.Launch) output.Content {
 	if l.Refused {
 		return refused(l, "Launch refused")
 	}
+	return page.Render(headline(l), explainAll(l, l.Findings))
+}
+
+// Headline is [Summary] for a launch whose findings stand above it.
+func Headline(l *record.Launch) output.Content { return page.Render(headline(l)) }
+
+func headline(l *record.Launch) page.Group {
 	parts := page.Group{title(l, "Launch"), summaryFacts(l)}
 	if !l.Checked {
 		parts = append(parts, page.Note("Not checked, so there may be mistakes that are not shown. "+l.WhyUnchecked))
 	}
-	return page.Render(append(parts, explainAll(l, l.Findings))...)
+	return parts
 }
 
 // Launch draws what a student would ask about first: who wrote the first few outputs, what

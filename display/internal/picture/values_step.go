@@ -112,7 +112,7 @@ func Step(l *record.Launch, block int, steps *record.Steps, number int, state *r
 	move := steps.Moves[number-1]
 	parts := page.Group{
 		title(l, fmt.Sprintf("Block %s, step %d of %d", blockName(l.Shape, block), number, len(steps.Moves))), faultNote(l), caveat(steps.Caveat),
-		warpPlaces(steps, number), page.Note(landmarks(steps, number)),
+		warpPlaces(steps, number),
 		page.Heading{Text: fmt.Sprintf("Warp %d", move.Warp), Remark: plural.Count(bits.OnesCount32(move.Lanes), "lane") + " ran the line"},
 		shuffleArrows(state.Sources), laneTable(move, state),
 	}
@@ -151,31 +151,6 @@ func warpPlaces(steps *record.Steps, number int) page.Part {
 		lines = append(lines, line)
 	}
 	return lines
-}
-
-// landmarks names the steps to go to for the nearest barriers, and for the warp's nearest loop tests.
-func landmarks(steps *record.Steps, number int) string {
-	var barriers, rounds []int
-	for _, b := range steps.Barriers {
-		barriers = append(barriers, b.Move)
-	}
-	for i, m := range steps.Moves {
-		if m.Tests && m.Warp == steps.Moves[number-1].Warp {
-			rounds = append(rounds, i+1)
-		}
-	}
-	var phrases []string
-	for i, list := range [...][]int{barriers, rounds} {
-		what := [...]string{"barrier", "loop test"}[i]
-		before, _ := slices.BinarySearch(list, number)
-		if before > 0 {
-			phrases = append(phrases, fmt.Sprintf("Previous %s: step %d.", what, list[before-1]))
-		}
-		if after, _ := slices.BinarySearch(list, number+1); after < len(list) {
-			phrases = append(phrases, fmt.Sprintf("Next %s: step %d.", what, list[after]))
-		}
-	}
-	return strings.Join(phrases, " ")
 }
 
 func laneTable(move record.Move, state *record.State) page.Part {

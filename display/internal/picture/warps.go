@@ -128,7 +128,7 @@ func (s *laneSheet) story(g warpGroup) string {
 
 // splitsInWords says where the lanes first parted and where each side went, and then names the other places.
 func (s *laneSheet) splitsInWords(w *record.Warp) string {
-	const mostPlaces = 8
+	const mostPlaces = 48
 	first := w.Splits[0]
 	text := fmt.Sprintf("splits at line %s: %d of %d lanes %s", s.place(first.Line), bits.OnesCount32(first.First), bits.OnesCount32(first.Tested), s.sides(w.Steps, first))
 	var places []string

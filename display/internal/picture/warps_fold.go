@@ -63,7 +63,7 @@ func appendStep(rows []foldedStep, step record.Step) []foldedStep {
 }
 
 // The room for all of a block's timelines, and about what a row and a cell take of it, in bytes.
-const sheetBytes, rowBytes, cellBytes = 130_000, 480, 130
+const sheetBytes, rowBytes, cellBytes = 130_000, 560, 130
 
 func (f foldedStep) size(w *record.Warp) int {
 	size := rowBytes + 3*len(html.EscapeString(clip(f.Line.Text, maxQuoted))) // in the table, and twice in plain text

@@ -65,16 +65,18 @@ func stateOf(w *record.Warp, step record.Step, lane int) laneState {
 type laneSheet struct {
 	lines     []source.Pos // every line that some warp ran, in source order
 	labels    map[source.Pos]string
-	width     int // of the longest label, in characters
+	worked    map[source.Pos]bool // the line is run other than as a loop's test
+	width     int                 // of the longest label, in characters
 	manyFiles bool
 	used      [laneStates]bool
 }
 
 func newLaneSheet(groups []warpGroup) *laneSheet {
-	s := &laneSheet{labels: map[source.Pos]string{}}
+	s := &laneSheet{labels: map[source.Pos]string{}, worked: map[source.Pos]bool{}}
 	for _, g := range groups {
 		for _, step := range g.Steps {
 			s.labels[step.Line] = strings.TrimRight(strings.ReplaceAll(step.Line.Text, "\t", "  "), " \r")
+			s.worked[step.Line] = s.worked[step.Line] || step.Kind == record.Ran && !step.Tests && !step.Unfolded
 		}
 	}
 	s.lines = slices.SortedFunc(maps.Keys(s.labels), source.Pos.Compare)
@@ -109,7 +111,7 @@ func (s *laneSheet) draw(g warpGroup, room int) page.Part {
 	}
 	grid := page.Grid{
 		Alt: "Lanes against source lines for " + numbered("warp", g.numbers), Corner: "line \\ lane",
-		Remark: "active", CellWidth: 15, LabelWidth: min(s.width, maxLabel) * 67 / 10,
+		Remark: "active", CellWidth: 15, LabelWidth: min(s.width, maxLabel)*67/10 + 8,
 	}
 	for lane := range device.WarpSize {
 		grid.Columns = append(grid.Columns, strconv.Itoa(lane))
@@ -140,8 +142,16 @@ func (s *laneSheet) draw(g warpGroup, room int) page.Part {
 	return page.Group{grid, page.Written(strings.Join(text, "\n"))}
 }
 
+// label tells a loop's test from a body on the same line.
+func (s *laneSheet) label(step record.Step) string {
+	if step.Tests && s.worked[step.Line] {
+		return s.labels[step.Line] + " (the test)"
+	}
+	return s.labels[step.Line]
+}
+
 func (s *laneSheet) row(w *record.Warp, step record.Step) page.GridRow {
-	row := page.GridRow{Label: s.labels[step.Line], Remark: strconv.Itoa(bits.OnesCount32(step.Active))}
+	row := page.GridRow{Label: s.label(step), Remark: strconv.Itoa(bits.OnesCount32(step.Active))}
 	for lanes, state := range runs(device.WarpSize, func(lane int) laneState { return stateOf(w, step, lane) }) {
 		s.used[state] = true
 		mark := laneMarks[state]
@@ -179,7 +189,7 @@ func (s *laneSheet) inWords(w *record.Warp, step record.Step) string {
 		}
 		clauses = append(clauses, numbered("lane", numbers)+" "+word)
 	}
-	return fmt.Sprintf("  %-*s  %s", min(s.width, 60), s.labels[step.Line], strings.Join(clauses, "; "))
+	return fmt.Sprintf("  %-*s  %s", min(s.width, 60), s.label(step), strings.Join(clauses, "; "))
 }
 
 func (s *laneSheet) legend() page.Legend {

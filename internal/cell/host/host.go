@@ -26,6 +26,8 @@ type Notebook interface {
 	// Report shows findings of a launch, leaving out the warnings and hints that the
 	// running cell has already shown for the same kind and source position.
 	Report(launch *record.Launch, findings []record.Finding)
+	// Reported reports whether the running cell has shown all the findings of a launch.
+	Reported(launch *record.Launch) bool
 	// Notice shows a remark that is no error, never on stderr.
 	Notice(text string)
 	// Progress tells of long work. The notebook shows one line and updates it in place,
@@ -63,6 +65,9 @@ func (Standalone) Stdout() io.Writer { return os.Stdout }
 
 // Report does nothing: a program reads Run.Findings.
 func (Standalone) Report(*record.Launch, []record.Finding) {}
+
+// Reported is always false.
+func (Standalone) Reported(*record.Launch) bool { return false }
 
 // Notice writes to the process's stderr, as there is no cell to grade.
 func (Standalone) Notice(text string) { fmt.Fprintln(os.Stderr, text) }

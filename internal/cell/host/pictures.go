@@ -9,6 +9,8 @@ import (
 // package display sets them when it is initialized.
 var Pictures struct {
 	Summary func(launch *record.Launch) output.Content
+	// Headline is Summary without the findings, for a cell that has shown them.
+	Headline func(launch *record.Launch) output.Content
 	// Launch is all that a CUDA C cell shows of one with --show.
 	Launch func(launch *record.Launch) []output.Content
 	// Findings takes a nil launch for those of host code.

@@ -7,8 +7,7 @@ type Content struct {
 	HTML     string
 	Markdown string
 	PNG      []byte
-	// Widget, if set, is a control that redraws this content; the other fields are
-	// then the drawing for its first value.
+	// Widget, if set, is a control that draws the content when it is shown. Nothing else is set.
 	Widget *Widget
 	// Slot, if set, makes this content take the place of what was last shown in the
 	// same slot, by this cell or an earlier one.
@@ -16,16 +15,6 @@ type Content struct {
 	// Clear removes what the running cell has shown, when its next output arrives.
 	// Nothing else is set.
 	Clear bool
-}
-
-// Widget is a slider or, if it has Options, a drop-down.
-type Widget struct {
-	Label          string
-	Min, Max, Step int
-	Options        []string
-	// Draw takes a slider's value or an option's index. It runs the user's code,
-	// so it may print, panic or never return.
-	Draw func(value int) Content
 }
 
 // Sealed holds Content inside an exported type without adding to its API: embed it

@@ -3,6 +3,8 @@ package e2e
 import (
 	"maps"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -86,6 +88,17 @@ func labRedrawsWidgetsAfterReload(t *testing.T, lab *labtest.Lab) {
 	lab.WaitForText("warps: 3")
 	if shown := lab.Cells()[0].Text; strings.Count(shown, "warps:") != 1 {
 		t.Errorf("after a reload the cell shows %q", shown)
+	}
+
+	// A copy of what is saved now has no Jupyter kernel behind its controls.
+	lab.Command("docmanager:save")
+	if err := os.WriteFile(filepath.Join(lab.Dir, "copy.ipynb"), must(os.ReadFile(filepath.Join(lab.Dir, "widgets.ipynb")))(t), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	lab.Open("copy.ipynb")
+	lab.WaitForText("warps: 3")
+	if shown := lab.Cells()[0].Text; strings.Count(shown, "warps:") != 1 || !strings.Contains(shown, "run its cell") {
+		t.Errorf("the saved cell shows %q", shown)
 	}
 }
 

@@ -84,6 +84,18 @@ func (l *Lab) Visit(address string) {
 func (l *Lab) Open(name string) {
 	l.t.Helper()
 	l.Visit(l.address(name))
+	l.awaitKernel(name)
+}
+
+// OpenTab opens a notebook in a tab of JupyterLab, which hides the one that was open.
+func (l *Lab) OpenTab(name string) {
+	l.t.Helper()
+	Eval[chromedp.Void](l, fmt.Sprintf("window.jupyterapp.commands.execute('docmanager:open', {path: %s}).then(() => {})", quote(name)))
+	l.awaitKernel(name)
+}
+
+func (l *Lab) awaitKernel(name string) {
+	l.t.Helper()
 	l.WaitFor(fmt.Sprintf(`(p => p?.context?.path == %s && p.isRevealed && !document.querySelector('#jupyterlab-splash') &&
 		p.sessionContext.session?.kernel?.connectionStatus == 'connected' && p.sessionContext.session.kernel.status == 'idle')(%s)`, quote(name), panel))
 }

@@ -46,12 +46,13 @@ const (
 
 // Request goes from the supervisor to the worker.
 type Request struct {
-	Op      Op
-	Text    string // code, or a line of input
-	Number  int    // the cell's number, the cursor, the widget's value, or the question's number
-	Widget  int
-	Release []int // widgets that are no longer shown
-	EOF     bool  // there is no line of input
+	Op       Op
+	Text     string // code, or a line of input
+	Number   int    // the cell's number, the cursor, or the question's number
+	Widget   int
+	Controls []output.Control // the widget's, as they are set
+	Release  []int            // widgets that are no longer shown
+	EOF      bool             // there is no line of input
 }
 
 // Kind is what an event tells.
@@ -61,6 +62,7 @@ type Kind int
 const (
 	Done Kind = iota + 1
 	Show
+	Draw // what is shown and printed is part of a widget's first picture, which the next Show with a Widget ends
 	Progress
 	Ask // for a line of input
 )
@@ -69,8 +71,9 @@ const (
 type Event struct {
 	Kind Kind
 
-	Content output.Content // Show; Done, as the value
-	Widget  int            // numbers Content.Widget, from 1
+	Content  output.Content   // Show; Done, as the value
+	Widget   int              // numbers the widget that drew Content, from 1
+	Controls []output.Control // those that it came to, each inside the one before
 
 	Text         string // the label of Progress; help; the status of IsComplete
 	Count, Total int    // Progress; Count also numbers an Ask

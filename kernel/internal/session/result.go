@@ -67,7 +67,9 @@ func pictureOf(value any) (output.Content, bool) {
 	case image.Image:
 		return output.Of(display.Image(value)), true
 	case record.Holder:
-		if launch := record.Of(value); launch != nil {
+		if launch := record.Of(value); launch != nil && host.Current().Reported(launch) {
+			return host.Pictures.Headline(launch), true
+		} else if launch != nil {
 			return host.Pictures.Summary(launch), true
 		}
 	}

@@ -96,7 +96,7 @@ func (c *checker) run() {
 	}()
 	for _, stage := range []func(){
 		c.parse, c.measureSyntax, c.importPackages, c.declare, c.checkStatements, c.checkBodies,
-		c.measureTypes, c.refuseEndlessInstances, c.matchLaunches, c.publish,
+		c.measureTypes, c.refuseEndlessInstances, c.matchLaunches, c.completeIndexes, c.publish,
 	} {
 		if stage(); c.Body == nil || len(c.errors) > 0 && !c.draft {
 			return

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"time"
+	"weak"
 
 	"warpbook/internal/cell/host"
 	"warpbook/internal/cell/output"
@@ -16,7 +17,11 @@ import (
 // The methods in this file make a worker a session.Front and a host.Notebook.
 
 func (w *worker) Show(content output.Content) {
-	w.emit(pipe.Event{Kind: pipe.Show, Content: content, Widget: w.keep(content.Widget)})
+	if content.Widget != nil {
+		w.showWidget(content.Widget)
+		return
+	}
+	w.emit(pipe.Event{Kind: pipe.Show, Content: content})
 }
 
 func (w *worker) ReadLine(ctx context.Context) (string, error) {
@@ -70,10 +75,19 @@ func (w *worker) Report(launch *record.Launch, findings []record.Finding) {
 	for _, f := range fresh {
 		w.reported[reportKey{f.Kind, f.Pos}] = true
 	}
+	if launch != nil && len(fresh) == len(launch.Findings) {
+		w.told[weak.Make(launch)] = true
+	}
 	w.mu.Unlock()
 	if len(fresh) > 0 {
 		w.Show(host.Pictures.Findings(launch, fresh))
 	}
+}
+
+func (w *worker) Reported(launch *record.Launch) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.told[weak.Make(launch)]
 }
 
 func (w *worker) Notice(text string) { w.Show(output.Content{Text: text}) }

@@ -13,9 +13,11 @@ import (
 	"os/signal"
 	"sync"
 	"time"
+	"weak"
 
 	"warpbook/internal/cell/host"
 	"warpbook/internal/cell/output"
+	"warpbook/internal/run/record"
 	"warpbook/kernel/internal/forge"
 	"warpbook/kernel/internal/pipe"
 	"warpbook/kernel/internal/session"
@@ -38,6 +40,7 @@ type worker struct {
 	mu       sync.Mutex
 	cell     context.Context
 	reported map[reportKey]bool
+	told     map[weak.Pointer[record.Launch]]bool // all their findings were shown
 	widgets  map[int]*output.Widget
 	widget   int // the number of the latest
 
@@ -72,6 +75,7 @@ func Run(encodedSetup string) {
 		answers:  make(chan pipe.Request, 16),
 		cell:     context.Background(),
 		reported: map[reportKey]bool{},
+		told:     map[weak.Pointer[record.Launch]]bool{},
 		widgets:  map[int]*output.Widget{},
 	}
 	for i, variable := range []**os.File{&os.Stdout, &os.Stderr} {
@@ -131,10 +135,14 @@ func (w *worker) perform(j job) pipe.Event {
 	switch j.Op {
 	case pipe.Execute:
 		w.begin(j.ctx)
-		return w.outcome(w.session.Execute(j.ctx, j.Number, j.Text))
+		value, failure := w.session.Execute(j.ctx, j.Number, j.Text)
+		if failure == nil && value != nil && value.Widget != nil {
+			return outcome(nil, w.session.Call(j.ctx, func() { w.showWidget(value.Widget) }))
+		}
+		return outcome(value, failure)
 	case pipe.Evaluate:
 		w.begin(j.ctx)
-		return w.outcome(w.session.Evaluate(j.ctx, j.Text))
+		return outcome(w.session.Evaluate(j.ctx, j.Text))
 	case pipe.Redraw:
 		w.begin(j.ctx)
 		return w.redraw(j)
@@ -146,6 +154,7 @@ func (w *worker) begin(cell context.Context) {
 	w.mu.Lock()
 	w.cell, w.progress, w.progressTime = cell, "", time.Now()
 	clear(w.reported)
+	clear(w.told)
 	w.mu.Unlock()
 	for _, s := range w.streams {
 		s.reopen()
@@ -156,7 +165,7 @@ func (w *worker) begin(cell context.Context) {
 	w.remarks = nil
 }
 
-func (w *worker) outcome(value *output.Content, failure *session.Error) pipe.Event {
+func outcome(value *output.Content, failure *session.Error) pipe.Event {
 	switch {
 	case failure != nil:
 		return pipe.Event{Answer: pipe.Answer{Failure: &pipe.Failure{
@@ -165,24 +174,7 @@ func (w *worker) outcome(value *output.Content, failure *session.Error) pipe.Eve
 	case value == nil:
 		return pipe.Event{}
 	}
-	return pipe.Event{Content: *value, Widget: w.keep(value.Widget)}
-}
-
-func (w *worker) redraw(j job) pipe.Event {
-	w.mu.Lock()
-	widget := w.widgets[j.Widget]
-	w.mu.Unlock()
-	// An interrupted Draw may still be running when Call returns, hence the channel.
-	drawn := make(chan output.Content, 1)
-	if failure := w.session.Call(j.ctx, func() { drawn <- widget.Draw(j.Number) }); failure != nil {
-		return w.outcome(nil, failure)
-	}
-	select {
-	case content := <-drawn:
-		return pipe.Event{Content: content}
-	default: // it called runtime.Goexit
-		return pipe.Event{}
-	}
+	return pipe.Event{Content: *value}
 }
 
 // assist answers the editor. A bug here must not cost the user's variables.
@@ -207,27 +199,6 @@ func (w *worker) assist(request pipe.Request) (done pipe.Event) {
 		done.Text, done.Indent = w.session.IsComplete(request.Text)
 	}
 	return done
-}
-
-// keep remembers a widget, if there is one, and returns its number.
-func (w *worker) keep(widget *output.Widget) int {
-	if widget == nil {
-		return 0
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.widget++
-	w.widgets[w.widget] = widget
-	delete(w.widgets, w.widget-pipe.MaxWidgets)
-	return w.widget
-}
-
-func (w *worker) release(widgets []int) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, number := range widgets {
-		delete(w.widgets, number)
-	}
 }
 
 func (w *worker) emit(event pipe.Event) {

@@ -94,6 +94,19 @@ type GridRow struct {
 	Cells         []Cell
 }
 
+// Pieces cuts the label where a long expression may wrap, for the template.
+func (r GridRow) Pieces() (pieces []string) {
+	start, word := 0, 0
+	for i, c := range r.Label {
+		if word++; c == ' ' {
+			word = 0
+		} else if word > 10 && strings.ContainsRune("[(+-*/,", c) {
+			pieces, start, word = append(pieces, r.Label[start:i+1]), i+1, 0
+		}
+	}
+	return append(pieces, r.Label[start:])
+}
+
 // Cell is a cell of a Grid.
 type Cell struct {
 	Text   string
@@ -117,29 +130,33 @@ func (g Grid) Missing(row GridRow) int {
 }
 
 // room is the width in pixels of an output in JupyterLab, in a window of 1280 with the file browser open.
-const room = 800
+const room = 820
+
+// Fits reports whether the grid can be set whole. Source wraps, so a grid of it always can.
+func (g Grid) Fits() bool { return g.LabelWidth > 0 || len(g.Columns) < 2 || g.width(9) <= room }
 
 // html sets a grid that is too wide in smaller type or, failing that, as two grids.
 func (g Grid) html(w *bytes.Buffer) {
-	for _, size := range [...]int{10, 9} {
-		if g.LabelWidth > 0 || len(g.Columns) < 2 || g.width(size) <= room {
-			execute(w, "grid", struct {
-				Grid
-				FontSize int
-			}{g, size})
-			return
-		}
+	if half := (len(g.Columns) + 1) / 2; !g.Fits() {
+		g.columns(0, half).html(w)
+		g.columns(half, len(g.Columns)).html(w)
+		return
 	}
-	half := (len(g.Columns) + 1) / 2
-	g.columns(0, half).html(w)
-	g.columns(half, len(g.Columns)).html(w)
+	size := 10
+	if g.LabelWidth == 0 && g.width(size) > room {
+		size = 9
+	}
+	execute(w, "grid", struct {
+		Grid
+		FontSize int
+	}{g, size})
 }
 
 // width estimates the least that a grid without spans takes, with its remarks wrapped.
 func (g Grid) width(fontSize int) (total int) {
 	pixels := func(lines []string, size int) (widest int) {
 		for _, line := range lines {
-			widest = max(widest, (utf8.RuneCountInString(line)*size*56+99)/100)
+			widest = max(widest, ((2*utf8.RuneCountInString(line)-strings.Count(line, ","))*size*32+99)/100)
 		}
 		return widest
 	}
@@ -149,13 +166,17 @@ func (g Grid) width(fontSize int) (total int) {
 			label, remark = max(label, pixels([]string{row.Label}, 11)), max(remark, pixels(strings.Fields(row.Remark), 11))
 		}
 		for i, cell := range row.Cells {
-			columns[i] = max(columns[i], pixels(strings.Split(cell.Text, "\n"), fontSize)+2)
+			width := pixels(strings.Split(cell.Text, "\n"), fontSize) + 2
+			if cell.Edge || cell.Picked {
+				width += 2
+			}
+			columns[i] = max(columns[i], width)
 		}
 	}
 	for _, column := range columns {
 		total += max(column, g.CellWidth) + 1
 	}
-	return total + label + remark + 24
+	return total + label + remark + 16
 }
 
 func (g Grid) columns(lo, hi int) Grid {
