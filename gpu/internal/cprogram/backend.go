@@ -84,10 +84,10 @@ type loaded struct {
 const checkingBudget = 5 * time.Second
 
 func (s *loaded) Resources() cudart.Resources {
-	r := cudart.Resources{Registers: launch.AssumedRegisters, StaticSharedBytes: s.kernel.StaticSharedBytes(), CountsClockCalls: s.kernel.ReadsClock}
+	r := cudart.Resources{Registers: launch.AssumedRegisters, StaticSharedBytes: s.kernel.StaticSharedBytes(), CountsClockCalls: s.kernel.ReadsClock, ExactFastForm: s.kernel.FastForm}
 	if s.Card != nil {
 		if used, err := s.Card.Resources(s.kernel.Unlaunched()); err == nil { // else it will be simulated
-			r.Registers, r.LocalBytes, r.CountsClockCalls = used.Registers, used.LocalBytes, false
+			r.Registers, r.LocalBytes, r.CountsClockCalls, r.ExactFastForm = used.Registers, used.LocalBytes, false, ""
 		}
 	}
 	return r
@@ -99,6 +99,7 @@ func (s *loaded) Launch(caller launch.Caller, r cudart.Request, memory cudart.Me
 	outcome := cudart.Outcome{Result: launch.Run(caller, call, r.Shape, launch.Options{
 		Device: launch.Device{Spec: s.Device, Card: s.Card}, Seed: s.Seed, Unchecked: r.Unchecked || spent, SharedOptIn: r.SharedOptIn, Reads: r.Reads,
 		Resident: true, RunIfTooLarge: true, KeepValues: true,
+		PartialOutputs: true, // a launch often rightly writes only a part of an allocation; what matters is what is copied back
 	})}
 	switch l := outcome.Record; {
 	case l.OnCard:

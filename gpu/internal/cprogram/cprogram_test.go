@@ -212,6 +212,18 @@ func TestAnInterruptShowsWhatKernelsHadPrinted(t *testing.T) {
 	}
 }
 
+func TestAFastFormSaysThatItIsExactHere(t *testing.T) {
+	for function, want := range map[string]int{"__powf": 1, "powf": 0} {
+		var notices []string
+		run(t, `__device__ float y;
+__global__ void k(float x) { y = `+function+`(x, 2); }
+int main() { k<<<1, 1>>>(3); k<<<1, 1>>>(4); return cudaDeviceSynchronize(); }`, Options{Notice: func(text string) { notices = append(notices, text) }})
+		if len(notices) != want || want == 1 && !strings.Contains(notices[0], "__powf is as exact") {
+			t.Errorf("%s: got %q", function, notices)
+		}
+	}
+}
+
 func TestTimesAreEstimatesAndLaunchesAreKeptWithinALimit(t *testing.T) {
 	const text = `#include <stdio.h>
 		#include <time.h>

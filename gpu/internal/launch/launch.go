@@ -44,6 +44,8 @@ type Options struct {
 	InSweep bool
 	// Reads sets record.Memory.Read in a checked launch.
 	Reads bool
+	// PartialOutputs is as in sim.Options.
+	PartialOutputs bool
 	// Resident is as in cuda.Options.
 	Resident bool
 	// Bounded gives up on a block that takes too many steps on the simulator.

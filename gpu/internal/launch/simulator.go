@@ -12,7 +12,7 @@ import (
 
 func (a *attempt) simulate(o sim.Options) (*sim.Result, error) {
 	o.Progress = func(done, total int) { a.caller.Progress("Simulating blocks of "+a.launch.Kernel, done, total) }
-	if o.Reads = a.Reads; a.Bounded {
+	if o.Reads, o.PartialOutputs = a.Reads, a.PartialOutputs; a.Bounded {
 		o.BlockBudget = blockBudget
 	}
 	return sim.Run(a.ctx, a.job, o)

@@ -31,7 +31,9 @@ func (l *launch) collect(machines []*machine) *Result {
 		l.collectTrial(machines, result)
 	} else if l.options.Checked {
 		l.collectObservers(machines, result)
-		l.findUnwritten(&lead.log, result.Sites)
+		if !l.options.PartialOutputs {
+			l.findUnwritten(&lead.log, result.Sites)
+		}
 	}
 	for i := range l.Memory {
 		a, region := &l.Memory[i], l.regions[len(l.Shared)+i]

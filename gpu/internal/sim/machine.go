@@ -26,6 +26,7 @@ type machine struct {
 	residents []*resident // all that it has room for so far
 
 	table   lanes.Table
+	scratch watch.Scratch
 	derived map[derivation]shaped
 	misses  []int32     // by instruction: how often a derivation was new
 	memos   [][][2]memo // by group and instruction
@@ -163,7 +164,7 @@ func (m *machine) markPolled(l *launch) {
 }
 
 func (m *machine) observe(l *launch, n int) {
-	m.counters, m.timelines = watch.NewCounters(m.program, l.regions, l.Grid), watch.NewTimelines(l.Grid.Count(), m.width)
+	m.counters, m.timelines = watch.NewCounters(m.program, l.regions, l.Grid, &m.scratch), watch.NewTimelines(l.Grid.Count(), m.width)
 	if m.narrow || l.interleaved {
 		m.order = watch.NewOrder(m.program, m.threads, slices.ContainsFunc(l.regions, (*watch.Region).NeedsChecks), &m.log)
 		m.unread = make([]watch.Unread, len(l.Shared))

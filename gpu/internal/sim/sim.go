@@ -32,6 +32,8 @@ type Options struct {
 	Checked bool
 	// Reads adds Result.Reads to a checked job.
 	Reads bool
+	// PartialOutputs does not look for elements that no thread wrote.
+	PartialOutputs bool
 	// OnCopy leaves the job's memory as it is, except for what buffers count as defined.
 	OnCopy bool
 	// Budget is the most instructions, times the lanes that run them, or 0 for no limit.

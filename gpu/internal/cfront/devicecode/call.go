@@ -37,6 +37,9 @@ func (l *lowering) call(e *tree.Call, used bool) ir.Expr {
 		return l.callThroughPointer(e)
 	}
 	if e.Func.System {
+		if l.FastForm == "" && slices.Contains(fastForms, e.Func.Name) {
+			l.FastForm = e.Func.Name
+		}
 		if result, ok := l.intrinsic(e, used); ok {
 			return result
 		}
@@ -47,6 +50,8 @@ func (l *lowering) call(e *tree.Call, used bool) ir.Expr {
 	l.lenient = lenient
 	return l.inline(e.Func, args)
 }
+
+var fastForms = []string{"__fdividef", "__sinf", "__cosf", "__tanf", "__sincosf", "__expf", "__exp10f", "__logf", "__log2f", "__log10f", "__powf"}
 
 func (l *lowering) inline(f *tree.Func, args []ir.Expr) ir.Expr {
 	switch caller := l.frame.f; {

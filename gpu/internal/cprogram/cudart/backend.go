@@ -34,6 +34,8 @@ type Resources struct {
 	Registers, LocalBytes, StaticSharedBytes int
 	// CountsClockCalls says that the kernel reads a clock which does not tell time.
 	CountsClockCalls bool
+	// ExactFastForm is a function such as __powf that the kernel calls, if that gives more digits than on a card.
+	ExactFastForm string
 }
 
 // Request is a launch.

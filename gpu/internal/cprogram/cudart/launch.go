@@ -177,8 +177,12 @@ func (r *Runtime) launch(k *kernel, request Request, q *queue, call site, pos so
 		failed.Kind, failed.Pos = record.BadLaunch, pos
 		return failed
 	}
-	if k.Resources().CountsClockCalls {
+	used := k.Resources()
+	if used.CountsClockCalls {
 		r.SayOnce("On the simulator, clock() in a kernel tells no time: it only grows with each call.")
+	}
+	if name := used.ExactFastForm; name != "" {
+		r.SayOnce(fmt.Sprintf("On the simulator, %s is as exact as the ordinary function. On a card its last digits differ.", name))
 	}
 	request.SharedOptIn = request.SharedBytes <= k.maxDynamicShared
 	request.Reads = r.overlaps || q != r.legacy
@@ -290,8 +294,6 @@ func (r *Runtime) run(k *kernel, request Request, call site) (outcome Outcome, p
 		r.Stop(outcome.Misuse)
 	}
 	r.predict(c, 1, 1)
-	// A launch often rightly writes only a part of an allocation. What matters is what is copied back.
-	outcome.Record.Findings = slices.DeleteFunc(outcome.Record.Findings, func(f record.Finding) bool { return f.Kind == record.Unwritten })
 	if c.printed.Len() > 0 {
 		r.printed, r.printedAt = append(r.printed, c.printed.Bytes()...), call.pos
 	}

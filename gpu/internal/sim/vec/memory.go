@@ -93,6 +93,12 @@ type Scatter func(values unsafe.Pointer, mask int, memory unsafe.Pointer, index 
 func AddAt[M, L number](values unsafe.Pointer, mask int, memory unsafe.Pointer, index []int64, offset, scale int64) {
 	if mask == One && scale == int64(size[M]()) && offset == 0 {
 		value := M(*At[L](values, 0))
+		for ; len(index) >= 4; index = index[4:] {
+			*At[M](memory, int(index[0])) += value
+			*At[M](memory, int(index[1])) += value
+			*At[M](memory, int(index[2])) += value
+			*At[M](memory, int(index[3])) += value
+		}
 		for _, at := range index {
 			*At[M](memory, int(at)) += value
 		}

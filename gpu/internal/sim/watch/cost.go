@@ -11,9 +11,6 @@ import (
 
 // measure works out what an access costs, warp by warp.
 func (c *Counters) measure(a *Access, region *Region) cost {
-	if c.scratch == nil {
-		c.scratch = new(scratch)
-	}
 	var total cost
 	base := a.Base + int64(region.Origin)
 	for warp, active := range a.Mask.Warps() {
@@ -37,8 +34,8 @@ func (c *Counters) measure(a *Access, region *Region) cost {
 	return total
 }
 
-// scratch is a small hash table of the sectors or words of one request.
-type scratch struct {
+// Scratch is a small hash table of the sectors or words of one request. The zero value is ready.
+type Scratch struct {
 	slots [256]struct {
 		key   int64
 		round uint32
@@ -48,14 +45,14 @@ type scratch struct {
 	offsets [device.WarpSize]int64
 }
 
-func (s *scratch) reset() {
+func (s *Scratch) reset() {
 	if s.round++; s.round == 0 {
-		*s = scratch{round: 1, offsets: s.offsets}
+		*s = Scratch{round: 1, offsets: s.offsets}
 	}
 }
 
 // add notes some bytes of a key, and returns those that were noted before.
-func (s *scratch) add(key int64, bytes uint32) uint32 {
+func (s *Scratch) add(key int64, bytes uint32) uint32 {
 	for at := uint8(uint64(key) * 0x9e3779b97f4a7c15 >> 56); ; at++ {
 		slot := &s.slots[at]
 		if slot.round != s.round {
@@ -70,7 +67,7 @@ func (s *scratch) add(key int64, bytes uint32) uint32 {
 	}
 }
 
-func (s *scratch) sectors(offsets []int64, width int) (sectors, ideal int) {
+func (s *Scratch) sectors(offsets []int64, width int) (sectors, ideal int) {
 	distinct, last := 0, int64(-1)
 	for _, offset := range offsets { // ascending addresses need no table
 		if offset < last {
@@ -82,7 +79,7 @@ func (s *scratch) sectors(offsets []int64, width int) (sectors, ideal int) {
 	return sectors, (distinct*width + device.SectorBytes - 1) / device.SectorBytes
 }
 
-func (s *scratch) unsortedSectors(offsets []int64) (sectors, distinct int) {
+func (s *Scratch) unsortedSectors(offsets []int64) (sectors, distinct int) {
 	s.reset()
 	for _, offset := range offsets {
 		this := uint32(1) << (offset & (device.SectorBytes - 1))
@@ -100,7 +97,7 @@ func (s *scratch) unsortedSectors(offsets []int64) (sectors, distinct int) {
 // wavefronts counts the turns that shared memory takes. In each, a bank serves one
 // 4-byte word to any number of lanes. Eight-byte accesses go half a warp at a time and
 // 16-byte ones a quarter, or twice as many if they are loads whose lanes share their addresses in pairs.
-func (s *scratch) wavefronts(offsets []int64, active uint32, width int, load bool) (turns, ideal int) {
+func (s *Scratch) wavefronts(offsets []int64, active uint32, width int, load bool) (turns, ideal int) {
 	together := device.WarpSize * 4 / max(4, width)
 	if load && width > 4 && (paired(offsets, active, 1) || paired(offsets, active, 2)) {
 		together *= 2

@@ -2,7 +2,6 @@ package watch
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -20,7 +19,7 @@ type Counters struct {
 	sites   []*code.Site
 	tallies []tally // by site
 	known   map[costKey]*knownCost
-	scratch *scratch
+	scratch *Scratch
 
 	runs    []Runs // by basic block
 	middle  int    // the block that is sampled besides the first
@@ -65,9 +64,9 @@ type cost struct {
 }
 
 // NewCounters returns counters at zero.
-func NewCounters(p *code.Program, regions []*Region, grid record.Dim) *Counters {
+func NewCounters(p *code.Program, regions []*Region, grid record.Dim, scratch *Scratch) *Counters {
 	return &Counters{
-		regions: regions, sites: p.Sites, tallies: make([]tally, len(p.Sites)), runs: make([]Runs, p.Blocks[len(p.Code)-1]+1),
+		regions: regions, scratch: scratch, sites: p.Sites, tallies: make([]tally, len(p.Sites)), runs: make([]Runs, p.Blocks[len(p.Code)-1]+1),
 		middle: grid.Number(record.Dim{X: grid.X / 2, Y: grid.Y / 2, Z: grid.Z / 2}),
 	}
 }
@@ -225,17 +224,24 @@ func (t *siteTraffic) merge(traffic record.Traffic, worst *record.Request) {
 // Totals merges the counters of all workers. A function that was inlined twice, or a
 // struct read field by field, has several sites at one place; they become one.
 func Totals(all []*Counters) (record.Counters, []record.Site, []record.Branch) {
-	var sites []record.Site
-	branches := map[source.Pos]record.Branch{}
+	accessing := 0
+	for _, t := range all[0].tallies {
+		accessing += rank(t.traffic[0] != nil) + rank(t.traffic[1] != nil)
+	}
+	sites := slices.Grow([]record.Site(nil), accessing)
+	var branches []record.Branch
 	for id, site := range all[0].sites {
 		for space := range 2 {
-			var sum siteTraffic
+			var sum *siteTraffic
 			for _, c := range all {
-				if t := c.tallies[id].traffic[space]; t != nil {
+				if t := c.tallies[id].traffic[space]; t != nil && sum != nil {
+					sum = new(*sum)
 					sum.merge(t.Traffic, &t.worst)
+				} else if t != nil {
+					sum = t
 				}
 			}
-			if sum.Requests > 0 {
+			if sum != nil && sum.Requests > 0 {
 				name, _, _ := strings.Cut(site.Name, "[")
 				sites = append(sites, record.Site{
 					Pos: site.Pos, Array: name, Shared: space == 1, Store: site.Class == code.Write, Traffic: sum.Traffic, Worst: sum.worst,
@@ -244,8 +250,12 @@ func Totals(all []*Counters) (record.Counters, []record.Site, []record.Branch) {
 		}
 		for _, c := range all {
 			if t := &c.tallies[id]; t.tests > 0 {
-				sum := branches[site.Pos]
-				branches[site.Pos] = record.Branch{Pos: site.Pos, Count: sum.Count + t.tests, Divergent: sum.Divergent + t.diverged}
+				at, found := slices.BinarySearchFunc(branches, site.Pos, func(b record.Branch, pos source.Pos) int { return b.Pos.Compare(pos) })
+				if !found {
+					branches = slices.Insert(branches, at, record.Branch{Pos: site.Pos})
+				}
+				branches[at].Count += t.tests
+				branches[at].Divergent += t.diverged
 			}
 		}
 	}
@@ -256,7 +266,7 @@ func Totals(all []*Counters) (record.Counters, []record.Site, []record.Branch) {
 	for _, branch := range branches {
 		totals.AddBranch(branch)
 	}
-	return totals, mergeSites(sites), slices.SortedFunc(maps.Values(branches), func(a, b record.Branch) int { return a.Pos.Compare(b.Pos) })
+	return totals, mergeSites(sites), branches
 }
 
 func mergeSites(sites []record.Site) []record.Site {

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"slices"
 
 	"warpbook/gpu/internal/sim/code"
@@ -61,8 +62,8 @@ func (s Sampled) Mean() (mean Sampled) {
 
 // sample is what one block did.
 type sample struct {
-	sites   []siteSample
-	sectors [][2][]int64 // by region: of each load, and of each store and atomic
+	sites   []*siteSample // nil for those that were not sampled
+	sectors [][2][]int64  // by region: of each load, and of each store and atomic
 }
 
 type siteSample struct {
@@ -84,12 +85,12 @@ func (c *Counters) Sample(a *Access, region *Region) {
 	}
 	at := &c.samples[rank(a.Block != 0)]
 	if at.sites == nil {
-		at.sites, at.sectors = make([]siteSample, len(c.sites)), make([][2][]int64, len(c.regions))
+		at.sites, at.sectors = make([]*siteSample, len(c.sites)), make([][2][]int64, len(c.regions))
 	}
-	if c.scratch == nil {
-		c.scratch = new(scratch)
+	if at.sites[a.Site.ID] == nil {
+		at.sites[a.Site.ID] = new(siteSample)
 	}
-	site := &at.sites[a.Site.ID]
+	site := at.sites[a.Site.ID]
 	for warp, active := range a.Mask.Warps() {
 		taken := &site.taken[a.First/device.WarpSize+warp]
 		if *taken == sampledRequests {
@@ -121,43 +122,65 @@ func (s *siteSample) measure(offsets []int64, width int, atomic bool, sectors *[
 			irregular++
 		}
 	}
-	slices.Sort(offsets)
+	if !slices.IsSorted(offsets) {
+		sortFew(offsets)
+	}
 	var words, all [device.Banks]uint8
-	last, same, most := int64(-lineBytes), 0.0, 0.0
+	last, same, most := int64(-lineBytes), 0, 0
+	var collisions, distinct, passes, lines int
 	for _, offset := range offsets {
 		bank := offset >> 2 & (device.Banks - 1)
 		if all[bank]++; offset>>2 != last>>2 {
 			words[bank]++
 		}
 		if same++; offset == last {
-			one.Collisions++
+			collisions++
 		} else {
 			same = 1
 		}
 		if offset>>5 != last>>5 {
-			if one.Sectors, most = one.Sectors+1, 0; sectors != nil {
+			if distinct, most = distinct+1, 0; sectors != nil {
 				*sectors = append(*sectors, offset>>5)
 			}
 		}
 		if same > most {
-			most, one.SectorPasses = same, one.SectorPasses+1
+			most, passes = same, passes+1
 		}
-		if offset>>7 != last>>7 {
-			one.Lines++
-		}
-		if last = offset; atomic && sectors != nil {
-			if s.slices == nil {
-				s.slices = map[int64]int{}
-			}
-			s.slices[offset/sliceBytes]++
-		}
+		lines += rank(offset>>7 != last>>7)
+		last = offset
 	}
+	if atomic && sectors != nil {
+		s.countSlices(offsets)
+	}
+	one.Collisions, one.Sectors, one.SectorPasses, one.Lines = float64(collisions), float64(distinct), float64(passes), float64(lines)
 	one.Passes = float64(slices.Max(all[:]))
 	one.Turns = max(float64(slices.Max(words[:])), one.Lines/linesPerTurn, (one.Lanes-one.Collisions)*float64(width)/lineBytes)
 	if 2*one.Lines > one.Lanes && 4*irregular > 3*len(offsets) {
 		one.Scattered = 1
 	}
 	s.add(one, 1)
+}
+
+// sortFew is an insertion sort with no branch on the values, which for a warp's is several times faster.
+func sortFew(values []int64) {
+	for i, carried := range values {
+		for j, value := range values[:i] {
+			values[j], carried = min(value, carried), max(value, carried)
+		}
+		values[i] = carried
+	}
+}
+
+// countSlices takes sorted offsets.
+func (s *siteSample) countSlices(offsets []int64) {
+	if s.slices == nil {
+		s.slices = map[int64]int{}
+	}
+	for len(offsets) > 0 {
+		slice := offsets[0] / sliceBytes
+		n, _ := slices.BinarySearch(offsets, (slice+1)*sliceBytes)
+		s.slices[slice], offsets = s.slices[slice]+n, offsets[n:]
+	}
 }
 
 // Seen is what the counters of all workers saw, by basic block, site and allocation.
@@ -203,7 +226,9 @@ func Merge(all []*Counters) *Seen {
 			}
 		}
 		for _, s := range samples {
-			site.Sampled.add(s.sites[id].Sampled, 1)
+			if s.sites[id] != nil {
+				site.Sampled.add(s.sites[id].Sampled, 1)
+			}
 		}
 		site.Busiest = busiest(samples, id)
 	}
@@ -217,11 +242,15 @@ func Merge(all []*Counters) *Seen {
 
 // busiest goes by the slices that every sampled block uses, since all blocks are likely to.
 func busiest(samples []*sample, site int) (share float64) {
-	samples = slices.DeleteFunc(slices.Clone(samples), func(s *sample) bool { return s.sites[site].slices == nil })
-	if len(samples) == 0 {
+	var first, last *siteSample
+	for _, s := range samples {
+		if sampled := s.sites[site]; sampled != nil && sampled.slices != nil {
+			first, last = cmp.Or(first, sampled), sampled
+		}
+	}
+	if first == nil {
 		return 0
 	}
-	first, last := &samples[0].sites[site], &samples[len(samples)-1].sites[site]
 	for slice, n := range first.slices {
 		// Among many slices, two blocks meet at some by chance.
 		if both := min(n, last.slices[slice]); both > 2 || max(len(first.slices), len(last.slices)) <= 2 {

@@ -118,6 +118,10 @@ func (t *Trace) Round(loop *code.Loop, round int, m *lanes.Mask) {
 		return
 	}
 	n := len(t.words)
+	if t.folded == loop && t.last == n-2 && n < t.limit && m.Dense() && t.words[t.last] == pack(repeated, loop.Site, m) {
+		t.words[n-1]++ // the commonest case of what follows
+		return
+	}
 	if !t.put(repeated, loop.Site, m) {
 		return
 	}
@@ -139,14 +143,19 @@ func (t *Trace) End(idle *lanes.Mask) {
 	t.words = append(append(t.words, uint64(len(t.splits))), t.splits...)
 }
 
-func (t *Trace) put(event Event, site *code.Site, m *lanes.Mask) bool {
-	if len(t.words) >= t.limit {
-		return false
-	}
+func pack(event Event, site *code.Site, m *lanes.Mask) uint64 {
 	word := uint64(event) | uint64(m.Lo)<<4 | uint64(m.Hi)<<16
 	if site != nil {
 		word |= uint64(site.ID) << 32
 	}
+	return word
+}
+
+func (t *Trace) put(event Event, site *code.Site, m *lanes.Mask) bool {
+	if len(t.words) >= t.limit {
+		return false
+	}
+	word := pack(event, site, m)
 	if m.Dense() {
 		t.words = append(t.words, word)
 	} else {
