@@ -135,6 +135,9 @@ func TestOwnersTakesAShapeFromTheKernelOrTheCaller(t *testing.T) {
 	out := ints(128 * 64)
 	strided := tryGo(t, gpu.Dim(2, 2), gpu.Dim(16, 16), "for y := t.Global().Y; y < 64; y += 32 { for x := t.Global().X; x < 128; x += 32 { out[y*128+x] = 1 } }", out)
 	says(t, display.Owners(strided, out, 5000), "64 rows of 128, as the kernel indexes it", "out[5000] at x 8, y 39", "out[39 × 128 + 8]")
+	tiled := tryC(t, gpu.Dim(4, 8), gpu.Dim(16, 16), "out[(blockIdx.x*16 + threadIdx.y)*128 + blockIdx.y*16 + threadIdx.x] = 1;", out)
+	says(t, display.Owners(tiled, out), "64 rows of 128, as the kernel indexes it")
+	lacks(t, display.Owners(tryC(t, gpu.Dim(4, 2), gpu.Dim(32, 32), "out[(blockIdx.y*4 + blockIdx.x)*1024 + threadIdx.y*32 + threadIdx.x] = 1;", out), out), "rows of")
 	flat := tryGo(t, gpu.Dim(4, 2), gpu.Dim(32, 32), "out[(t.BlockIdx.Y*4+t.BlockIdx.X)*1024+t.Warp()*32+t.Lane()] = 1", out)
 	lacks(t, display.Owners(flat, out), "rows of")
 	says(t, display.OwnersAs(flat, out, gpu.Dim(128, 64), 5000), "64 rows of 128, as given", "out[5000] at x 8, y 39")
@@ -170,7 +173,7 @@ func TestMemoryTellsMisalignedFromUncoalesced(t *testing.T) {
 	for body, want := range map[string]string{
 		"out[t.Global().Y*100+t.Global().X] = 1":   "in contiguous pieces, but misaligned",
 		"out[100-t.Lane()-32*t.Warp()] = 1":        "contiguous but misaligned",
-		"out[1+(t.Lane()^1)+32*t.Warp()] = 1":        "misaligned",
+		"out[1+(t.Lane()^1)+32*t.Warp()] = 1":      "misaligned",
 		"out[t.Global().X*100+t.Global().Y*8] = 1": "uncoalesced: 8×",
 	} {
 		o := display.Memory(tryGo(t, 1, gpu.Dim(16, 4), body, ints(1600)))

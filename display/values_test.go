@@ -169,7 +169,9 @@ func BenchmarkValues(b *testing.B) {
 		b.Run([]string{"Why", "Trace", "Step"}[i], func(b *testing.B) {
 			var content output.Content
 			for b.Loop() {
-				content = output.Of(ask())
+				if content = output.Of(ask()); content.Widget != nil {
+					content = content.Widget.Settle(nil, func(output.Control) {})
+				}
 			}
 			b.ReportMetric(float64(len(content.HTML)+len(content.Text))/1000, "kB")
 		})

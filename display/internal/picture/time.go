@@ -157,7 +157,7 @@ func advice(l *record.Launch, e *estimate.Estimate) string {
 		return "do fewer operations for each result. The SMs are starting instructions about as fast as they can."
 	}
 	if 2*global.Cost > 3*global.Ideal {
-		return fmt.Sprintf("have neighbouring lanes access neighbouring elements. The launch asks for %d sectors where %d would do; display.Memory shows where.", global.Cost, global.Ideal)
+		return fmt.Sprintf("have neighbouring lanes access neighbouring elements, in whole sectors. The launch asks for %d sectors where %d would do; display.Memory shows where.", global.Cost, global.Ideal)
 	}
 	if e.BoundBy == estimate.L1 {
 		return "load each value once and use it several times, from registers or a tile in shared memory."

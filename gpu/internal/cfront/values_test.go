@@ -37,8 +37,27 @@ func askOfEachLaunch(t *testing.T, text string) {
 			if a.Output && a.Len > 0 {
 				_, err := l.Values.Why(t.Context(), a, a.Len/2)
 				check(err)
+				explainOwner(t, l, a)
 			}
 		}
+	}
+}
+
+// explainOwner checks that the working for the first written element ends at that element.
+func explainOwner(t *testing.T, l *record.Launch, a *record.Array) {
+	if a.Memory.Owners == nil {
+		return
+	}
+	for i, claim := range a.Claims(0, a.Len) {
+		if !claim.Written() {
+			continue
+		}
+		for _, w := range l.Values.Writes(a, []record.Write{{Element: i, Thread: l.Thread(claim.Number())}}) {
+			if last := w.Working[len(w.Working)-1]; !strings.Contains(last, a.Name) || strings.Contains(last, "%!") {
+				t.Errorf("%s: %s[%d] is explained as %q", l.Kernel, a.Name, i, w.Working)
+			}
+		}
+		return
 	}
 }
 

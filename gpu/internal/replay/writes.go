@@ -50,6 +50,9 @@ func (l *Launch) Writes(view *record.Array, wanted []record.Write) (writes []rec
 					result = fmt.Sprintf("the %d bytes from %s", seen.last.of.Size, start.name())
 				}
 				w.Pos, w.Working = *seen.pos, f.working(result)
+				if a := seen.last.array(); a != nil && a.single && f.varies == 0 { // a variable, which only the IR indexes
+					w.Working = []string{result}
+				}
 				if f.layout == "%s[%s]" && f.operands[1].bits == uint64(w.Element) {
 					w.Row, w.Plane = f.operands[1].strides()
 				}
@@ -81,6 +84,8 @@ func (f *formula) strides() (row, plane int) {
 	if !f.resolved().addTerms(terms) || terms[1] == nil || terms[1].varies&onThread == 0 {
 		return 0, 0
 	}
+	widest := slices.Max(slices.Collect(maps.Keys(terms)))
+	maps.DeleteFunc(terms, func(stride int, f *formula) bool { return stride < widest && f.varies&onThread == 0 }) // where a block's tile starts
 	strides := slices.Sorted(maps.Keys(terms))
 	if len(strides) < 2 || len(strides) > 3 || strides[0] != 1 || terms[1].bits >= uint64(strides[1]) {
 		return 0, 0
@@ -102,7 +107,9 @@ func (f *formula) strides() (row, plane int) {
 
 // addTerms notes what each stride of a sum multiplies, and reports whether no two have the same.
 func (f *formula) addTerms(terms map[int]*formula) bool {
-	if f.op == ir.Add {
+	if f.varies == 0 {
+		return true
+	} else if f.op == ir.Add {
 		return f.operands[0].addTerms(terms) && f.operands[1].addTerms(terms)
 	}
 	stride := 1

@@ -89,7 +89,7 @@ func (t *Trace) Split(pc int32, site *code.Site, stay, leave *lanes.Mask) {
 	}
 	if t.split[at].warps |= fresh; fresh&^t.opened != 0 && t.isFolded(pc) {
 		tested := *stay
-		tested.Bits.Or(&leave.Bits)
+		tested.Or(&leave.Bits)
 		tested.Measure(len(tested.Bits))
 		t.putIn(fresh&^t.opened, Ran, site, &tested)
 		t.opened |= fresh
