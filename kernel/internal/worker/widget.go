@@ -12,7 +12,7 @@ import (
 
 // showWidget draws a widget's first picture. A failure takes the picture's place, since another setting may do.
 func (w *worker) showWidget(widget *output.Widget) {
-	shown := pipe.Event{Kind: pipe.Show, Widget: w.keep(widget)}
+	shown := pipe.Event{Kind: pipe.Show}
 	w.emit(pipe.Event{Kind: pipe.Draw})
 	defer func() {
 		if w.Context().Err() != nil {
@@ -24,6 +24,7 @@ func (w *worker) showWidget(widget *output.Widget) {
 		} else if cause != nil {
 			shown.Content.Text = fmt.Sprint("panic: ", cause)
 		}
+		shown.Widget = w.keep(widget)
 		w.emit(shown)
 	}()
 	shown.Content = widget.Settle(nil, func(c output.Control) { shown.Controls = append(shown.Controls, c) })
