@@ -79,7 +79,7 @@ func (c *counter) call([]reflect.Value) []reflect.Value { c.calls++; return nil 
 func TestMadeFunctionsAreTakenApartWithoutACall(t *testing.T) {
 	c := new(counter)
 	fn := reflect.MakeFunc(reflect.TypeFor[func()](), c.call)
-	if got := ReceiverOf[counter](BodyOf(fn), new(counter).call); got != c || c.calls != 0 {
+	if got := Receivers[counter](new(counter).call)(Context(fn)); got != c || c.calls != 0 {
 		t.Errorf("got receiver %p after %d calls, want %p", got, c.calls, c)
 	}
 	if BodyOf(reflect.ValueOf(runtime.GC)) != nil || BodyOf(reflect.Zero(fn.Type())) != nil {

@@ -41,7 +41,7 @@ func (t *Type) SetMethods(methods []Method) error {
 	table := unsafe.Slice((*method)(unsafe.Add(unsafe.Pointer(t.uncommon), t.uncommon.offset)), len(methods))
 	for i, m := range methods {
 		fromInterface := m.Pointer
-		if isWord(t.layout) {
+		if IsWord(t.layout) {
 			fromInterface = m.Value
 		}
 		entry := method{name: nameOffset(m.Name), signature: addReflectOff(descriptor(m.Signature))}
@@ -57,8 +57,8 @@ func (t *Type) SetMethods(methods []Method) error {
 	return nil
 }
 
-// isWord reports whether an interface holds a value of type t itself, not its address.
-func isWord(t reflect.Type) bool {
+// IsWord reports whether an interface holds a value of type t itself, not its address.
+func IsWord(t reflect.Type) bool {
 	zero := reflect.Zero(t).Interface()
 	return (*[2]unsafe.Pointer)(unsafe.Pointer(&zero))[1] == nil
 }
@@ -66,7 +66,7 @@ func isWord(t reflect.Type) bool {
 func stub(fn reflect.Value) (int32, error) {
 	stubs.Lock()
 	defer stubs.Unlock()
-	target := context(fn)
+	target := Context(fn)
 	if offset, ok := stubs.offsets[target]; ok {
 		return offset, nil
 	}

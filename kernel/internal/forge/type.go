@@ -20,13 +20,15 @@ import (
 
 // header is the start of every descriptor.
 type header struct {
-	_, _      uintptr // size, and bytes that hold pointers
-	hash      uint32
-	flags     uint8
-	_, _, _   uint8   // two alignments and the kind
-	_, _      uintptr // the equality function and the pointer mask
-	name      int32
-	pointerTo int32
+	_            uintptr // the size
+	pointerBytes uintptr
+	hash         uint32
+	flags        uint8
+	_, _, _      uint8 // two alignments and the kind
+	equal        func(x, y unsafe.Pointer) bool
+	_            uintptr // the pointer mask
+	name         int32
+	pointerTo    int32
 }
 
 const (

@@ -18,8 +18,8 @@ type Body = func(args []reflect.Value) []reflect.Value
 // readOnly has the flags of a reflect.Value that was reached through an unexported field.
 const readOnly = 1<<5 | 1<<6
 
-// context returns the record that a func value points to, whose first word is its code.
-func context(fn reflect.Value) unsafe.Pointer {
+// Context returns the record that a func value points to, whose first word is its code.
+func Context(fn reflect.Value) unsafe.Pointer {
 	// A value reached through an unexported field may not be boxed until its flags are cleared.
 	if !fn.CanInterface() {
 		(*[3]uintptr)(unsafe.Pointer(&fn))[2] &^= readOnly
@@ -31,9 +31,9 @@ func context(fn reflect.Value) unsafe.Pointer {
 // made is what every result of reflect.MakeFunc has in common.
 var made = sync.OnceValues(func() (code, bodyOffset uintptr) {
 	body := func([]reflect.Value) []reflect.Value { return nil }
-	record := context(reflect.MakeFunc(reflect.TypeFor[func()](), body))
+	record := Context(reflect.MakeFunc(reflect.TypeFor[func()](), body))
 	for offset := word; offset < 16*word; offset += word {
-		if *(*uintptr)(unsafe.Add(record, offset)) == uintptr(context(reflect.ValueOf(body))) {
+		if *(*uintptr)(unsafe.Add(record, offset)) == uintptr(Context(reflect.ValueOf(body))) {
 			return *(*uintptr)(record), offset
 		}
 	}
@@ -44,22 +44,44 @@ var made = sync.OnceValues(func() (code, bodyOffset uintptr) {
 // Calling that directly saves packing the arguments only to unpack them again.
 func BodyOf(fn reflect.Value) Body {
 	code, offset := made()
-	record := context(fn)
+	record := Context(fn)
 	if record == nil || *(*uintptr)(record) != code {
 		return nil
 	}
 	return *(*Body)(unsafe.Add(record, offset))
 }
 
-// ReceiverOf returns x if body is the method value x.m, given any other such method
-// value as a sample, and nil otherwise. The method must have a pointer receiver.
-func ReceiverOf[T any](body, sample Body) *T {
+// Receivers returns a function from the [Context] of a func value to x, if reflect.MakeFunc made
+// that from the method value x.m, and otherwise to nil. The sample is any other such
+// method value. The method must have a pointer receiver.
+func Receivers[T any](sample Body) func(record unsafe.Pointer) *T {
 	type methodValue struct {
-		_        uintptr // the code
+		code     uintptr
 		receiver *T
 	}
-	if body == nil || reflect.ValueOf(body).Pointer() != reflect.ValueOf(sample).Pointer() {
+	method := reflect.ValueOf(sample).Pointer()
+	code, offset := made()
+	return func(record unsafe.Pointer) *T {
+		if record != nil && *(*uintptr)(record) == code {
+			if body := *(**methodValue)(unsafe.Add(record, offset)); body.code == method {
+				return body.receiver
+			}
+		}
 		return nil
 	}
-	return (*(**methodValue)(unsafe.Pointer(&body))).receiver
+}
+
+// At is reflect.NewAt(t, p).Elem(), without the search for the type *t.
+func At(t reflect.Type, p unsafe.Pointer) reflect.Value {
+	v := reflect.ValueOf((*byte)(p)).Elem()
+	flags := &(*[3]uintptr)(unsafe.Pointer(&v))[2]
+	*flags += uintptr(t.Kind()) - uintptr(reflect.Uint8) // the low bits are the kind
+	return View(v, t)
+}
+
+// CopyAt returns a copy of the variable of type t at p.
+func CopyAt(t reflect.Type, p unsafe.Pointer) reflect.Value {
+	copied := Alloc(t)
+	typedmemmove(descriptor(t), copied, p)
+	return At(t, copied)
 }

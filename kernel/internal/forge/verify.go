@@ -76,7 +76,8 @@ func assumptions(descriptor func(reflect.Type) unsafe.Pointer) []assumption {
 		{"the start of a type", func() bool {
 			const flags = flagUncommon | flagExtraStar | flagNamed
 			named, literal := (*header)(descriptor(integer)), (*header)(descriptor(reflect.TypeFor[[]int]()))
-			return named.flags&flags == flags && literal.flags&(flagUncommon|flagNamed) == 0 && isNameAt(named.name, "*"+integer.String())
+			return named.flags&flags == flags && literal.flags&(flagUncommon|flagNamed) == 0 && isNameAt(named.name, "*"+integer.String()) &&
+				named.pointerBytes == 0 && literal.pointerBytes == word && named.equal != nil && literal.equal == nil
 		}},
 		{"the kinds of type", func() bool {
 			for _, t := range []reflect.Type{
@@ -118,7 +119,17 @@ func assumptions(descriptor func(reflect.Type) unsafe.Pointer) []assumption {
 		}},
 		{"func values", func() bool {
 			s := new(structProbe)
-			return ReceiverOf[structProbe](BodyOf(reflect.MakeFunc(reflect.TypeFor[func()](), s.body)), new(structProbe).body) == s
+			return Receivers[structProbe](new(structProbe).body)(Context(reflect.MakeFunc(reflect.TypeFor[func()](), s.body))) == s
+		}},
+		{"the arguments of a call", func() bool {
+			block := struct {
+				n, sum int
+				x, _   float64
+			}{n: 1, x: 2}
+			number, float := reflect.TypeFor[int](), reflect.TypeFor[float64]()
+			add := reflect.ValueOf(func(x float64, n int) int { return int(x) + n })
+			NewCall([]Operand{{2 * word, float}, {0, number}}, []Operand{{word, number}}).Do(Context(add), unsafe.Pointer(&block))
+			return block.sum == 3
 		}},
 	}
 }

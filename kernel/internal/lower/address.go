@@ -51,7 +51,7 @@ func (p *printer) place(v ssa.Value) string {
 // itself, which is safe anywhere, since the variables in it are not assigned again.
 func (p *printer) setAddress(v ssa.Value, place string) {
 	p.places[v] = place
-	if slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool { return needsPointer(use, v) }) {
+	if isUsedAsPointer(v) {
 		p.set(v, "&%s", place)
 	}
 }
@@ -66,19 +66,19 @@ func needsPointer(use ssa.Instruction, v ssa.Value) bool {
 	return true
 }
 
-// field returns the name and type of a struct's field in its layout.
-func field(layout reflect.Type, t types.Type, index int) (string, reflect.Type) {
+// field returns a struct's field in its layout.
+func field(layout reflect.Type, t types.Type, index int) reflect.StructField {
 	f := layout.Field(min(index, layout.NumField()-1))
 	if f.Name != fmt.Sprint("F", index) { // a library's, in which a later Go may have moved it
 		f, _ = layout.FieldByName(t.Underlying().(*types.Struct).Field(index).Name())
 	}
-	return f.Name, f.Type
+	return f
 }
 
 func (p *printer) fieldAddress(v *ssa.FieldAddr) {
 	s := elem(v.X.Type())
-	name, t := field(p.layout(s), s, v.Field)
-	place := p.base(v.X) + "." + name
+	f := field(p.layout(s), s, v.Field)
+	place, t := p.base(v.X)+"."+f.Name, f.Type
 	if s.Underlying().(*types.Struct).Field(v.Field).Name() == "_" {
 		place = p.newVariable(t) // blank fields stay zero, so that comparisons can ignore them
 	}

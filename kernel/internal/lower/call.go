@@ -2,7 +2,6 @@ package lower
 
 import (
 	"fmt"
-	"go/types"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,16 +10,7 @@ import (
 
 	"warpbook/kernel/internal/forge"
 	"warpbook/kernel/internal/machine"
-	"warpbook/kernel/internal/typecheck"
 )
-
-func (p *printer) layouts(values ...ssa.Value) []reflect.Type {
-	layouts := make([]reflect.Type, len(values))
-	for i, v := range values {
-		layouts[i] = p.layout(v.Type())
-	}
-	return layouts
-}
 
 func (p *printer) operands(values []ssa.Value) []string {
 	names := make([]string, len(values))
@@ -28,19 +18,6 @@ func (p *printer) operands(values []ssa.Value) []string {
 		names[i] = p.operand(v)
 	}
 	return names
-}
-
-func (p *printer) resultLayouts(v ssa.Value) (layouts []reflect.Type) {
-	if v == nil {
-		return nil
-	}
-	if _, ok := v.Type().(*types.Tuple); !ok {
-		return p.layouts(v)
-	}
-	for _, t := range typecheck.Parts(v.Type()) {
-		layouts = append(layouts, p.layout(t))
-	}
-	return layouts
 }
 
 // results prints a call, and returns new variables with its results.
@@ -65,35 +42,26 @@ func (p *printer) assignCall(names []string, out []reflect.Type, callee string, 
 	}
 }
 
-// callee names a declared function, for a call that follows it when it is declared again.
 func (p *printer) callee(fn *ssa.Function) string {
-	return p.once(fn, func() string {
-		if p.isCompiled(fn) {
-			return p.symbol(p.compiledFunc(fn, p.pos))
-		}
-		return p.symbol(p.slot(fn).Call)
-	})
+	return p.once(fn, func() string { return p.symbol(p.declaredFunc(fn, p.pos)) })
 }
 
 // target reduces any call to a func value, its layout, and its arguments.
 func (p *printer) target(call *ssa.CallCommon) (callee string, layout reflect.Type, args []string) {
-	values := call.Args
 	switch fn := call.Value.(type) {
 	case *ssa.Builtin:
-		callee, layout = p.builtinFunc(fn, call)
+		builtin := p.builtinFunc(fn, call, p.pos)
+		callee, layout = p.symbol(builtin), builtin.Type()
 	case *ssa.Function:
 		callee, layout = p.callee(fn), p.funcLayout(fn.Signature)
 	default:
 		callee, layout = p.operand(fn), p.layout(fn.Type())
 	}
 	if call.IsInvoke() {
-		signature := p.entry(call.Method.Type())
-		values = append([]ssa.Value{call.Value}, values...)
-		in := append([]reflect.Type{layout}, slices.Collect(signature.Layout.Ins())...)
-		layout = reflect.FuncOf(in, slices.Collect(signature.Layout.Outs()), signature.Layout.IsVariadic())
-		callee = p.symbol(reflect.MakeFunc(layout, machine.Invoke(call.Method.Name(), signature.Type)))
+		invoker := p.invoker(call)
+		callee, layout = p.symbol(invoker), invoker.Type()
 	}
-	for i, v := range values {
+	for i, v := range arguments(call) {
 		args = append(args, p.cast(p.operand(v), p.layout(v.Type()), layout.In(i)))
 	}
 	return callee, layout, args
@@ -118,17 +86,6 @@ func (p *printer) callInstruction(v *ssa.Call) {
 	}
 }
 
-// mayBlock reports whether a call can outlast an interrupt, and then return.
-func (p *printer) mayBlock(call *ssa.CallCommon) bool {
-	switch fn := call.Value.(type) {
-	case *ssa.Builtin, *ssa.MakeClosure:
-		return false
-	case *ssa.Function:
-		return p.isCompiled(fn) && !strings.HasPrefix(declaration(fn).Pkg().Path(), "math")
-	}
-	return true
-}
-
 func (p *printer) deferCall(v *ssa.Defer) {
 	stack := p.zero(unsafePointerType)
 	if v.DeferStack != nil {
@@ -146,27 +103,6 @@ func (p *printer) laterCall(body forge.Body, call *ssa.CallCommon, in []reflect.
 	in = slices.AppendSeq(append(in, layout), layout.Ins())
 	p.recordPos()
 	p.results(p.runtimeFunc(body, in), nil, slices.Concat(first, []string{callee}, args)...)
-}
-
-func (p *printer) builtinFunc(fn *ssa.Builtin, call *ssa.CallCommon) (name string, layout reflect.Type) {
-	switch fn.Name() {
-	case "recover":
-		return p.function(machine.Recover), reflect.TypeOf(machine.Recover)
-	case "ssa:deferstack":
-		return p.function(machine.DeferStack), reflect.TypeOf(machine.DeferStack)
-	}
-	var out []reflect.Type
-	var result reflect.Type
-	for v := range call.Signature().Results().Variables() {
-		result = p.layout(v.Type())
-		out = append(out, result)
-	}
-	body := machine.Builtin(fn.Name(), result)
-	if body == nil {
-		p.refuse(p.pos, "%s cannot be used here in a cell", fn.Name())
-	}
-	layout = reflect.FuncOf(p.layouts(call.Args...), out, false)
-	return p.symbol(reflect.MakeFunc(layout, body)), layout
 }
 
 // inlineBuiltin prints the built-in functions that the interpreter can do by itself.

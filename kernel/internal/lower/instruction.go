@@ -11,11 +11,9 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"warpbook/internal/cell/typed"
 	"warpbook/kernel/internal/forge"
 	"warpbook/kernel/internal/machine"
 	"warpbook/kernel/internal/native"
-	"warpbook/kernel/internal/typecheck"
 )
 
 func (p *printer) instruction(instr ssa.Instruction) {
@@ -36,10 +34,6 @@ func (p *printer) instruction(instr ssa.Instruction) {
 		m := v.Map.Type().Underlying().(*types.Map)
 		p.recordPos()
 		p.line("%s[%s] = %s", p.operand(v.Map), p.as(v.Key, m.Key()), p.as(v.Value, m.Elem()))
-	case *ssa.Send:
-		p.compiledCall(nil, machine.Send, v.Chan, v.X)
-	case *ssa.Panic:
-		p.compiledCall(nil, machine.Panic, v.X)
 	case *ssa.RunDefers:
 		p.recordPos()
 		p.line("%s()", p.function(machine.RunDefers))
@@ -50,7 +44,7 @@ func (p *printer) instruction(instr ssa.Instruction) {
 	case ssa.Value:
 		p.value(v)
 	default:
-		panic(fmt.Sprintf("cannot lower %T", instr))
+		p.compiledOperation(instr)
 	}
 }
 
@@ -88,8 +82,8 @@ func (p *printer) value(value ssa.Value) {
 	case *ssa.FieldAddr:
 		p.fieldAddress(v)
 	case *ssa.Field:
-		name, t := field(p.layout(v.X.Type()), v.X.Type(), v.Field)
-		p.names[v] = []string{p.cast(p.temporary(p.operand(v.X)+"."+name, t), t, p.layout(v.Type()))}
+		f := field(p.layout(v.X.Type()), v.X.Type(), v.Field)
+		p.names[v] = []string{p.cast(p.temporary(p.operand(v.X)+"."+f.Name, f.Type), f.Type, p.layout(v.Type()))}
 	case *ssa.IndexAddr:
 		p.setAddress(v, p.element(v, v.X, v.Index))
 	case *ssa.Index:
@@ -98,20 +92,10 @@ func (p *printer) value(value ssa.Value) {
 		p.lookup(v)
 	case *ssa.Slice:
 		p.slice(v)
-	case *ssa.MakeSlice:
-		p.compiledCall(v, machine.Make(p.layout(v.Type())), v.Len, v.Cap)
-	case *ssa.MakeChan:
-		p.compiledCall(v, machine.Make(p.layout(v.Type())), v.Size)
-	case *ssa.MakeMap:
-		p.compiledCall(v, machine.Make(p.layout(v.Type())))
-	case *ssa.MakeClosure:
-		p.compiledCall(v, p.code(v.Fn.(*ssa.Function)).Bind, v.Bindings...)
 	case *ssa.Range:
 		p.names[v] = p.results(p.runtimeFunc(machine.Range, p.layouts(v.X), iteratorType), []reflect.Type{iteratorType}, p.operand(v.X))
 	case *ssa.Next:
 		p.next(v)
-	case *ssa.Select:
-		p.selectStatement(v)
 	default:
 		p.conversion(value)
 	}
@@ -132,31 +116,13 @@ func (p *printer) conversion(value ssa.Value) {
 		} else {
 			p.set(v, "%s(%s)", p.typeName(to), p.variable(v.X))
 		}
-	case *ssa.SliceToArrayPointer:
-		p.compiledCall(v, machine.ArrayPointer(p.layout(v.Type())), v.X)
 	case *ssa.MakeInterface:
 		p.makeInterface(v)
 	case *ssa.ChangeInterface:
 		p.changeInterface(v, v.X)
-	case *ssa.TypeAssert:
-		if t := p.asserted(v.AssertedType); v.CommaOk {
-			p.compiledCall(v, t.AssertOK, v.X)
-		} else {
-			p.compiledCall(v, t.Assert(printedName(v.X.Type())), v.X)
-		}
 	default:
-		panic(fmt.Sprintf("cannot lower %T", value))
+		p.compiledOperation(value.(ssa.Instruction))
 	}
-}
-
-// asserted returns the target of a type assertion. Buffers of all element types share one
-// dynamic type, so they must be told apart by value.
-func (p *printer) asserted(t types.Type) *machine.Type {
-	if buffer := typecheck.Deref(t); buffer != types.Unalias(t) && typecheck.IsNamed(buffer, typed.GPUPath, "Buffer") {
-		element := p.dynamic(typecheck.Parts(buffer)[0])
-		return &machine.Type{Layout: p.layout(t), Plain: true, Accepts: native.BufferOf(element)}
-	}
-	return p.dynamic(t)
 }
 
 func (p *printer) makeInterface(v *ssa.MakeInterface) {
@@ -171,8 +137,8 @@ func (p *printer) makeInterface(v *ssa.MakeInterface) {
 }
 
 func (p *printer) changeInterface(v, x ssa.Value) {
-	if t := p.entry(v.Type()); t.Layout != p.layout(x.Type()) || !p.entry(x.Type()).Plain {
-		p.compiledCall(v, t.Rebox, x)
+	if p.mustRebox(v, x) {
+		p.compiledCall(v, p.entry(v.Type()).Rebox, x)
 	} else {
 		p.names[v] = []string{p.operand(x)}
 	}
@@ -192,18 +158,11 @@ func (p *printer) lookup(v *ssa.Lookup) {
 }
 
 func (p *printer) slice(v *ssa.Slice) {
-	args, given := []ssa.Value{v.X}, [3]bool{}
-	for i, bound := range []ssa.Value{v.Low, v.High, v.Max} {
-		if given[i] = bound != nil; given[i] {
-			args = append(args, bound)
-		}
-	}
-	result := p.layout(v.Type())
-	if _, isNew := v.X.(*ssa.Alloc); isNew && len(args) == 1 && result.Name() == "" {
+	if _, isNew := v.X.(*ssa.Alloc); isNew && givenBounds(v) == [3]bool{} && p.layout(v.Type()).Name() == "" {
 		p.set(v, "(*%s)[:]", p.operand(v.X)) // a slice literal, or the arguments of a variadic call
-		return
+	} else {
+		p.compiledOperation(v)
 	}
-	p.compiledCall(v, machine.Slice(result, given), args...)
 }
 
 func (p *printer) unary(v *ssa.UnOp) {
@@ -275,16 +234,10 @@ func (p *printer) next(v *ssa.Next) {
 	p.names[v] = p.results(p.runtimeFunc(machine.NextEntry, []reflect.Type{iteratorType}, out...), out, p.operand(v.Iter))
 }
 
-func (p *printer) selectStatement(v *ssa.Select) {
-	var args []ssa.Value
-	cases := make([]reflect.SelectDir, len(v.States))
-	for i, state := range v.States {
-		args, cases[i] = append(args, state.Chan), reflect.SelectRecv
-		if state.Send != nil {
-			args, cases[i] = append(args, state.Send), reflect.SelectSend
-		}
-	}
-	p.compiledCall(v, machine.Select(cases, v.Blocking), args...)
+func (p *printer) compiledOperation(instr ssa.Instruction) {
+	v, _ := instr.(ssa.Value)
+	body, args := p.operation(instr)
+	p.compiledCall(v, body, args...)
 }
 
 // compiledCall prints a call of body, which yields v unless that is nil.

@@ -101,7 +101,12 @@ func (l *loader) code(fn *ssa.Function) *machine.Code {
 		}
 		if code.Origin.Func != nil && typecheck.IsKernel(fn.Signature) {
 			code.Native = onlyOnDevice(code.Name + " takes a gpu.Thread, so it")
-		} else {
+			return
+		}
+		if l.suits(fn) {
+			code.Routine = l.compile(fn)
+		}
+		if code.Routine == nil {
 			code.Source, code.Symbols = l.print(fn)
 		}
 	})
@@ -189,8 +194,18 @@ func (l *loader) wrapperOrigin(fn *ssa.Function) (origin machine.Origin) {
 }
 
 func (l *loader) isCompiled(fn *ssa.Function) bool {
-	object := declaration(fn)
-	return fn.Blocks == nil && l.Declared(object) == nil
+	if fn.Blocks == nil {
+		return l.Declared(declaration(fn)) == nil
+	}
+	_, ok := l.nativeInstance(fn)
+	return ok
+}
+
+func (l *loader) nativeInstance(fn *ssa.Function) (reflect.Value, bool) {
+	if object := declaration(fn); object != nil && fn.TypeArgs() != nil && fn.Signature.Params().Len() > 0 {
+		return native.Instance(object.FullName(), l.layout(fn.Signature.Params().At(0).Type()))
+	}
+	return reflect.Value{}, false
 }
 
 // compiledFunc returns a function that is not interpreted. It is viewed as having the
@@ -200,6 +215,9 @@ func (l *loader) compiledFunc(fn *ssa.Function, pos token.Pos) reflect.Value {
 	value, ok := l.hook(object)
 	if !ok {
 		value, ok = native.Lookup(object.FullName())
+	}
+	if !ok {
+		value, ok = l.nativeInstance(fn)
 	}
 	switch {
 	case ok:

@@ -10,13 +10,16 @@ import (
 	"strings"
 )
 
-// Listing returns what the interpreter is given for each of the cell's functions. Types
+// Listing returns the scalar machine's code or yaegi's source for each of the cell's functions. Types
 // and constants are written in place of their symbols; a compiled function or variable is
 // declared above its first use.
 func (p *Program) Listing(cell *Cell) string {
 	var text strings.Builder
 	symbols := regexp.MustCompile(`\bS\d+\b`)
 	for _, code := range cell.codes {
+		if code.Routine != nil {
+			fmt.Fprintf(&text, "== %s\n%s", cmp.Or(code.Name, "(no name)"), code.Routine)
+		}
 		if code.Source == "" {
 			continue
 		}

@@ -102,8 +102,7 @@ func builtinArgs(v ssa.Value, name string) []ssa.Value {
 
 // singleAppend recognizes append(s, x), for which go/ssa makes an array of one element,
 // stores x in it and slices it. It returns x if those are the first of some instructions.
-// The interpreter would take an x that is itself a slice or an array to mean x...
-func (p *printer) singleAppend(instrs []ssa.Instruction) (call *ssa.Call, x ssa.Value) {
+func singleAppend(instrs []ssa.Instruction) (call *ssa.Call, x ssa.Value) {
 	if len(instrs) < 5 {
 		return nil, nil
 	}
@@ -114,10 +113,15 @@ func (p *printer) singleAppend(instrs []ssa.Instruction) (call *ssa.Call, x ssa.
 	if !isAlloc || !isStore || !isSlice || !isCall || array.Comment != "varargs" || slice.X != array {
 		return nil, nil
 	}
-	args, element := builtinArgs(call, "append"), p.layout(store.Val.Type())
-	if args == nil || args[1] != slice || element != p.layout(call.Type()).Elem() ||
-		slices.Contains([]reflect.Kind{reflect.Slice, reflect.Array, reflect.Interface, reflect.Func, reflect.Pointer}, element.Kind()) {
+	if args := builtinArgs(call, "append"); args == nil || args[1] != slice {
 		return nil, nil
 	}
 	return call, store.Val
+}
+
+// canAppend is false where the interpreter would take an x that is a slice or an array to mean x...
+func (p *printer) canAppend(call *ssa.Call, x ssa.Value) bool {
+	element := p.layout(x.Type())
+	return element == p.layout(call.Type()).Elem() &&
+		!slices.Contains([]reflect.Kind{reflect.Slice, reflect.Array, reflect.Interface, reflect.Func, reflect.Pointer}, element.Kind())
 }

@@ -85,6 +85,8 @@ func (l *loader) print(fn *ssa.Function) (source string, symbols map[string]refl
 	return text.String() + "}\n", p.symbols
 }
 
+const mostParameters = 128 // reflect.FuncOf's limit
+
 func (p *printer) heading() string {
 	parameters := []string{"control " + p.typeName(reflect.TypeFor[*machine.Control]())}
 	declare := func(v ssa.Value) {
@@ -101,7 +103,6 @@ func (p *printer) heading() string {
 	for v := range p.fn.Signature.Results().Variables() {
 		results = append(results, p.typeName(p.layout(v.Type())))
 	}
-	const mostParameters = 128 // reflect.FuncOf's limit
 	if len(parameters)+len(results) > mostParameters {
 		p.refuse(p.fn.Pos(), "this function has more than %d parameters, results and captured variables", mostParameters-1)
 	}
@@ -123,7 +124,7 @@ func (p *printer) block(b, next *ssa.BasicBlock) {
 	p.printed[b] = true
 	for i := 0; i < len(b.Instrs); i++ {
 		instr := b.Instrs[i]
-		if call, x := p.singleAppend(b.Instrs[i:]); call != nil {
+		if call, x := singleAppend(b.Instrs[i:]); call != nil && p.canAppend(call, x) {
 			p.set(call, "append(%s, %s)", p.operand(call.Call.Args[0]), p.variable(x))
 			i = slices.Index(b.Instrs[i:], ssa.Instruction(call)) + i
 			continue

@@ -16,11 +16,11 @@ import (
 
 func load(t *testing.T, code string) *Cell {
 	t.Helper()
-	_, cell := loadProgram(t, code)
+	_, cell := loadProgram(t, code, true)
 	return cell
 }
 
-func loadProgram(t *testing.T, code string) (*Program, *Cell) {
+func loadProgram(t *testing.T, code string, onlyYaegi bool) (*Program, *Cell) {
 	t.Helper()
 	notebook := typecheck.New()
 	checked, refused := notebook.Check("In[1]", code)
@@ -28,6 +28,7 @@ func loadProgram(t *testing.T, code string) (*Program, *Cell) {
 		t.Fatal(refused)
 	}
 	program := New(notebook, nil)
+	program.OnlyYaegi = onlyYaegi
 	cell, refused := program.Load(checked)
 	if len(refused) > 0 {
 		t.Fatal(refused)

@@ -26,6 +26,9 @@ import (
 
 // Program is the functions, variables and types of the cells so far. It is a [typed.Program].
 type Program struct {
+	// OnlyYaegi leaves nothing to the scalar machine, so that tests can compare the two.
+	OnlyYaegi bool
+
 	notebook *typecheck.Notebook
 	show     func(output.Holder)
 	hooks    hooks

@@ -178,8 +178,7 @@ func (t *table) fields(e *ast.CompositeLit, of types.Type, s *types.Struct) init
 				i++
 			}
 		}
-		name, _ := field(t.layout(of), of, i)
-		f, _ := t.layout(of).FieldByName(name)
+		f := field(t.layout(of), of, i)
 		if initialize := t.element(value, s.Field(i).Type()); s.Field(i).Name() != "_" {
 			parts = append(parts, part{f.Offset, t.layout(s.Field(i).Type()), initialize})
 		}

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/traefik/yaegi/interp"
 
@@ -27,6 +28,8 @@ type Code struct {
 	Symbols map[string]reflect.Value
 	// Native, if set, is run in place of Source, with the same arguments.
 	Native forge.Body
+	// Routine, if set, is run in place of either, by the scalar machine.
+	Routine *Routine
 
 	Origin Origin
 	// Keep holds on to what the source mentions, for the GPU compiler to look up by name.
@@ -118,9 +121,9 @@ func (c *Closure) callFromLibrary(args []reflect.Value) (results []reflect.Value
 }
 
 // Open returns the closure that fn was made from, or nil if it is not a cell's.
-func Open(fn reflect.Value) *Closure {
-	return forge.ReceiverOf[Closure](forge.BodyOf(fn), new(Closure).call)
-}
+func Open(fn reflect.Value) *Closure { return opener()(forge.Context(fn)) }
+
+var opener = sync.OnceValue(func() func(unsafe.Pointer) *Closure { return forge.Receivers[Closure](new(Closure).call) })
 
 // Slot is a declared function, which a later cell may give a new body.
 type Slot struct {

@@ -48,7 +48,7 @@ func At(pos token.Pos, fault func()) func() {
 
 // OutOfRange returns the fault of an index at pos that is out of range.
 func OutOfRange(pos token.Pos) func(index, length int) {
-	return func(index, length int) {
-		At(pos, func() { runtimeKeep(make([]struct{}, length)[index]) })()
-	}
+	return func(index, length int) { At(pos, func() { outOfRange(index, length) })() }
 }
+
+func outOfRange(index, length int) { runtimeKeep(make([]struct{}, length)[index]) }

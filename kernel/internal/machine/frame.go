@@ -8,14 +8,13 @@ import (
 	"unsafe"
 
 	"warpbook/internal/run/memlimit"
-	"warpbook/kernel/internal/forge"
 )
 
 // maxDepth is how deep calls may nest in one goroutine. A call takes about 5 kB, and
 // under a memory limit a runaway must be stopped well before it uses all of that.
 func maxDepth() int { return int(min(110_000, memlimit.Bytes()/(16<<10))) }
 
-// segmentDepth calls fit in a stack of 4 MB.
+// segmentDepth guarded calls fit in a stack of 4 MB.
 const segmentDepth = 1000
 
 // Control is what an interpreted function shares with the machine.
@@ -34,6 +33,11 @@ type frame struct {
 	defers    []func()
 	panicking *panicked       // set only while deferred calls run for a panic
 	results   []reflect.Value // addresses, for returning after a recovered panic
+
+	// These are for a [Routine], whose registers follow.
+	thread  *thread
+	self    *frame
+	running *instr // the latest that could call or fail
 }
 
 type panicked struct {
@@ -45,8 +49,12 @@ type panicked struct {
 func (f *frame) trace() []Call {
 	var calls []Call
 	for ; f != nil; f = f.caller {
-		if f.At != nil && !f.code.Wrapper {
+		switch {
+		case f.code.Wrapper:
+		case f.At != nil:
 			calls = append(calls, Call{f.code.Name, *f.At})
+		case f.running != nil:
+			calls = append(calls, Call{f.code.Name, f.running.pos})
 		}
 	}
 	return calls
@@ -59,10 +67,10 @@ func (th *thread) try(f *frame, body func()) (p *panicked) {
 		if value == nil {
 			return
 		}
-		if p = th.panic; p == nil || p.left.caller != f || !identical(p.value, value) {
-			p = &panicked{value: value, origin: f}
+		if p = th.panic; p == nil || p.left.caller != th.top || !identical(p.value, value) {
+			p = &panicked{value: value, origin: th.top}
 		}
-		th.panic, th.raising = nil, false
+		th.top, th.panic, th.raising = f, nil, false
 	}()
 	body()
 	return nil
@@ -73,14 +81,26 @@ func identical(a, b any) bool {
 	return *(*[2]unsafe.Pointer)(unsafe.Pointer(&a)) == *(*[2]unsafe.Pointer)(unsafe.Pointer(&b))
 }
 
-// call runs a closure. A panic is recovered at each level and raised anew from there,
-// since the interpreter's own way, from within a deferred call, takes quadratic time.
+// call runs a closure for yaegi or a library.
 func (th *thread) call(c *Closure, args []reflect.Value) (results []reflect.Value) {
 	if th.raising && th.isInterpretersErrorCall() {
 		return one(reflect.ValueOf(""))
 	}
-	f := &frame{code: c.Code, caller: th.top}
-	if f.caller != nil {
+	if c.Code.Routine != nil {
+		return th.callRoutine(c, args)
+	}
+	body, f := c.Code.body(), &frame{code: c.Code}
+	th.push(f)
+	in := make([]reflect.Value, 0, 1+len(c.Captured)+len(args))
+	in = append(append(append(in, reflect.ValueOf(&f.Control)), c.Captured...), args...)
+	if th.guard(f, func() { results = body(in) }) {
+		return f.recoveredResults()
+	}
+	return results
+}
+
+func (th *thread) push(f *frame) {
+	if f.caller, f.depth = th.top, 0; f.caller != nil {
 		f.depth = f.caller.depth + 1
 	}
 	if f.Stop = th.stopFlag(); *f.Stop {
@@ -89,30 +109,33 @@ func (th *thread) call(c *Closure, args []reflect.Value) (results []reflect.Valu
 	if f.depth > th.task.maxDepth {
 		th.overflow()
 	}
-	body := c.Code.body()
-	in := make([]reflect.Value, 0, 1+len(c.Captured)+len(args))
-	in = append(append(append(in, reflect.ValueOf(&f.Control)), c.Captured...), args...)
-
 	th.top = f
+}
+
+// guard runs the body of the top frame and pops it, and reports whether a deferred call
+// recovered a panic. A panic is recovered at each guard and raised anew from there,
+// since the interpreter's own way, from within a deferred call, takes quadratic time.
+func (th *thread) guard(f *frame, body func()) (recovered bool) {
+	th.guards++
+	defer func() { th.guards-- }()
 	defer th.leave(f)
 	wasUnwinding := th.unwinding
 	var p *panicked
-	if f.depth%segmentDepth == segmentDepth-1 {
-		results, p = th.runOnNewStack(f, body, in)
+	if th.guards%segmentDepth == 0 {
+		p = th.runOnNewStack(f, body)
 	} else {
-		p = th.try(f, func() { results = body(in) })
+		p = th.try(f, body)
 	}
-	if p != nil {
-		th.exitIfCancelled(p.value)
+	if recovered = p != nil; recovered {
+		th.exitIfCancelled(p)
 		th.setUnwinding(true)
 		if p = th.unwind(f, p); p != nil {
 			p.left, th.panic, th.raising = f, p, true
 			panic(p.value)
 		}
-		results = f.recoveredResults()
 	}
 	th.setUnwinding(wasUnwinding)
-	return results
+	return recovered
 }
 
 // Panic is the built-in function panic.
@@ -140,18 +163,18 @@ func (th *thread) isInterpretersErrorCall() bool {
 
 // runOnNewStack lends the thread to another goroutine for one call. An interpreted call
 // takes about 4 kB of stack, and a single stack, which doubles, would need over twice that.
-func (th *thread) runOnNewStack(f *frame, body forge.Body, in []reflect.Value) (results []reflect.Value, p *panicked) {
+func (th *thread) runOnNewStack(f *frame, body func()) (p *panicked) {
 	returned := make(chan bool, 1)
 	go func() {
 		defer close(returned)
 		defer th.register()()
-		p = th.try(f, func() { results = body(in) })
+		p = th.try(f, body)
 		returned <- true
 	}()
 	if !<-returned {
 		runtime.Goexit()
 	}
-	return results, p
+	return p
 }
 
 func (th *thread) overflow() {
@@ -170,6 +193,7 @@ func (th *thread) overflow() {
 func (th *thread) leave(f *frame) {
 	if len(f.defers) > 0 {
 		defer th.leave(f) // in case one of them exits as well
+		th.top = f
 		th.unwind(f, nil)
 	}
 	th.top = f.caller

@@ -172,7 +172,9 @@ type thread struct {
 	unwinding bool        // it counts in the variable of that name
 	parked    atomic.Bool // see [Park]
 	top       *frame
-	panic     *panicked // the latest panic to leave a frame
+	panic     *panicked          // the latest panic to leave a frame
+	guards    int                // see [thread.guard]
+	spare     [spareLists]*frame // lists of one routine's frames, linked by caller
 }
 
 var threads sync.Map // from forge.Goroutine to *thread
@@ -199,7 +201,7 @@ func (th *thread) run(f func()) bool {
 	if p == nil {
 		return true
 	}
-	th.exitIfCancelled(p.value)
+	th.exitIfCancelled(p)
 	// An interrupt of a later cell stops a launch that is in its way.
 	if _, stopped := p.value.(interface{ StoppedLaunch() }); stopped && !th.first && th.task.ctx.Err() == nil {
 		th.task.report(&Stop{Cause: Interrupted, Trace: p.origin.trace(), Text: fmt.Sprint(p.value)}, true)
@@ -236,11 +238,12 @@ func (th *thread) exit() {
 
 // exitIfCancelled ends the goroutine if a panic only tells that its task's abort has stopped
 // a launch. A cell cannot recover from that.
-func (th *thread) exitIfCancelled(value any) {
-	if err, _ := value.(error); th.task.ctx.Err() != nil && typeOf(reflect.TypeOf(value)) == nil && errors.Is(err, context.Canceled) {
+func (th *thread) exitIfCancelled(p *panicked) {
+	if err, _ := p.value.(error); th.task.ctx.Err() != nil && typeOf(reflect.TypeOf(p.value)) == nil && errors.Is(err, context.Canceled) {
 		if text := strings.TrimSpace(strings.TrimPrefix(err.Error(), context.Canceled.Error())); text != "" {
 			th.task.remark.CompareAndSwap(nil, &text)
 		}
+		th.top = p.origin // for the trace
 		th.exit()
 	}
 }

@@ -1,10 +1,9 @@
 // Package native has the compiled functions that cells call in place of a library's own:
 // those that would end the process, block past an interrupt or read the process's
-// standard input, and those that are generic over a cell's types.
+// standard input, those that are generic over a cell's types, and quicker ones.
 package native
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -15,6 +14,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"sort"
 	"sync"
 	"time"
 	"unsafe"
@@ -65,8 +65,10 @@ var standIns = map[string]any{
 	"hash/maphash.write":  maphash.WriteComparable[any],
 	"runtime.addCleanup":  addCleanup,
 
-	"errors.As":          errorsAs,
-	"slices.sortOrdered": sortOrdered,
+	"errors.As": errorsAs,
+
+	"sort.Slice":       func(x any, less func(i, j int) bool) { sort.Slice(x, machine.Less(less)) },
+	"sort.SliceStable": func(x any, less func(i, j int) bool) { sort.SliceStable(x, machine.Less(less)) },
 }
 
 func fatal(l *log.Logger, message string) {
@@ -138,19 +140,4 @@ func errorsAs(err error, target any) bool {
 		return slices.ContainsFunc(joined.Unwrap(), func(e error) bool { return errorsAs(e, target) })
 	}
 	return errorsAs(errors.Unwrap(err), target)
-}
-
-var sorters = map[reflect.Kind]func(reflect.Value){
-	reflect.Int: sortAs[int], reflect.Int8: sortAs[int8], reflect.Int16: sortAs[int16], reflect.Int32: sortAs[int32], reflect.Int64: sortAs[int64],
-	reflect.Uint: sortAs[uint], reflect.Uint8: sortAs[uint8], reflect.Uint16: sortAs[uint16], reflect.Uint32: sortAs[uint32], reflect.Uint64: sortAs[uint64],
-	reflect.Uintptr: sortAs[uintptr], reflect.Float32: sortAs[float32], reflect.Float64: sortAs[float64], reflect.String: sortAs[string],
-}
-
-func sortOrdered(slice any) {
-	v := reflect.ValueOf(slice)
-	sorters[v.Type().Elem().Kind()](v)
-}
-
-func sortAs[E cmp.Ordered](v reflect.Value) {
-	slices.Sort(unsafe.Slice((*E)(v.UnsafePointer()), v.Len()))
 }

@@ -2,11 +2,13 @@ package session
 
 import (
 	"fmt"
-	"io"
+	"math"
+	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
-
-	"github.com/traefik/yaegi/interp"
+	"warpbook/internal/test/testenv"
 )
 
 // grow runs the cells of a long notebook, of all the usual kinds.
@@ -42,35 +44,63 @@ func BenchmarkCell(b *testing.B) {
 	}
 }
 
-// BenchmarkHostCode times interpreted code, beside yaegi given the same source as typed.
+// BenchmarkHostCode times each workload as a cell, from its text to its result, beside the
+// same as a function in compiled Go and in CPython. Each figure is the best of its runs.
 func BenchmarkHostCode(b *testing.B) {
-	for _, c := range []struct{ name, source string }{
-		{"fill", "func work() { s := make([]float32, 1000000); for i := 0; i < len(s); i++ { s[i] = float32(i) } }"},
-		{"matmul", `func work() {
-			n := 64
-			x, y := make([]float32, n*n), make([]float32, n*n)
-			for i := 0; i < n; i++ { for j := 0; j < n; j++ { for k := 0; k < n; k++ { y[i*n+j] += x[i*n+k] * x[k*n+j] } } }
-		}`},
-		{"calls", "func fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }\nfunc work() { fib(25) }"},
-		{"append", "func work() { var s []int; for i := 0; i < 100000; i++ { s = append(s, i) } }"},
-	} {
-		b.Run(c.name+"/warpbook", func(b *testing.B) {
+	const runs = 7
+	var logSum, count float64
+	for _, w := range readSections(b, "testdata/bench/workloads.txt") {
+		parts := map[string]string{}
+		for _, s := range sections(w.body, "--") {
+			parts[s.heading] = strings.TrimSpace(s.body)
+		}
+		last := strings.LastIndex(parts["cell"], "\n") + 1
+		compiled := program{source: fmt.Sprintf(`%s
+			func work() int { %s return %s }
+			func main() { for range %d { start := time.Now(); n := work(); fmt.Println(n, time.Since(start).Seconds()) } }`,
+			parts["declarations"], parts["cell"][:last], parts["cell"][last:], runs)}
+		python := fmt.Sprintf("import functools, math, operator, random, time\ndef work():\n    %s\n"+
+			"for _ in range(%d):\n    start = time.perf_counter()\n    print(work(), time.perf_counter() - start)\n",
+			strings.ReplaceAll(parts["python"], "\n", "\n    "), runs)
+
+		b.Run(w.heading, func(b *testing.B) {
 			n := &notebook{Session: New(new(notebook)), t: b}
-			n.run(c.source)
+			n.run(parts["declarations"])
+			result, best := "", math.Inf(1)
 			for b.Loop() {
-				n.run("work()")
+				start := time.Now()
+				result = n.run(parts["cell"])
+				best = min(best, time.Since(start).Seconds())
 			}
-		})
-		b.Run(c.name+"/yaegi", func(b *testing.B) {
-			yaegi := interp.New(interp.Options{Stderr: io.Discard})
-			if _, err := yaegi.Eval(c.source); err != nil {
-				b.Fatal(err)
-			}
-			for b.Loop() {
-				if _, err := yaegi.Eval("work()"); err != nil {
-					b.Fatal(err)
-				}
-			}
+			inGo := bestTime(b, result, "main.go", compiled.whole(b, "main"), "go", "run")
+			inPython := bestTime(b, result, "main.py", python, "python3")
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(best*1e3, "ms")
+			b.ReportMetric(inGo*1e3, "Go-ms")
+			b.ReportMetric(inPython*1e3, "CPython-ms")
+			b.ReportMetric(best/inGo, "×Go")
+			logSum, count = logSum+math.Log(best/inGo), count+1
 		})
 	}
+	fmt.Printf("geometric mean of %v workloads: %.1f × Go\n", count, math.Exp(logSum/count))
+}
+
+// bestTime runs a program that prints a result and a time on each line.
+func bestTime(b *testing.B, want, name, source, tool string, args ...string) float64 {
+	file := filepath.Join(b.TempDir(), name)
+	writeFile(b, file, source)
+	out, err := exec.Command(testenv.Need(b, tool), append(args, file)...).CombinedOutput()
+	if err != nil {
+		b.Fatalf("%s: %v\n%s", name, err, out)
+	}
+	best := math.Inf(1)
+	for line := range strings.Lines(string(out)) {
+		var got string
+		var seconds float64
+		if _, err := fmt.Sscan(line, &got, &seconds); err != nil || got != want {
+			b.Fatalf("%s printed %q, but the cell gave %s", name, line, want)
+		}
+		best = min(best, seconds)
+	}
+	return best
 }

@@ -2,8 +2,11 @@ package session
 
 import (
 	"context"
+	"flag"
+	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -30,9 +33,22 @@ type notebook struct {
 	stdout, stderr *os.File
 }
 
+var onlyYaegi = flag.Bool("yaegi", false, "leave nothing to the scalar machine")
+
+// yaegi is the scalar machine's oracle. It gets a process of its own, since some tests leave goroutines stuck.
+func TestAllPassWithYaegiAlone(t *testing.T) {
+	if *onlyYaegi {
+		t.Skip("this is that run")
+	}
+	if out, err := exec.Command(os.Args[0], "-yaegi", fmt.Sprint("-generated=", *generated)).CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
 func newNotebook(t testing.TB) *notebook {
 	n := &notebook{t: t, ctx: context.Background(), stdout: capture(t, &os.Stdout), stderr: capture(t, &os.Stderr)}
 	n.Session = New(n)
+	n.program.OnlyYaegi = *onlyYaegi
 	t.Cleanup(host.Attach(n))
 	return n
 }

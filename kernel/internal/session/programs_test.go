@@ -37,7 +37,7 @@ func readPrograms(t *testing.T) (programs []program) {
 }
 
 // whole returns the program as a source file.
-func (p program) whole(t *testing.T, pkg string) string {
+func (p program) whole(t testing.TB, pkg string) string {
 	file, err := parser.ParseFile(token.NewFileSet(), p.name, "package p;"+p.source, 0)
 	if err != nil {
 		t.Fatal(err)
@@ -114,7 +114,7 @@ func TestRecordedOutputIsGos(t *testing.T) {
 	}
 }
 
-func writeFile(t *testing.T, name, text string) {
+func writeFile(t testing.TB, name, text string) {
 	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		t.Fatal(err)
 	}

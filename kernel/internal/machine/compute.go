@@ -1,0 +1,400 @@
+package machine
+
+import (
+	"go/token"
+	"unsafe"
+
+	"warpbook/kernel/internal/forge"
+)
+
+// op is an operation of the scalar machine. Below, a to e are an instruction's operands: a
+// bare one is a register, and b+c is the address in register b plus the number c.
+type op uint8
+
+const (
+	opMove op = iota // a = b
+
+	// a = b op c
+	opAdd
+	opSub
+	opMul
+	opDiv
+	opRem
+	opDivU
+	opRemU
+	opAnd
+	opOr
+	opXor
+	opShl
+	opShr
+	opShrU
+	opAddF64
+	opSubF64
+	opMulF64
+	opDivF64
+	opAddF32
+	opSubF32
+	opMulF32
+	opDivF32
+
+	// a = T(b)
+	opIntToF64
+	opIntToF32
+	opF64ToInt
+	opF64ToF32
+	opF32ToF64
+
+	// a = *(b+c)
+	opLoad
+	opLoadPointer
+	opLoadI8
+	opLoadU8
+	opLoadI16
+	opLoadU16
+	opLoadI32
+	opLoadU32
+
+	// *(b+c) = a
+	opStore
+	opStorePointer
+	opStore8
+	opStore16
+	opStore32
+
+	opCopy    // *(b+c) = *(d+e), by the instruction's copy
+	opAddress // a = b+c
+	opArray   // a = the address of element d of the c at b, which have e bytes each
+
+	// The same for element d of the slice at b+c: its address, a load, or a store.
+	opElement
+	opLoadElement
+	opLoadElementU8
+	opLoadElementI32
+	opLoadElementU32
+	opStoreElement
+	opStoreElement8
+	opStoreElement32
+
+	// If a op b, jump by c, and else by d.
+	opIfEqual
+	opIfLess
+	opIfLessU
+	opIfLessF64
+	opIfAtMostF64
+	opIfLessF32
+	opIfAtMostF32
+	opIfTest // by the instruction's test
+
+	opJump // by c
+
+	// These look for an interrupt first.
+	opLoop     // as opJump
+	opLoopLess // as opIfLess
+	opLoopNext // a = e + 1, then as opIfLess
+
+	opCheckNil   // a
+	opCheckShift // a
+	opStep       // call the instruction's step
+	opReturn
+)
+
+// step is an operation that is too rare or too slow to gain from a case in [compute].
+type step = func(f *frame)
+
+// instr is an instruction. A register is an offset in the frame, and a jump is in bytes.
+type instr struct {
+	op            op
+	a, b, c, d, e int32
+	pos           token.Pos
+	step          step
+	test          func(f *frame) bool
+	copy          func(dst, src unsafe.Pointer)
+}
+
+const instrSize = int32(unsafe.Sizeof(instr{}))
+
+func (in *instr) plus(bytes int32) *instr { return (*instr)(unsafe.Add(unsafe.Pointer(in), bytes)) }
+
+func (f *frame) at(register int32) unsafe.Pointer { return unsafe.Add(unsafe.Pointer(f), register) }
+
+func (f *frame) i64(register int32) *int64              { return (*int64)(f.at(register)) }
+func (f *frame) u64(register int32) *uint64             { return (*uint64)(f.at(register)) }
+func (f *frame) f64(register int32) *float64            { return (*float64)(f.at(register)) }
+func (f *frame) f32(register int32) *float32            { return (*float32)(f.at(register)) }
+func (f *frame) pointer(register int32) *unsafe.Pointer { return (*unsafe.Pointer)(f.at(register)) }
+func (f *frame) slice(register int32) *forge.Slice      { return (*forge.Slice)(f.at(register)) }
+func (f *frame) text(register int32) *string            { return (*string)(f.at(register)) }
+
+func (f *frame) address(in *instr) unsafe.Pointer { return unsafe.Add(*f.pointer(in.b), in.c) }
+
+// element is nil if the index is out of range.
+func (f *frame) element(in *instr, size int64) unsafe.Pointer {
+	s, i := (*forge.Slice)(f.address(in)), *f.i64(in.d)
+	if uint64(i) >= uint64(s.Len) {
+		return nil
+	}
+	return unsafe.Add(s.Data, i*size)
+}
+
+// compute runs f from an instruction until it returns. The races of a cell are not Warpbook's,
+// and a register may be read in whole where only its first bytes matter.
+//
+//go:norace
+//go:nocheckptr
+func compute(f *frame, in *instr) {
+	for {
+		switch in.op {
+		case opMove:
+			*f.i64(in.a) = *f.i64(in.b)
+
+		case opAdd:
+			*f.i64(in.a) = *f.i64(in.b) + *f.i64(in.c)
+		case opSub:
+			*f.i64(in.a) = *f.i64(in.b) - *f.i64(in.c)
+		case opMul:
+			*f.i64(in.a) = *f.i64(in.b) * *f.i64(in.c)
+		case opDiv, opRem, opDivU, opRemU:
+			x, y := *f.i64(in.b), *f.i64(in.c)
+			switch {
+			case y == 0:
+				f.fault(in)
+				return
+			case in.op == opRem:
+				x %= y
+			case in.op == opDiv:
+				x /= y
+			case in.op == opRemU:
+				x = int64(uint64(x) % uint64(y))
+			default:
+				x = int64(uint64(x) / uint64(y))
+			}
+			*f.i64(in.a) = x
+		case opAnd:
+			*f.i64(in.a) = *f.i64(in.b) & *f.i64(in.c)
+		case opOr:
+			*f.i64(in.a) = *f.i64(in.b) | *f.i64(in.c)
+		case opXor:
+			*f.i64(in.a) = *f.i64(in.b) ^ *f.i64(in.c)
+		case opShl:
+			*f.i64(in.a) = *f.i64(in.b) << *f.u64(in.c)
+		case opShr:
+			*f.i64(in.a) = *f.i64(in.b) >> *f.u64(in.c)
+		case opShrU:
+			*f.u64(in.a) = *f.u64(in.b) >> *f.u64(in.c)
+		case opAddF64:
+			*f.f64(in.a) = *f.f64(in.b) + *f.f64(in.c)
+		case opSubF64:
+			*f.f64(in.a) = *f.f64(in.b) - *f.f64(in.c)
+		case opMulF64:
+			*f.f64(in.a) = *f.f64(in.b) * *f.f64(in.c)
+		case opDivF64:
+			*f.f64(in.a) = *f.f64(in.b) / *f.f64(in.c)
+		case opAddF32:
+			*f.f32(in.a) = *f.f32(in.b) + *f.f32(in.c)
+		case opSubF32:
+			*f.f32(in.a) = *f.f32(in.b) - *f.f32(in.c)
+		case opMulF32:
+			*f.f32(in.a) = *f.f32(in.b) * *f.f32(in.c)
+		case opDivF32:
+			*f.f32(in.a) = *f.f32(in.b) / *f.f32(in.c)
+
+		case opIntToF64:
+			*f.f64(in.a) = float64(*f.i64(in.b))
+		case opIntToF32:
+			*f.f32(in.a) = float32(*f.i64(in.b))
+		case opF64ToInt:
+			*f.i64(in.a) = int64(*f.f64(in.b))
+		case opF64ToF32:
+			*f.f32(in.a) = float32(*f.f64(in.b))
+		case opF32ToF64:
+			*f.f64(in.a) = float64(*f.f32(in.b))
+
+		case opLoad:
+			*f.i64(in.a) = *(*int64)(f.address(in))
+		case opLoadPointer:
+			*f.pointer(in.a) = *(*unsafe.Pointer)(f.address(in))
+		case opLoadI8:
+			*f.i64(in.a) = int64(*(*int8)(f.address(in)))
+		case opLoadU8:
+			*f.i64(in.a) = int64(*(*uint8)(f.address(in)))
+		case opLoadI16:
+			*f.i64(in.a) = int64(*(*int16)(f.address(in)))
+		case opLoadU16:
+			*f.i64(in.a) = int64(*(*uint16)(f.address(in)))
+		case opLoadI32:
+			*f.i64(in.a) = int64(*(*int32)(f.address(in)))
+		case opLoadU32:
+			*f.i64(in.a) = int64(*(*uint32)(f.address(in)))
+
+		case opStore:
+			*(*int64)(f.address(in)) = *f.i64(in.a)
+		case opStorePointer:
+			*(*unsafe.Pointer)(f.address(in)) = *f.pointer(in.a)
+		case opStore8:
+			*(*uint8)(f.address(in)) = *(*uint8)(f.at(in.a))
+		case opStore16:
+			*(*uint16)(f.address(in)) = *(*uint16)(f.at(in.a))
+		case opStore32:
+			*(*uint32)(f.address(in)) = *(*uint32)(f.at(in.a))
+
+		case opCopy:
+			in.copy(f.address(in), unsafe.Add(*f.pointer(in.d), in.e))
+		case opAddress:
+			*f.pointer(in.a) = f.address(in)
+		case opArray:
+			i := *f.i64(in.d)
+			if uint64(i) >= uint64(in.c) {
+				f.fault(in)
+				return
+			}
+			*f.pointer(in.a) = unsafe.Add(*f.pointer(in.b), i*int64(in.e))
+
+		case opElement:
+			p := f.element(in, int64(in.e))
+			if p == nil {
+				f.fault(in)
+				return
+			}
+			*f.pointer(in.a) = p
+		case opLoadElement:
+			p := f.element(in, 8)
+			if p == nil {
+				f.fault(in)
+				return
+			}
+			*f.i64(in.a) = *(*int64)(p)
+		case opLoadElementU8:
+			p := f.element(in, 1)
+			if p == nil {
+				f.fault(in)
+				return
+			}
+			*f.i64(in.a) = int64(*(*uint8)(p))
+		case opLoadElementI32:
+			p := f.element(in, 4)
+			if p == nil {
+				f.fault(in)
+				return
+			}
+			*f.i64(in.a) = int64(*(*int32)(p))
+		case opLoadElementU32:
+			p := f.element(in, 4)
+			if p == nil {
+				f.fault(in)
+				return
+			}
+			*f.i64(in.a) = int64(*(*uint32)(p))
+		case opStoreElement:
+			p := f.element(in, 8)
+			if p == nil {
+				f.fault(in)
+				return
+			}
+			*(*int64)(p) = *f.i64(in.a)
+		case opStoreElement8:
+			p := f.element(in, 1)
+			if p == nil {
+				f.fault(in)
+				return
+			}
+			*(*uint8)(p) = *(*uint8)(f.at(in.a))
+		case opStoreElement32:
+			p := f.element(in, 4)
+			if p == nil {
+				f.fault(in)
+				return
+			}
+			*(*uint32)(p) = *(*uint32)(f.at(in.a))
+
+		case opIfEqual:
+			in = in.branch(*f.i64(in.a) == *f.i64(in.b))
+			continue
+		case opIfLess:
+			in = in.branch(*f.i64(in.a) < *f.i64(in.b))
+			continue
+		case opIfLessU:
+			in = in.branch(*f.u64(in.a) < *f.u64(in.b))
+			continue
+		case opIfLessF64:
+			in = in.branch(*f.f64(in.a) < *f.f64(in.b))
+			continue
+		case opIfAtMostF64:
+			in = in.branch(*f.f64(in.a) <= *f.f64(in.b))
+			continue
+		case opIfLessF32:
+			in = in.branch(*f.f32(in.a) < *f.f32(in.b))
+			continue
+		case opIfAtMostF32:
+			in = in.branch(*f.f32(in.a) <= *f.f32(in.b))
+			continue
+		case opIfTest:
+			f.running = in
+			in = in.branch(in.test(f))
+			continue
+		case opJump:
+			in = in.plus(in.c)
+			continue
+
+		case opLoopNext:
+			*f.i64(in.a) = *f.i64(in.e) + 1
+			fallthrough
+		case opLoopLess:
+			if *f.Stop {
+				f.fault(in)
+				return
+			}
+			in = in.branch(*f.i64(in.a) < *f.i64(in.b))
+			continue
+		case opLoop:
+			if *f.Stop {
+				f.fault(in)
+				return
+			}
+			in = in.plus(in.c)
+			continue
+
+		case opCheckNil:
+			if *f.i64(in.a) == 0 {
+				f.fault(in)
+				return
+			}
+		case opCheckShift:
+			if *f.i64(in.a) < 0 {
+				f.fault(in)
+				return
+			}
+		case opStep:
+			f.running = in
+			in.step(f)
+		case opReturn:
+			return
+		}
+		in = in.plus(instrSize)
+	}
+}
+
+func (in *instr) branch(taken bool) *instr {
+	if taken {
+		return in.plus(in.c)
+	}
+	return in.plus(in.d)
+}
+
+// fault panics or ends the goroutine, for an instruction whose check has failed.
+func (f *frame) fault(in *instr) {
+	f.running = in
+	switch in.op {
+	case opDiv, opRem, opDivU, opRemU:
+		DivideByZero()
+	case opCheckNil:
+		NilDereference()
+	case opCheckShift:
+		NegativeShift()
+	case opLoop, opLoopLess, opLoopNext:
+		f.thread.exit()
+	case opArray:
+		outOfRange(int(*f.i64(in.d)), int(in.c))
+	default:
+		outOfRange(int(*f.i64(in.d)), (*forge.Slice)(f.address(in)).Len)
+	}
+}

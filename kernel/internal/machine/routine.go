@@ -1,0 +1,191 @@
+package machine
+
+import (
+	"reflect"
+	"unsafe"
+
+	"warpbook/kernel/internal/forge"
+)
+
+// Routine is a function for the scalar machine, which a [Builder] makes.
+//
+// Its registers follow the [frame] in one allocation, whose type has a field for each that holds
+// pointers. So the garbage collector sees them, and each is laid out as Go and reflect expect.
+// An integer or a bool is also extended to 64 bits, by its own signedness.
+type Routine struct {
+	code     []instr
+	names    []string // of the instructions, for listings
+	recovery *instr   // where it goes on once a deferred call has recovered; nil if it defers none
+
+	layout                    reflect.Type
+	results, params, captured []Reg
+	constants                 []step
+	pointers                  []int32 // the words to clear after a call
+	spare                     int     // which of a thread's lists of spare frames it uses, or -1
+}
+
+// spareLists is how many routines a goroutine can take turns to call without making frames.
+const spareLists = 64
+
+// Reg is a register, or a part of one.
+type Reg struct {
+	at   int32
+	Type reflect.Type
+}
+
+// As views r as another type with the same layout.
+func (r Reg) As(t reflect.Type) Reg { return Reg{r.at, t} }
+
+// Part is the field or the word of r that is at an offset.
+func (r Reg) Part(offset uintptr, t reflect.Type) Reg { return Reg{r.at + int32(offset), t} }
+
+// Overlaps reports whether two registers have bytes in common.
+func (r Reg) Overlaps(other Reg) bool {
+	return r.at < other.at+int32(other.Type.Size()) && other.at < r.at+int32(r.Type.Size())
+}
+
+// IsNarrow reports whether a type is extended in a register.
+func IsNarrow(t reflect.Type) bool {
+	return t.Size() < 8 && (t.Kind() == reflect.Bool || isInteger(t))
+}
+
+func isInteger(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Uintptr }
+func isSigned(t reflect.Type) bool  { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Int64 }
+
+// extend makes a register valid after only its own bytes were written.
+func (f *frame) extend(register int32, kind reflect.Kind) {
+	switch p := f.at(register); kind {
+	case reflect.Bool, reflect.Uint8:
+		*(*int64)(p) = int64(*(*uint8)(p))
+	case reflect.Int8:
+		*(*int64)(p) = int64(*(*int8)(p))
+	case reflect.Uint16:
+		*(*int64)(p) = int64(*(*uint16)(p))
+	case reflect.Int16:
+		*(*int64)(p) = int64(*(*int16)(p))
+	case reflect.Uint32:
+		*(*int64)(p) = int64(*(*uint32)(p))
+	case reflect.Int32:
+		*(*int64)(p) = int64(*(*int32)(p))
+	}
+}
+
+func (f *frame) setBool(register int32, value bool) {
+	if *f.i64(register) = 0; value {
+		*f.i64(register) = 1
+	}
+}
+
+// variable returns r itself, for reflect.
+func (f *frame) variable(r Reg) reflect.Value { return forge.At(r.Type, f.at(r.at)) }
+
+// get returns copies of the values in some registers.
+func (f *frame) get(registers []Reg) []reflect.Value {
+	values := make([]reflect.Value, len(registers))
+	for i, r := range registers {
+		values[i] = forge.CopyAt(r.Type, f.at(r.at))
+	}
+	return values
+}
+
+func (f *frame) set(registers []Reg, values []reflect.Value) {
+	for i, r := range registers {
+		f.variable(r).Set(values[i])
+		f.extend(r.at, r.Type.Kind())
+	}
+}
+
+// enter starts a call of a closure that has a routine. The caller gives the frame its
+// arguments, runs it, takes its results, and then releases it.
+func (th *thread) enter(c *Closure) *frame {
+	r := c.Code.Routine
+	var f *frame
+	if r.spare >= 0 && th.spare[r.spare] != nil && th.spare[r.spare].code == c.Code {
+		f = th.spare[r.spare]
+		th.spare[r.spare] = f.caller
+	} else {
+		f = th.newFrame(c.Code)
+	}
+	th.push(f)
+	for i, captured := range r.captured {
+		if value := c.Captured[i]; value.Kind() == reflect.Pointer {
+			*f.pointer(captured.at) = value.UnsafePointer()
+		} else { // the receiver of a method value
+			f.set(r.captured[i:i+1], c.Captured[i:])
+		}
+	}
+	return f
+}
+
+func (th *thread) newFrame(code *Code) *frame {
+	f := (*frame)(forge.Alloc(code.Routine.layout))
+	f.code, f.thread, f.self = code, th, f
+	for _, set := range code.Routine.constants {
+		set(f)
+	}
+	return f
+}
+
+// run pops f when it returns. A panic leaves that to the [thread.try] that catches it.
+func (f *frame) run() {
+	if r := f.code.Routine; r.recovery == nil {
+		compute(f, &r.code[0])
+		f.thread.top = f.caller
+	} else {
+		f.runGuarded()
+	}
+}
+
+func (f *frame) runGuarded() {
+	r := f.code.Routine
+	if f.thread.guard(f, func() { compute(f, &r.code[0]) }) {
+		compute(f, r.recovery)
+	}
+	f.defers = nil
+}
+
+// release keeps f for another call, with its constants and nothing else that takes memory.
+func (f *frame) release() {
+	r, th := f.code.Routine, f.thread
+	if r.spare < 0 {
+		return
+	}
+	for _, word := range r.pointers {
+		*f.pointer(word) = nil
+	}
+	if f.caller = th.spare[r.spare]; f.caller != nil && f.caller.code != f.code {
+		f.caller = nil
+	}
+	th.spare[r.spare] = f
+}
+
+// callRoutine serves yaegi and the libraries. They may recover a panic without popping frames.
+func (th *thread) callRoutine(c *Closure, args []reflect.Value) []reflect.Value {
+	f, r := th.enter(c), c.Code.Routine
+	f.set(r.params, args)
+	f.runGuarded()
+	results := f.get(r.results)
+	f.release()
+	return results
+}
+
+// Less returns f in a form that is quicker for compiled code to call often. It must be
+// called on this goroutine, by code that does not recover panics.
+func Less(less func(i, j int) bool) func(i, j int) bool {
+	c, th := Open(reflect.ValueOf(less)), current()
+	if c == nil || th == nil || c.Code.Routine == nil {
+		return less
+	}
+	r := c.Code.Routine
+	return func(i, j int) bool {
+		f := th.enter(c)
+		*f.i64(r.params[0].at), *f.i64(r.params[1].at) = int64(i), int64(j)
+		f.run()
+		isLess := *f.i64(r.results[0].at) != 0
+		f.release()
+		return isLess
+	}
+}
+
+// self is the register that points to its own frame, so that a register can be named as memory is.
+const self = int32(unsafe.Offsetof(frame{}.self))
