@@ -188,7 +188,7 @@ func (cancel interrupter) Write(text []byte) (int, error) {
 func TestAnInterruptStopsAnyProgram(t *testing.T) {
 	never, hold := io.Pipe()
 	defer func() { _ = hold.Close() }()
-	for _, body := range []string{"for (;;) {}", "getchar();", "sleep(1000);", "for (;;) k<<<1, 1>>>();", "k<<<1 << 30, 1024>>>();"} {
+	for _, body := range []string{"for (;;) {}", "getchar();", "sleep(1000);", "fflush(stdout); cudaFree(0);", "for (;;) k<<<1, 1>>>();", "k<<<1 << 30, 1024>>>();"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		text := "#include <stdio.h>\n#include <unistd.h>\n__global__ void k() { __syncthreads(); }\nint main() { puts(\"go\"); " + body + " }"
 		if _, err := try(ctx, text, Options{Stdin: never, Stdout: interrupter(cancel)}); !errors.Is(err, context.Canceled) {
@@ -220,6 +220,47 @@ __global__ void k(float x) { y = `+function+`(x, 2); }
 int main() { k<<<1, 1>>>(3); k<<<1, 1>>>(4); return cudaDeviceSynchronize(); }`, Options{Notice: func(text string) { notices = append(notices, text) }})
 		if len(notices) != want || want == 1 && !strings.Contains(notices[0], "__powf is as exact") {
 			t.Errorf("%s: got %q", function, notices)
+		}
+	}
+}
+
+func TestTablesOfRowsInOneAllocationOrInMany(t *testing.T) {
+	const text = `#include <stdio.h>
+const int N = 48;
+__global__ void square(int **a, int **c) {
+  int x = blockIdx.x * 16 + threadIdx.x, y = blockIdx.y * 16 + threadIdx.y, sum = 0;
+  for (int k = 0; k < N; k++) sum += a[y][k] * a[k][x];
+  c[y][x] = sum;
+}
+int **table() {
+  int **rows, *all;
+  cudaMallocManaged(&rows, N * sizeof(int *));
+  cudaMallocManaged(&all, N * N * sizeof(int));
+  for (int y = 0; y < N; y++) {
+    ROW;
+    for (int x = 0; x < N; x++) rows[y][x] = x + 2 * y;
+  }
+  return rows;
+}
+int main() {
+  int **a = table(), **c = table(), wrong = 0;
+  SPOIL;
+  square<<<dim3(N / 16, N / 16), dim3(16, 16)>>>(a, c);
+  if (cudaDeviceSynchronize()) return 0;
+  for (int y = 0; y < N; y++)
+    for (int x = 0; x < N; x++) {
+      int sum = 0;
+      for (int k = 0; k < N; k++) sum += a[y][k] * a[k][x];
+      wrong += c[y][x] != sum;
+    }
+  printf("%d wrong", wrong);
+}`
+	for _, row := range []string{"rows[y] = all + y * N", "rows[y] = all + y * 7 % N * N", "cudaMallocManaged(&rows[y], N * sizeof(int))"} {
+		for spoil, want := range map[string]string{"": "", "c[20] = c[21]": "Race", "c[20] = 0": "Fault"} {
+			result, stdout := run(t, strings.NewReplacer("ROW", row, "SPOIL", spoil).Replace(text), Options{})
+			if found := strings.Join(mistakes(result), "\n"); !strings.HasPrefix(found, want) || want == "" && found+stdout != "0 wrong" {
+				t.Errorf("%s; %s: it prints %q and finds %s", row, spoil, stdout, found)
+			}
 		}
 	}
 }

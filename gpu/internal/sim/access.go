@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"unsafe"
 
 	"warpbook/gpu/internal/ir"
@@ -34,8 +35,8 @@ func (g *group) memory(in *code.Instr, base, index *value) {
 	switch {
 	case in.Op == code.Address:
 		g.putAddress(in, pattern)
-	case base.form == varying:
-		g.accessEachRegion(in)
+	case base.form == varying || base.form == patterned && base.pattern.Max-base.pattern.Min >= regionsApart:
+		g.accessEachRegion(in, pattern)
 	default:
 		g.accessRegion(in, pattern, int(a.Offset(g.mask.Lo)>>code.RegionShift))
 	}
@@ -101,24 +102,26 @@ func (g *group) putAddress(in *code.Instr, pattern *lanes.Pattern) {
 }
 
 // accessEachRegion runs an access whose lanes may have pointers into different arrays.
-func (g *group) accessEachRegion(in *code.Instr) {
+func (g *group) accessEachRegion(in *code.Instr, pattern *lanes.Pattern) {
 	a := &g.access
-	all, rest, base, index, keep := g.mask, g.mask, a.Base, a.Index, g.keep
-	for rest.Count > 0 {
-		a.Base, a.Scale, a.Index = base, 1, index
-		region := a.Offset(rest.Lo) >> code.RegionShift
-		g.mask.Bits = lanes.Bits{}
-		for lane := range rest.All() {
-			if a.Offset(lane)>>code.RegionShift == region {
-				g.mask.Set(lane)
+	all, base, scale, index, keep := g.mask, a.Base, a.Scale, a.Index, g.keep
+	regions, parts, last := g.partRegions[:0], g.parts[:0], 0
+	for lane := range all.All() {
+		region := int((base + scale*index[lane]) >> code.RegionShift)
+		if len(parts) == 0 || regions[last] != region {
+			if last = slices.Index(regions, region); last < 0 {
+				last, regions, parts = len(parts), append(regions, region), append(parts, lanes.Bits{})
 			}
 		}
-		if g.changed(); g.mask.Count < all.Count {
-			g.keep = 0
-		}
-		rest.AndNot(&g.mask.Bits)
-		rest.Measure(g.words)
-		g.accessRegion(in, nil, int(region))
+		parts[last].Set(lane)
+	}
+	if g.partRegions, g.parts = regions, parts; len(parts) > 1 {
+		g.keep = 0
+	}
+	for i := range parts {
+		a.Base, a.Scale, a.Index, g.mask.Bits = base, scale, index, parts[i]
+		g.changed()
+		g.accessRegion(in, pattern, regions[i])
 	}
 	g.mask, g.keep, g.setKnown = all, keep, false
 }

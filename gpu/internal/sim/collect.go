@@ -48,7 +48,7 @@ func (l *launch) collect(machines []*machine) *Result {
 	}
 	result.Incidents = lead.log.Incidents()
 	for i := range result.Incidents {
-		if incident := &result.Incidents[i]; incident.Cause.NeedsDetector() {
+		if incident := &result.Incidents[i]; l.onlySampled(*incident) {
 			incident.Examined = len(l.examined)
 		}
 	}
@@ -79,7 +79,7 @@ func (l *launch) collectObservers(machines []*machine, result *Result) {
 			}
 		}
 		if region.Shared {
-			if !l.sampled { // the tally of an array with a race would be of the sample alone
+			if !l.sampled || l.known[i] != evidence.Raced { // else the tally is of the sample alone
 				first.checker.Unread().Report(&lead.log, i, region, l.Block.Count())
 			}
 			continue

@@ -211,7 +211,7 @@ func (g *group) fault(site *code.Site, failed *lanes.Mask, f job.Fault) {
 		f.Text = site.Name
 	}
 	// The fault of a thread that has read poison is most likely the poison's doing.
-	if g.poisoned(failed).Count < failed.Count {
+	if g.m.needPoisoned(); g.poisoned(failed).Count < failed.Count {
 		g.m.log.Add(watch.Key{Cause: evidence.Faulted, Fault: f.Kind, A: site}, evidence.OfFault(f))
 	}
 	g.m.explained = true

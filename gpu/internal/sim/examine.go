@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/job"
 )
@@ -8,7 +9,8 @@ import (
 // A race in shared memory is a block's own affair, and in a large launch nearly every block repeats it.
 // So a few blocks run narrow, under detectors. If they show such a race, the others run wide, which
 // is another order that a card could choose, and nothing more is asked about the arrays that have one.
-// For all other memory the provers must still say yes.
+// For all other memory the provers must still say yes. A warning of warps that rely on lockstep is
+// sampled too, but leaves the provers to rule out every other race in its array.
 const (
 	// maxNarrowWork is the launch that is examined whole, which takes some hundredths of a second.
 	maxNarrowWork = 1 << 22
@@ -16,43 +18,58 @@ const (
 	minSampledGrid = 8
 )
 
-func maySample(j *job.Job, o Options, p plan) bool {
-	return !p.interleaved && len(j.Shared) > 0 && j.Grid.Count() >= minSampledGrid && o.trial == nil && !o.whole
+func maySample(j *job.Job, o Options, p *program, failed plan) bool {
+	return !failed.interleaved && (len(j.Shared) > 0 || p.Volatile) && j.Grid.Count() >= minSampledGrid && o.trial == nil && !o.whole
 }
 
 // examine runs the sample on a narrow machine, and reports whether the rest may run wide.
 func (l *launch) examine(m *machine) bool {
 	blocks := l.Grid.Count()
-	l.racy = make([]bool, len(l.Shared))
-	found := false
+	l.known = make([]evidence.Cause, len(l.regions))
 	for _, block := range []int{0, blocks - 1, m.counters.Middle()} {
-		if found && m.work > maxNarrowWork/8 {
-			break
-		}
 		if !m.runBlock(block) || len(l.examined) == 0 && m.work <= maxNarrowWork/int64(blocks) {
 			return false
 		}
-		l.examined = append(l.examined, block)
-		for _, i := range m.log.Incidents() {
-			// A race on what a loop waits for may hang a card, so none may go unseen.
-			if i.Cause == evidence.Raced && i.Where.Shared && !m.spaces[observedSpaces+i.Where.Index].polled {
-				l.racy[i.Where.Index], found = true, true
-			}
+		if l.examined = append(l.examined, block); m.log.Has(evidence.Raced) && m.work > maxNarrowWork/8 {
+			break
 		}
 	}
-	for _, i := range m.log.Incidents() {
-		if i.Cause.NeedsDetector() && (!i.Where.Shared || !l.racy[i.Where.Index]) {
-			return false
+	incidents := m.log.Incidents()
+	for _, i := range incidents {
+		switch region := l.regionOf(i.Where); {
+		// A race on what a loop waits for may hang a card, so none may go unseen.
+		case i.Cause == evidence.Raced && i.Where.Shared && !m.spaces[observedSpaces+region].polled:
+			l.known[region] = evidence.Raced
+		case i.Cause == evidence.RacedInWarp && l.known[region] == 0:
+			l.known[region] = evidence.RacedInWarp
 		}
 	}
-	return found
+	return slices.ContainsFunc(incidents, l.onlySampled) && !slices.ContainsFunc(incidents, func(i evidence.Incident) bool {
+		return i.Cause.NeedsDetector() && !l.onlySampled(i) && (i.Cause != evidence.ReadUndefined || i.Where.Shared)
+	})
+}
+
+func (l *launch) regionOf(at evidence.Location) int {
+	if at.Shared {
+		return at.Index
+	}
+	return len(l.Shared) + at.Index
+}
+
+// onlySampled reports whether the blocks outside the sample are not searched for such an incident.
+func (l *launch) onlySampled(i evidence.Incident) bool {
+	if !l.sampled || !i.Cause.NeedsDetector() {
+		return false
+	}
+	known := l.known[l.regionOf(i.Where)]
+	return known == evidence.Raced || known == i.Cause
 }
 
 // unproven reports whether a prover has said no, of an array that is not known to have a race.
 func (m *machine) unproven() bool {
-	racy := m.launch.racy
-	for i, c := range m.checkers {
-		if c.Failed() && (i >= len(racy) || !racy[i]) {
+	l := m.launch
+	for i, c := range m.checkers { // those of the shared arrays come first
+		if c.Failed() && (!l.sampled || i >= len(l.Shared) || l.known[i] != evidence.Raced) {
 			return true
 		}
 	}

@@ -42,10 +42,10 @@ type group struct {
 	frameIndex []int64
 	numbers    *lanes.Pattern // of each lane
 	loops      []loopState
-	visits     []int     // by code.Site.Turn
-	paused     bool      // it has stopped to give others a turn
-	stuckAt    uint64    // the version of memory at which all its lanes repeated a round with a barrier
-	memos      [][2]memo // by instruction
+	visits     []int   // by code.Site.Turn
+	paused     bool    // it has stopped to give others a turn
+	stuckAt    uint64  // the version of memory at which all its lanes repeated a round with a barrier
+	memos      []memos // by instruction
 
 	// result is where an operation puts its lanes, before they become a register's.
 	result   unsafe.Pointer
@@ -55,8 +55,11 @@ type group struct {
 	sources  [warpSize]uint32
 	split    lanes.Mask
 	access   watch.Access
-	set      lanes.Set // of mask, if setKnown
-	setKnown bool
+	// parts has the lanes of an access that are in each of partRegions.
+	parts       []lanes.Bits
+	partRegions []int
+	set         lanes.Set // of mask, if setKnown
+	setKnown    bool
 
 	trace    watch.Trace
 	busy     lanes.Bits

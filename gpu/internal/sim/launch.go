@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/native"
 	"warpbook/gpu/internal/sim/watch"
@@ -38,8 +39,8 @@ type launch struct {
 	shuffled              int  // how many blocks start in blockOrder; the rest are in ascending order
 	turns                 bool // warps and blocks take turns wherever they can see each other
 
-	examined []int  // the blocks of the sample
-	racy     []bool // by shared array: whether they have a race in it
+	examined []int            // the blocks of the sample
+	known    []evidence.Cause // by region: the kind of race that they have in it, if any
 
 	sums          turnstile
 	claimed, work atomic.Int64

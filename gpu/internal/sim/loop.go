@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 
+	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 )
@@ -52,9 +53,17 @@ func (g *group) stopPoisoned() {
 			m.launch.fail(errUnproven)
 		}
 	}
+	m.needPoisoned()
 	if poisoned := g.poisoned(&g.mask); poisoned.Count > 0 {
 		m.explained = true
 		g.retire(&poisoned)
+	}
+}
+
+// needPoisoned calls for a detector if a prover has seen reads of uninitialized memory, since that does not know whose.
+func (m *machine) needPoisoned() {
+	if m.order == nil && m.log.Has(evidence.ReadUndefined) {
+		m.launch.fail(errUnproven)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 	"unsafe"
 
+	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/code"
@@ -28,8 +29,8 @@ type machine struct {
 	table   lanes.Table
 	scratch watch.Scratch
 	derived map[derivation]shaped
-	misses  []int32     // by instruction: how often a derivation was new
-	memos   [][][2]memo // by group and instruction
+	misses  []int32   // by instruction: how often a derivation was new
+	memos   [][]memos // by group and instruction
 
 	running
 }
@@ -115,7 +116,7 @@ func newMachine(p *code.Program, shape record.Dim, narrow bool) *machine {
 		m.width = device.WarpSize
 	}
 	for first := 0; first < m.threads; first += m.width {
-		m.memos = append(m.memos, make([][2]memo, len(p.Code)))
+		m.memos = append(m.memos, make([]memos, len(p.Code)))
 	}
 	return m
 }
@@ -178,7 +179,9 @@ func (m *machine) observe(l *launch, n int) {
 		case l.interleaved:
 			s.prover = watch.NewProver(region)
 		default:
-			s.checker = watch.NewProver(region)
+			prover := watch.NewProver(region)
+			prover.Log, prover.BlockThreads, prover.Lockstep = &m.log, m.threads, l.sampled && l.known[i] == evidence.RacedInWarp
+			s.checker = prover
 		}
 		if !region.Shared && region.Use.Changes() {
 			s.writers = l.claims[i].WriterLog(n, m.order == nil)

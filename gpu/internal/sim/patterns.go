@@ -29,6 +29,12 @@ type memo struct {
 	result shaped
 }
 
+// memos is what an instruction remembers.
+type memos struct {
+	derived  [2]memo
+	pointers *lanes.Pattern
+}
+
 const (
 	// maxMisses is how many new derivations an instruction may make, for each group, in
 	// one launch. One that needs more depends on the block, and is not worth remembering.
@@ -38,7 +44,7 @@ const (
 
 // derive returns the result of a derivation, working it out only the first time.
 func (g *group) derive(slot int, d derivation) (shaped, bool) {
-	last := &g.memos[g.pc][slot]
+	last := &g.memos[g.pc].derived[slot]
 	if last.derivation != d {
 		m := g.m
 		if int(m.misses[g.pc]) >= maxMisses*len(m.groups) {
@@ -68,6 +74,24 @@ func (g *group) evaluate(d derivation) shaped {
 	d.f.Fast(g.result, g.operands[0], g.operands[1], vec.Each, vec.Each, n)
 	base, pattern := g.m.table.Pattern(g.ints(g.result)[:g.n])
 	return shaped{base, pattern}
+}
+
+// putPointers makes g.result the result of an instruction, as a pattern if that is one it has
+// had before. The rows of a matrix that is a table of pointers mostly are.
+func (g *group) putPointers(in *code.Instr) {
+	values, last := g.ints(g.result)[:g.n], &g.memos[g.pc]
+	if g.mask.Count < g.n || int(g.m.misses[g.pc]) >= maxMisses*len(g.m.groups) {
+		g.put(in)
+		return
+	}
+	if last.pointers == nil || !last.pointers.Fits(values) {
+		g.m.misses[g.pc]++
+		if _, last.pointers = g.m.table.Pattern(append(g.ints(g.operands[0])[:0], values...)); last.pointers == nil {
+			g.put(in)
+			return
+		}
+	}
+	g.putShaped(in, values[0], last.pointers)
 }
 
 // add adds or subtracts; base is the sum or difference of the scalars.

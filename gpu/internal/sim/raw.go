@@ -89,22 +89,48 @@ func (g *group) soleTarget(pointer *value) (t *target, lo, hi int64) {
 // resolve stops the lanes whose raw pointer is bad, and gives the others an address in its place.
 func (g *group) resolve(in *code.Instr, pointer, index *value) {
 	t, lo, hi := g.soleTarget(pointer)
-	if t == nil || !g.allValid(in, t, pointer, lo, hi, index) {
+	valid, near := t != nil && g.allValid(in, t, pointer, lo, hi, index), false
+	if !valid {
+		valid, near = g.resolveLanes(in, pointer, index)
+	}
+	if !valid {
 		if g.checkPointers(in, pointer, index); g.mask.Count == 0 {
 			return
 		}
+		g.resolveLanes(in, pointer, index)
 	}
-	if t != nil {
+	switch {
+	case t != nil:
 		g.putShaped(in, pointer.scalar-t.origin+t.address, pointer.shape())
-		return
+	case near:
+		g.putPointers(in)
+	default:
+		g.put(in)
 	}
-	result := g.ints(g.result)
+}
+
+// regionsApart is the least distance between two addresses that are each near another region.
+const regionsApart = 1 << (code.RegionShift - 1)
+
+// resolveLanes leaves each lane's address in g.result, unless some access is a fault. It also
+// reports whether all are near their regions, so that a pattern of them shows if those differ.
+func (g *group) resolveLanes(in *code.Instr, pointer, index *value) (valid, near bool) {
+	near = true
+	pointers, indexes, result := g.ints(g.expanded(pointer, 8, 0)), g.ints(g.expanded(index, 8, 1)), g.ints(g.result)
+	var t *target
 	for lane := range g.mask.All() {
-		raw := pointer.in(lane, 8)
-		t := g.targetOf(raw)
-		result[lane] = raw - t.origin + t.address
+		raw := pointers[lane]
+		if t == nil || (t.origin^raw)>>ir.RawShift != 0 {
+			if t = g.targetOf(raw); t == nil {
+				return false, false
+			}
+		}
+		if t.fault(in, raw, indexes[lane]) != 0 {
+			return false, false
+		}
+		result[lane], near = raw-t.origin+t.address, near && within(raw-t.origin, regionsApart/2)
 	}
-	g.put(in)
+	return true, near
 }
 
 // allValid is a quick test of an access whose pointer is from lo to hi bytes into t. It may say no in error.
@@ -133,12 +159,17 @@ func (g *group) allValid(in *code.Instr, t *target, pointer *value, lo, hi int64
 
 // badPointer returns the fault of one lane's access, or 0.
 func (g *group) badPointer(in *code.Instr, pointer, index int64) job.FaultKind {
-	t, e := g.targetOf(pointer), in.Extent
-	if t == nil && within(pointer, ir.RawBias) {
+	switch t := g.targetOf(pointer); {
+	case t != nil:
+		return t.fault(in, pointer, index)
+	case within(pointer, ir.RawBias):
 		return job.NilPointer
-	} else if t == nil {
-		return job.WildPointer
 	}
+	return job.WildPointer
+}
+
+func (t *target) fault(in *code.Instr, pointer, index int64) job.FaultKind {
+	e := in.Extent
 	switch at := pointer - t.origin + in.Scale*index; {
 	case at+in.Offset < 0 || at+in.Offset > t.size-e.Bytes:
 		return job.OutOfBounds

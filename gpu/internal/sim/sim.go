@@ -109,7 +109,7 @@ func runProgram(ctx context.Context, j *job.Job, o Options, program *program, fi
 	}
 	defer memory.release()
 	result, err := newLaunch(ctx, j, o, program, memory, next).run()
-	if errors.Is(err, errUnproven) && maySample(j, o, next) {
+	if errors.Is(err, errUnproven) && maySample(j, o, program, next) {
 		memory.restore()
 		next.sampled = true
 		result, err = newLaunch(ctx, j, o, program, memory, next).run()

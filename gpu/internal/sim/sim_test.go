@@ -16,6 +16,7 @@ import (
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/gofront"
 	"warpbook/gpu/internal/job"
+	"warpbook/internal/run/buffer"
 	"warpbook/internal/run/record"
 )
 
@@ -378,5 +379,38 @@ func TestScatteredWritesHaveTheirOwnersAndTheirGaps(t *testing.T) {
 	}
 	if i := result.Incidents; len(i) != 1 || i[0].Count != n-threads*2/3 || i[0].Values != [3]int64{1, 0, n - 1} {
 		t.Errorf("got %+v", i)
+	}
+}
+
+func TestUninitializedReadsAreTheSameWithoutADetector(t *testing.T) {
+	for body, needsDetector := range map[string]bool{
+		"out[i] = in[i+300] + in[i/2]":                                         false,
+		"in[i] += 1; out[i] = in[i]":                                           false,
+		"for range 3 { out[i] += in[i*7%len(in)] }":                            false,
+		"if i%2 == 0 { in[i] = 1 }; t.SyncThreads(); out[i] = in[i^1] + in[i]": false,
+		"out[i] = in[in[i]]":                                                   true,
+	} {
+		kernel := compiled(t, "func k(t gpu.Thread, in, out []int32) { i := t.Global().X; "+body+" }")
+		newRun := func() *job.Job {
+			in, _ := buffer.Alloc(reflect.TypeFor[int32](), 64*40+300)
+			data, _ := in.Host()
+			clear(data[:4*700])
+			in.Define(0, 4*700)
+			return newJob(t, kernel, shapeOf(40, 1, 64, 1), in, make([]int32, 64*40))
+		}
+		j, o := newRun(), Options{Checked: true, workers: 1}
+		program, _ := programFor(j.Kernel, true)
+		memory, _ := load(j, o)
+		if _, err := newLaunch(t.Context(), j, o, program, memory, planFor(j, program, o)).run(); errors.Is(err, errUnproven) != needsDetector {
+			t.Errorf("%s: a wide run ends with %v", body, err)
+		}
+		if needsDetector {
+			continue
+		}
+		got, _ := Run(t.Context(), newRun(), Options{Checked: true, workers: 3})
+		want, _ := Run(t.Context(), newRun(), Options{Checked: true, narrow: true})
+		if len(want.Incidents) == 0 || !reflect.DeepEqual(got.Incidents, want.Incidents) {
+			t.Errorf("%s: got %+v, want %+v", body, got.Incidents, want.Incidents)
+		}
 	}
 }

@@ -67,7 +67,11 @@ func (g *group) load(in *code.Instr, pattern *lanes.Pattern, data []byte) {
 		pattern, index = nil, g.safeIndex()
 	}
 	g.transfer(cell.Load, loadRows(cell, pattern, a.Scale), cell.Lane, g.result, index, data)
-	g.put(in)
+	if in.Kind == ir.Raw {
+		g.putPointers(in)
+	} else {
+		g.put(in)
+	}
 }
 
 // safeIndex returns the access's index with the inactive lanes, which are loaded too,

@@ -28,8 +28,15 @@ func (h *handmade) fence(present bool) ir.Stmt {
 var signedTid = &ir.Convert{To: ir.I32, X: tid}
 
 func TestVolatileReductionIsRightWithAWarningInsideAWarp(t *testing.T) {
-	for half, kind := range map[int]record.Kind{32: record.WarpSynchronous, 64: record.Race} {
-		h, out := newHandmade(3, 2*half), make([]int32, 3)
+	for _, c := range []struct {
+		blocks, half int
+		kind         record.Kind
+		words        string
+	}{
+		{3, 32, record.WarpSynchronous, "__syncwarp"}, {3, 64, record.Race, "__sync"}, {4000, 32, record.WarpSynchronous, "a sample of 3 of the 4000 blocks"},
+	} {
+		half := c.half
+		h, out := newHandmade(c.blocks, 2*half), make([]int32, c.blocks)
 		s := h.shared("s", 2*half, false)
 		var steps []ir.Stmt
 		for step := half; step > 0; step /= 2 {
@@ -37,7 +44,7 @@ func TestVolatileReductionIsRightWithAWarningInsideAWarp(t *testing.T) {
 		}
 		h.do(h.set(h.of(i32, s, tid), signedTid), &ir.Barrier{At: h.at()}, h.when(binary(ir.Lt, signedTid, int32Of(half)), steps...),
 			h.when(binary(ir.Eq, signedTid, int32Of(0)), h.set(h.of(i32, h.array("out", out, 0, ir.Writes), &ir.Builtin{Name: ir.BlockIdx}), h.of(i32, s, nil))))
-		if h.finds(t, kind, "__sync"); half == 32 && !slices.Equal(out, []int32{2016, 2016, 2016}) {
+		if h.finds(t, c.kind, c.words); half == 32 && !slices.Equal(out, slices.Repeat([]int32{2016}, c.blocks)) {
 			t.Errorf("got %v", out)
 		}
 	}

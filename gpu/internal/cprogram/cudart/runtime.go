@@ -73,6 +73,9 @@ func (r *Runtime) Natives() process.Library {
 			all[name] = func(a args) int {
 				outer := r.call
 				r.call = site{name, r.Where().Pos}
+				if err := r.ctx.Err(); err != nil { // a call can take far longer than the steps that it counts for
+					r.Stop(err)
+				}
 				r.Clock.Pass(callCost)
 				result := r.sticky
 				if result == success || name == "cudaDeviceReset" {

@@ -52,6 +52,16 @@ func (p *Pattern) Span(base int64, m *Mask) (lo, hi int64, ok bool) {
 	return base + p.Min, base + p.Max, true
 }
 
+// Fits reports whether some values are their first plus p.
+func (p *Pattern) Fits(values []int64) bool {
+	var differ int64
+	base, steps := values[0], p.Values[:len(values)]
+	for i, value := range values {
+		differ |= value - base - steps[i]
+	}
+	return differ == 0
+}
+
 func newPattern(values []int64) *Pattern {
 	n := len(values)
 	p := &Pattern{Min: slices.Min(values), Max: slices.Max(values), Rising: slices.IsSorted(values), Chunked: n >= Chunk}

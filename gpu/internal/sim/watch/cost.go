@@ -16,8 +16,8 @@ func (c *Counters) measure(a *Access, region *Region) cost {
 	for warp, active := range a.Mask.Warps() {
 		offsets := &c.scratch.offsets
 		index, n := a.Index[warp*device.WarpSize:], 0
-		for lane := range lanes.In(active) {
-			offsets[n&31] = base + a.Scale*index[lane]
+		for rest, scale := active, a.Scale; rest != 0; rest &= rest - 1 {
+			offsets[n&31] = base + scale*index[bits.TrailingZeros32(rest)]
 			n++
 		}
 		var spent, ideal int

@@ -103,7 +103,8 @@ func (d *Detector) Access(a *Access) {
 	for lane := range a.Mask.All() {
 		unit, thread := a.Offset(lane)>>(region.Shift&63), a.First+lane
 		if reads && d.undefined(unit) && !d.partlyDefined(a, lane) {
-			d.reportUndefined(a, lane, unit)
+			o.Poisoned.Set(thread)
+			d.log.addUndefined(a, region, lane, a.Block*o.blockThreads+thread, rank(a.Part == 0 || !d.undefined(unit-1) && class != code.AtomicWrite))
 		}
 		if !changes {
 			continue
@@ -134,12 +135,10 @@ func (d *Detector) Access(a *Access) {
 	}
 }
 
-func (d *Detector) reportUndefined(a *Access, lane int, unit int64) {
-	d.order.Poisoned.Set(a.First + lane)
-	key, thread := Key{Cause: evidence.ReadUndefined, Region: a.Region, A: a.Site}, a.Block*d.order.blockThreads+a.First+lane
-	count := rank(a.Part == 0 || !d.undefined(unit-1) && a.Site.Class != code.AtomicWrite)
-	if !d.log.outranked(&key, thread, thread, count) {
-		d.log.Add(key, evidence.Incident{First: Party(thread, a.Site), Where: d.region.location(unit), Count: count})
+// addUndefined records some reads of uninitialized memory, the first of them by a lane of an access.
+func (l *Log) addUndefined(a *Access, region *Region, lane, thread, count int) {
+	if key := (Key{Cause: evidence.ReadUndefined, Region: a.Region, A: a.Site}); !l.outranked(&key, thread, thread, count) {
+		l.Add(key, evidence.Incident{First: Party(thread, a.Site), Where: region.location(a.Offset(lane) >> region.Shift), Count: count})
 	}
 }
 

@@ -80,6 +80,11 @@ func (f *footprint) mark(word int64, units uint64, write bool) bool {
 	return f.region.Defined == nil || units&^(f.region.Defined[word]|w.written) == 0
 }
 
+// undefined reports whether a unit was written neither before the launch nor by the block.
+func (f *footprint) undefined(unit int64) bool {
+	return (f.region.Defined[unit>>6]|f.words[unit>>6].written)>>(unit&63)&1 == 0
+}
+
 // written returns how many units the block has written.
 func (f *footprint) written() (n int) {
 	for _, word := range f.dirty {

@@ -36,12 +36,27 @@ const (
 	flagRead
 	flagWrite
 	flagAtomic
+	// These two matter only to a prover in lockstep, and only within a warp. There a volatile
+	// read is no party, and conflicts only with a change that is not volatile.
+	flagWatched
+	flagPlainChange
+
+	parties = flagRead | flagWrite | flagAtomic
 )
 
-var flagOf = [code.Classes]flags{flagRead, flagWrite, flagAtomic, flagAtomic}
+// flagsOf has the flags of each kind of access: between warps, and within one.
+var flagsOf = [kinds]struct{ all, recent flags }{
+	code.Read:        {flagRead, flagRead},
+	code.Write:       {flagWrite, flagWrite | flagPlainChange},
+	code.AtomicRead:  {flagAtomic, flagAtomic},
+	code.AtomicWrite: {flagAtomic, flagAtomic | flagPlainChange},
+	volatileRead:     {flagRead, flagWatched},
+	volatileWrite:    {flagWrite, flagWrite},
+}
 
 func (f flags) conflict() bool {
-	return f&several != 0 && (f&flagWrite != 0 || f&(flagRead|flagAtomic) == flagRead|flagAtomic)
+	return f&several != 0 && (f&flagWrite != 0 || f&(flagRead|flagAtomic) == flagRead|flagAtomic) ||
+		f&(flagWatched|flagPlainChange) == flagWatched|flagPlainChange
 }
 
 func newMarks(units int) marks { return marks{units: units} }
@@ -51,7 +66,8 @@ func (m *marks) add(a *Access, class code.Class, shift uint) bool {
 	if m.pageOf == nil {
 		m.pageOf = make([]int32, lanes.Words(m.units))
 	}
-	flag, ok, base, scale, index := flagOf[class], true, a.Base, a.Scale, a.Index
+	flag, recent := flagsOf[class].all, flagsOf[class].recent
+	ok, base, scale, index := true, a.Base, a.Scale, a.Index
 	for lane := range a.Mask.All() {
 		unit := (base + scale*index[lane]) >> (shift & 63)
 		page := m.pageOf[unit>>6]
@@ -62,17 +78,19 @@ func (m *marks) add(a *Access, class code.Class, shift uint) bool {
 		}
 		at, thread, round := &m.pages[page-1][unit&63], uint16(lane+1), m.rounds[lane/device.WarpSize]
 		if at.thread == 0 {
-			at.thread, at.recent, at.all, at.round = thread, flag, flag, round
+			at.thread, at.recent, at.all, at.round = thread, recent, flag, round
 			continue
 		}
 		if int(at.thread-1)/device.WarpSize != lane/device.WarpSize {
 			at.all |= several
 		} else if at.round != round {
 			at.thread, at.recent, at.round = thread, 0, round
-		} else if at.thread != thread {
+		} else if at.recent&parties == 0 {
+			at.thread = thread
+		} else if at.thread != thread && recent&parties != 0 {
 			at.recent |= several
 		}
-		at.recent, at.all = at.recent|flag, at.all|flag
+		at.recent, at.all = at.recent|recent, at.all|flag
 		ok = ok && !at.recent.conflict() && !at.all.conflict()
 	}
 	m.classes |= flag
@@ -81,7 +99,7 @@ func (m *marks) add(a *Access, class code.Class, shift uint) bool {
 
 // addEverywhere marks an access whose addresses were not kept.
 func (m *marks) addEverywhere(class code.Class) bool {
-	m.everywhere |= flagOf[class]
+	m.everywhere |= flagsOf[class].all
 	return m.clearOfEverywhere()
 }
 

@@ -28,9 +28,10 @@ type WriterLog struct {
 	claims  *Claims
 	writes  []affineWrite
 	listed  [][]listedWrite // the irregular ones, which come after all of those
-	highest int             // every thread whose atomic has made its claim is below this
-	direct  bool            // the writes were too irregular to log
-	own     []record.Claim  // where workers may write one unit, each has its own claims
+	last    affineWrite
+	highest int            // every thread whose atomic has made its claim is below this
+	direct  bool           // the writes were too irregular to log
+	own     []record.Claim // where workers may write one unit, each has its own claims
 
 	// A block's writes usually repeat those of the block before, moved along. Those
 	// were the writes from previous on, and next is the one to expect now.
@@ -71,6 +72,10 @@ func (b *WriterLog) BeginBlock() {
 // Access records a store or atomic by the block whose first thread has the given number.
 func (b *WriterLog) Access(a *Access, blockThread int) {
 	thread, atomic := blockThread+a.First, a.Site.Class == code.AtomicWrite
+	if w := &b.last; a.Pattern != nil && w.pattern == a.Pattern && w.base == a.Base && w.thread == thread && w.set == a.Set && w.scale == a.Scale && w.atomic == atomic {
+		return // as in a loop that adds to one element
+	}
+	b.last.pattern, b.last.set, b.last.base, b.last.scale, b.last.thread, b.last.atomic = a.Pattern, a.Set, a.Base, a.Scale, thread, atomic
 	if !b.direct && (a.Pattern == nil || b.listed != nil) && !atomic && b.list(a, thread) {
 		return
 	}

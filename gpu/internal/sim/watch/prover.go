@@ -18,8 +18,16 @@ import (
 // far form a prefix tree, with an edge for each access. A block that follows a path which was
 // proven before needs no check; any other is checked unit by unit.
 type Prover struct {
-	region *Region
-	failed bool
+	// Lockstep lets lanes of a warp pass values through volatile accesses, which a detector has warned of.
+	Lockstep bool
+	// Log, if it is set, takes the reads of uninitialized global memory, which are then no reason
+	// to say no: without a race they are the same in any order. BlockThreads goes with it.
+	Log          *Log
+	BlockThreads int
+
+	region   *Region
+	failed   bool
+	poisoned bool // it has logged such a read
 
 	root, at *node // where this epoch began, and where it is; at is nil off the tree
 	first    *node // where a block begins
@@ -32,6 +40,7 @@ type Prover struct {
 	unread Unread
 
 	footprint footprint
+	last      [kinds]edge // off the tree, in this epoch
 	lone      loneWrite
 	deferred  int // see [Deferred]
 }
@@ -40,10 +49,11 @@ type Prover struct {
 type loneWrite struct {
 	Access // with no Mask if there is none
 	mask   lanes.Mask
+	class  kind
 }
 
-func (w *loneWrite) keep(a *Access) {
-	w.mask = *a.Mask
+func (w *loneWrite) keep(a *Access, class kind) {
+	w.mask, w.class = *a.Mask, class
 	w.Mask, w.Base, w.Scale, w.Index = &w.mask, a.Base, a.Scale, append(w.Index[:0], a.Index[:a.Mask.Hi]...)
 }
 
@@ -51,7 +61,7 @@ func (w *loneWrite) keep(a *Access) {
 const maxNodes = 1 << 14
 
 // syncing is the class of an edge for a SyncWarp, whose base has a bit for each warp.
-const syncing = code.Classes
+const syncing = kinds
 
 type edge struct {
 	pattern     *lanes.Pattern // nil for atomics that may be anywhere
@@ -110,16 +120,25 @@ func (p *Prover) Access(a *Access) {
 	}
 	e := edge{a.Pattern, a.Set, a.Base, a.Scale, a.Site.Class}
 	regular := a.Pattern != nil
+	if p.Lockstep {
+		e.class = kindOf(a.Site)
+	}
 	if !p.region.Shared {
+		if last := &p.last[e.class]; regular && p.at == nil && !p.poisoned {
+			if *last == e { // as in a long loop that adds to one element
+				return
+			}
+			*last = e
+		}
 		first := len(p.footprint.dirty) == 0
-		p.failed = !p.footprint.add(a) || p.failed
+		p.failed = !p.footprint.add(a) && !p.logUndefined(a)
 		if first && !regular && p.footprint.written() == a.Mask.Count {
-			p.lone.keep(a)
+			p.lone.keep(a, e.class)
 			return
 		}
 		if p.lone.Mask != nil {
 			p.at = nil
-			p.check(&p.lone.Access, code.Write)
+			p.check(&p.lone.Access, p.lone.class)
 			p.lone.Mask = nil
 		}
 		if p.at == p.root {
@@ -132,6 +151,24 @@ func (p *Prover) Access(a *Access) {
 	if !p.advance(&e, regular) {
 		p.check(a, e.class)
 	}
+}
+
+// logUndefined does what a [Detector] would, and reports whether it could.
+func (p *Prover) logUndefined(a *Access) bool {
+	if p.Log == nil || a.Site.Copies.Size != 0 {
+		return false
+	}
+	first, count := -1, 0
+	for lane := range a.Mask.All() {
+		if unit := a.Offset(lane) >> (p.region.Shift & 63); p.footprint.undefined(unit) {
+			if count += rank(a.Part == 0 || !p.footprint.undefined(unit-1)); first < 0 {
+				first = lane
+			}
+		}
+	}
+	p.poisoned = true
+	p.Log.addUndefined(a, p.region, first, a.Block*p.BlockThreads+first, count)
+	return true
 }
 
 // SyncWarps takes a SyncWarp by all the lanes of each of some warps.
@@ -212,7 +249,7 @@ func (p *Prover) check(a *Access, class code.Class) {
 	}
 	for lane := range a.Mask.All() {
 		unit := a.Offset(lane) >> shift
-		if class == code.Write {
+		if class == code.Write || class == volatileWrite {
 			p.state.defined.set(unit)
 			p.state.unread.set(unit)
 		} else {
@@ -236,6 +273,7 @@ func (p *Prover) Barrier() {
 		p.replay()
 	}
 	p.marks.reset()
+	clear(p.last[:])
 	if p.region.Shared {
 		p.root = p.rootOfState()
 	}

@@ -31,6 +31,11 @@ func NewReaders(region *Region, threads int) *Readers {
 
 // Access records a read by the block whose first thread has the given number.
 func (r *Readers) Access(a *Access, blockThread int) {
+	if a.Pattern == lanes.Flat && a.Mask.Dense() {
+		first := blockThread + a.First
+		lanes.Fill(r.bits[int(a.Base>>r.region.Shift)*r.words:], first+a.Mask.Lo, first+a.Mask.Hi)
+		return
+	}
 	for lane := range a.Mask.All() {
 		r.bits.set(a.Offset(lane)>>r.region.Shift*int64(r.words*64) + int64(blockThread+a.First+lane))
 	}

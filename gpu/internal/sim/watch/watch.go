@@ -114,6 +114,16 @@ func (l *Log) Merge(other *Log) {
 	}
 }
 
+// Has reports whether any incident so far has a cause.
+func (l *Log) Has(cause evidence.Cause) bool {
+	for key := range l.incidents {
+		if key.Cause == cause {
+			return true
+		}
+	}
+	return false
+}
+
 // SpoilsResults reports whether any incident so far does.
 func (l *Log) SpoilsResults() bool {
 	for key := range l.incidents {
