@@ -138,11 +138,14 @@ func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int)
 		}
 		data, pattern = g.frame, g.locateInFrames(pattern)
 	}
+	if a.Packed.Lanes = a.Packed.Lanes[:0]; pattern == lanes.Flat {
+		a.Scale = 0
+	}
 	if in.Op != code.Load && s.undo != nil {
-		if pattern == nil || !g.compact(pattern) {
-			s.undo.saveAll()
-		} else {
+		if pattern != nil && g.compact(pattern) {
 			s.undo.save(a.Base+a.Scale*pattern.Min, a.Base+a.Scale*pattern.Max)
+		} else if !s.undo.all.Load() {
+			s.undo.save(a.Span())
 		}
 	}
 	version := m.version

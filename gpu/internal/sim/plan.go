@@ -87,7 +87,7 @@ func planFor(j *job.Job, p *program, o Options) plan {
 			return serial
 		}
 	}
-	wide := plan{workers: workersFor(j, p, o), private: map[int]*ir.Param{}, summed: map[int]ir.Kind{}}
+	wide := plan{workers: workersFor(j, p, o)}
 	for i := range j.Memory {
 		if j.Memory[i].Use.Atomics() != 0 && p.hasRaw && !atomicsHaveOneType(j, p, i) {
 			return serial
@@ -102,6 +102,9 @@ func planFor(j *job.Job, p *program, o Options) plan {
 		_, commutes := soleAtomic(a.Use)
 		if !commutes && !p.oneAtomic || a.Use&(ir.Reads|ir.Writes) != 0 || o.Checked && a.Buffer != nil && a.Buffer.Defined != nil {
 			return serial
+		}
+		if wide.private == nil {
+			wide.private, wide.summed = map[int]*ir.Param{}, map[int]ir.Kind{}
 		}
 		wide.workers = max(1, min(wide.workers, maxPrivateBytes/a.Size()))
 		switch kind := param.Var.Of.Elem.Kind; {

@@ -8,6 +8,7 @@ import (
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 	"warpbook/gpu/internal/sim/vec"
+	"warpbook/gpu/internal/sim/watch"
 	"warpbook/internal/run/device"
 )
 
@@ -62,7 +63,7 @@ func (r *recorder) access(in *code.Instr, pattern *lanes.Pattern, region int, da
 		r.giveUp()
 		return
 	}
-	if pattern == nil {
+	if a.Packed = (watch.Packed{}); pattern == nil {
 		a.Index = r.keep(a.Index)
 	}
 	if region >= observedSpaces && g.m.checked {
@@ -141,10 +142,7 @@ func (r *recorder) observed(in *code.Instr, a tapedAccess, shared bool) {
 		r.uneven[in.Site] = true
 	}
 	if a.Site.Class.Changes() {
-		a.lo, a.hi = math.MaxInt64, math.MinInt64
-		for lane := range a.Mask.All() {
-			a.lo, a.hi = min(a.lo, a.Offset(lane)), max(a.hi, a.Offset(lane))
-		}
+		a.lo, a.hi = r.g.access.Span()
 	}
 	r.accesses = append(r.accesses, a)
 }

@@ -109,16 +109,19 @@ func (g *group) store(in *code.Instr, pattern *lanes.Pattern, data []byte) {
 
 // packed returns some values and the access's index in the running lanes, side by side.
 func (g *group) packed(values unsafe.Pointer, size int) (unsafe.Pointer, []int64) {
-	packed, index, from, n := g.result, g.ints(g.operands[1]), g.access.Index, 0
-	for lane := range g.mask.All() {
-		if index[n] = from[lane]; size == 4 {
-			*vec.At[uint32](packed, n) = *vec.At[uint32](values, lane)
-		} else {
-			*vec.At[int64](packed, n) = *vec.At[int64](values, lane)
-		}
-		n++
+	active, index := g.access.Active()
+	if size == 4 {
+		pick[uint32](g.result, values, active)
+	} else {
+		pick[uint64](g.result, values, active)
 	}
-	return packed, index[:n]
+	return g.result, index
+}
+
+func pick[T uint32 | uint64](dst, src unsafe.Pointer, active []uint16) {
+	for i, lane := range active {
+		*vec.At[T](dst, i) = *vec.At[T](src, int(lane))
+	}
 }
 
 // storeAndCompare stores lane by lane, to learn which bytes change.

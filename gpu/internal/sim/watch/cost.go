@@ -13,18 +13,22 @@ import (
 func (c *Counters) measure(a *Access, region *Region) cost {
 	var total cost
 	base := a.Base + int64(region.Origin)
-	for warp, active := range a.Mask.Warps() {
-		offsets := &c.scratch.offsets
-		index, n := a.Index[warp*device.WarpSize:], 0
-		for rest, scale := active, a.Scale; rest != 0; rest &= rest - 1 {
-			offsets[n&31] = base + scale*index[bits.TrailingZeros32(rest)]
-			n++
+	_, index := a.Active()
+	for warp := a.Mask.Lo / device.WarpSize; len(index) > 0; warp++ {
+		active := a.Mask.Warp(warp)
+		if active == 0 {
+			continue
 		}
+		offsets, scale := c.scratch.offsets[:bits.OnesCount32(active)], a.Scale
+		for i, at := range index[:len(offsets)] {
+			offsets[i] = base + scale*at
+		}
+		index = index[len(offsets):]
 		var spent, ideal int
 		if region.Shared {
-			spent, ideal = c.scratch.wavefronts(offsets[:n], active, a.Request, a.Site.Class == code.Read)
+			spent, ideal = c.scratch.wavefronts(offsets, active, a.Request, a.Site.Class == code.Read)
 		} else {
-			spent, ideal = c.scratch.sectors(offsets[:n], a.Request)
+			spent, ideal = c.scratch.sectors(offsets, a.Request)
 		}
 		total.Add(record.Traffic{Requests: 1, Cost: spent, Ideal: ideal})
 		if spent > total.worstCost {

@@ -91,7 +91,7 @@ func (c *Counters) Access(a *Access) {
 	if region.Constant {
 		return
 	}
-	if a.Pattern == nil {
+	if a.Pattern == nil || t.traffic == [2]*siteTraffic{} { // in a small launch a site's first access is its last
 		t.in(region).add(a, region, c.measure(a, region))
 		return
 	}

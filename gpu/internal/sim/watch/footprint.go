@@ -31,9 +31,11 @@ var combs = [...]uint64{
 func (f *footprint) add(a *Access) bool {
 	shift, write, ok := f.region.Shift&63, a.Site.Class == code.Write, true
 	if a.Pattern == nil || a.Set.Sparse != nil || len(a.Pattern.Runs)*4 > a.Mask.Count {
-		word, units := a.Offset(a.Mask.Lo)>>shift>>6, uint64(0)
-		for lane := range a.Mask.All() {
-			unit := a.Offset(lane) >> shift
+		_, index := a.Active()
+		base, scale := a.Base, a.Scale
+		word, units := (base+scale*index[0])>>shift>>6, uint64(0)
+		for _, at := range index {
+			unit := (base + scale*at) >> shift
 			if unit>>6 != word {
 				ok, word, units = f.mark(word, units, write) && ok, unit>>6, 0
 			}

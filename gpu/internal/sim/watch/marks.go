@@ -67,21 +67,22 @@ func (m *marks) add(a *Access, class code.Class, shift uint) bool {
 		m.pageOf = make([]int32, lanes.Words(m.units))
 	}
 	flag, recent := flagsOf[class].all, flagsOf[class].recent
-	ok, base, scale, index := true, a.Base, a.Scale, a.Index
-	for lane := range a.Mask.All() {
-		unit := (base + scale*index[lane]) >> (shift & 63)
+	ok, base, scale := true, a.Base, a.Scale
+	active, index := a.Active()
+	for i, lane := range active {
+		unit := (base + scale*index[i]) >> (shift & 63)
 		page := m.pageOf[unit>>6]
 		if page == 0 {
 			m.used, m.pages = append(m.used, int32(unit>>6)), append(m.pages, [64]mark{})
 			page = int32(len(m.pages))
 			m.pageOf[unit>>6] = page
 		}
-		at, thread, round := &m.pages[page-1][unit&63], uint16(lane+1), m.rounds[lane/device.WarpSize]
+		at, thread, round := &m.pages[page-1][unit&63], lane+1, m.rounds[lane/device.WarpSize]
 		if at.thread == 0 {
 			at.thread, at.recent, at.all, at.round = thread, recent, flag, round
 			continue
 		}
-		if int(at.thread-1)/device.WarpSize != lane/device.WarpSize {
+		if (at.thread-1)/device.WarpSize != lane/device.WarpSize {
 			at.all |= several
 		} else if at.round != round {
 			at.thread, at.recent, at.round = thread, 0, round

@@ -112,11 +112,13 @@ func (b *WriterLog) list(a *Access, thread int) bool {
 	if uint64(thread+lanes.Max) > math.MaxUint32 {
 		return false
 	}
-	page := b.listed[n]
-	for lane := range a.Mask.All() {
-		page = append(page, listedWrite{uint32(a.Offset(lane) >> (region.Shift & 63)), uint32(thread + lane)})
+	active, index := a.Active()
+	used, base, scale, shift := len(b.listed[n]), a.Base, a.Scale, region.Shift&63
+	b.listed[n] = b.listed[n][:used+len(index)]
+	page := b.listed[n][used:]
+	for i, at := range index {
+		page[i] = listedWrite{uint32((base + scale*at) >> shift), uint32(thread) + uint32(active[i])}
 	}
-	b.listed[n] = page
 	return true
 }
 
@@ -157,6 +159,10 @@ func (b *WriterLog) claim(a *Access, thread int, atomic bool) {
 	}
 	highest := b.highest
 	b.highest = max(highest, thread+a.Mask.Hi)
+	if a.Scale == 0 {
+		claims[a.Base>>shift] = claims[a.Base>>shift].Update(thread + a.Mask.Hi - 1)
+		return
+	}
 	if b.extend && a.Mask.Dense() && thread+a.Mask.Lo >= highest {
 		overwrite(claims, a.Index[a.Mask.Lo:a.Mask.Hi], a.Base, a.Scale, shift, record.Claim(0).Update(thread+a.Mask.Lo))
 		return

@@ -40,20 +40,25 @@ type Prover struct {
 	unread Unread
 
 	footprint footprint
-	last      [kinds]edge // off the tree, in this epoch
-	lone      loneWrite
-	deferred  int // see [Deferred]
+	last      []edge // by kind: off the tree, in this epoch
+	lone      *loneWrite
+	alone     bool // lone is of this epoch
+	deferred  int  // see [Deferred]
 }
 
 // loneWrite is a block's first access, if that writes scattered units, each once. It needs no marks unless another follows in its epoch.
 type loneWrite struct {
-	Access // with no Mask if there is none
-	mask   lanes.Mask
-	class  kind
+	Access
+	mask  lanes.Mask
+	class kind
 }
 
-func (w *loneWrite) keep(a *Access, class kind) {
-	w.mask, w.class = *a.Mask, class
+func (p *Prover) keepLone(a *Access, class kind) {
+	if p.alone = true; p.lone == nil {
+		p.lone = new(loneWrite)
+	}
+	w := p.lone
+	w.mask, w.class, w.Packed.Lanes = *a.Mask, class, w.Packed.Lanes[:0]
 	w.Mask, w.Base, w.Scale, w.Index = &w.mask, a.Base, a.Scale, append(w.Index[:0], a.Index[:a.Mask.Hi]...)
 }
 
@@ -124,22 +129,19 @@ func (p *Prover) Access(a *Access) {
 		e.class = kindOf(a.Site)
 	}
 	if !p.region.Shared {
-		if last := &p.last[e.class]; regular && p.at == nil && !p.poisoned {
-			if *last == e { // as in a long loop that adds to one element
-				return
-			}
-			*last = e
+		if regular && p.at == nil && !p.poisoned && p.repeats(&e) {
+			return
 		}
 		first := len(p.footprint.dirty) == 0
 		p.failed = !p.footprint.add(a) && !p.logUndefined(a)
 		if first && !regular && p.footprint.written() == a.Mask.Count {
-			p.lone.keep(a, e.class)
+			p.keepLone(a, e.class)
 			return
 		}
-		if p.lone.Mask != nil {
+		if p.alone {
 			p.at = nil
 			p.check(&p.lone.Access, p.lone.class)
-			p.lone.Mask = nil
+			p.alone = false
 		}
 		if p.at == p.root {
 			p.anchor = a.Base
@@ -151,6 +153,16 @@ func (p *Prover) Access(a *Access) {
 	if !p.advance(&e, regular) {
 		p.check(a, e.class)
 	}
+}
+
+// repeats reports whether an access is the last of its kind again, as in a long loop that adds to one element.
+func (p *Prover) repeats(e *edge) bool {
+	if p.last == nil {
+		p.last = make([]edge, kinds)
+	}
+	same := p.last[e.class] == *e
+	p.last[e.class] = *e
+	return same
 }
 
 // logUndefined does what a [Detector] would, and reports whether it could.
@@ -247,8 +259,9 @@ func (p *Prover) check(a *Access, class code.Class) {
 	if !p.region.Shared {
 		return
 	}
-	for lane := range a.Mask.All() {
-		unit := a.Offset(lane) >> shift
+	_, index := a.Active()
+	for _, at := range index {
+		unit := (a.Base + a.Scale*at) >> shift
 		if class == code.Write || class == volatileWrite {
 			p.state.defined.set(unit)
 			p.state.unread.set(unit)
@@ -262,7 +275,7 @@ func (p *Prover) check(a *Access, class code.Class) {
 // Barrier ends an epoch.
 func (p *Prover) Barrier() {
 	end := p.at
-	p.lone.Mask = nil
+	p.alone = false
 	switch {
 	case end == p.root:
 		return
@@ -273,7 +286,7 @@ func (p *Prover) Barrier() {
 		p.replay()
 	}
 	p.marks.reset()
-	clear(p.last[:])
+	clear(p.last)
 	if p.region.Shared {
 		p.root = p.rootOfState()
 	}

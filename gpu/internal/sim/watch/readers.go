@@ -31,13 +31,14 @@ func NewReaders(region *Region, threads int) *Readers {
 
 // Access records a read by the block whose first thread has the given number.
 func (r *Readers) Access(a *Access, blockThread int) {
-	if a.Pattern == lanes.Flat && a.Mask.Dense() {
-		first := blockThread + a.First
+	first := blockThread + a.First
+	if a.Scale == 0 && a.Mask.Dense() {
 		lanes.Fill(r.bits[int(a.Base>>r.region.Shift)*r.words:], first+a.Mask.Lo, first+a.Mask.Hi)
 		return
 	}
-	for lane := range a.Mask.All() {
-		r.bits.set(a.Offset(lane)>>r.region.Shift*int64(r.words*64) + int64(blockThread+a.First+lane))
+	active, index := a.Active()
+	for i, lane := range active {
+		r.bits.set((a.Base+a.Scale*index[i])>>(r.region.Shift&63)*int64(r.words*64) + int64(first+int(lane)))
 	}
 }
 
@@ -76,11 +77,7 @@ func (e *Extent) Access(a *Access) {
 		e.Merge(&Extent{a.Offset(a.Mask.Lo), a.Offset(a.Mask.Hi-1) + int64(a.Width)})
 		return
 	}
-	lo := a.Offset(a.Mask.Lo)
-	hi := lo
-	for lane := range a.Mask.All() {
-		lo, hi = min(lo, a.Offset(lane)), max(hi, a.Offset(lane))
-	}
+	lo, hi := a.Span()
 	e.Merge(&Extent{lo, hi + int64(a.Width)})
 }
 

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"warpbook/gpu/internal/sim/code"
@@ -98,7 +99,8 @@ func (c *Counters) Sample(a *Access, region *Region) {
 		}
 		*taken++
 		offsets := c.scratch.offsets[:0]
-		for lane := range lanes.In(active) {
+		for ; active != 0; active &= active - 1 {
+			lane := bits.TrailingZeros32(active)
 			offset := a.Offset(warp*device.WarpSize + lane)
 			if region == nil { // local memory is interleaved by words
 				offset = offset/4*lineBytes + int64(4*lane)

@@ -9,6 +9,7 @@ package watch
 import (
 	"cmp"
 	"maps"
+	"math/bits"
 	"slices"
 
 	"warpbook/gpu/internal/evidence"
@@ -57,7 +58,7 @@ type Access struct {
 	First                int // the thread of lane 0, in its block
 	Mask                 *lanes.Mask
 
-	// Lane i is at byte Base + Scale·Index[i] of the region.
+	// Lane i is at byte Base + Scale·Index[i] of the region. Scale is 0 if they are known to be at one.
 	Base, Scale int64
 	Index       []int64
 	// Pattern is not nil if the access is regular: then Index is its values, and Set is Mask.
@@ -66,6 +67,56 @@ type Access struct {
 
 	// Changed has, for each lane of a store, a bit for each byte that it changed. Only a [Detector] is told.
 	Changed []uint8
+	// Packed is kept by [Access.Active]. Whoever changes Mask or Index must empty its Lanes.
+	Packed Packed
+}
+
+// Packed is the active lanes of an access and the Index of each, side by side.
+type Packed struct {
+	Lanes []uint16
+	index []int64
+}
+
+var laneNumbers = func() (all [lanes.Max]uint16) {
+	for lane := range all {
+		all[lane] = uint16(lane)
+	}
+	return all
+}()
+
+// Active returns the active lanes in ascending order, and the Index of each. A loop over
+// these is several times faster than one over the bits of a mask.
+func (a *Access) Active() (active []uint16, index []int64) {
+	m, p := a.Mask, &a.Packed
+	if m.Dense() {
+		return laneNumbers[m.Lo:m.Hi], a.Index[m.Lo:m.Hi]
+	}
+	if len(p.Lanes) == 0 {
+		p.Lanes, p.index = slices.Grow(p.Lanes, m.Count)[:m.Count], slices.Grow(p.index[:0], m.Count)[:m.Count]
+		p.fill(m.Bits[:lanes.Words(m.Hi)], a.Index)
+	}
+	return p.Lanes, p.index
+}
+
+// Span returns the lowest and the highest offset of the active lanes.
+func (a *Access) Span() (lo, hi int64) {
+	_, index := a.Active()
+	lo, hi = index[0], index[0]
+	for _, at := range index {
+		lo, hi = min(lo, at), max(hi, at)
+	}
+	return a.Base + a.Scale*lo, a.Base + a.Scale*hi
+}
+
+func (p *Packed) fill(words []uint64, from []int64) {
+	active, index, n := p.Lanes, p.index[:len(p.Lanes)], 0
+	for i, word := range words {
+		for ; word != 0; word &= word - 1 {
+			lane := i<<6 + bits.TrailingZeros64(word)
+			active[n], index[n] = uint16(lane), from[lane]
+			n++
+		}
+	}
 }
 
 // Offset returns the byte that a lane accesses.

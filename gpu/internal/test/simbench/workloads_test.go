@@ -133,18 +133,25 @@ func multiplyTiles(a, b, c []float32, n, row, col int) {
 			copy(tileA[y][:], a[(row+y)*n+at:])
 			copy(tileB[y][:], b[(at+y)*n+col:])
 		}
-		for y := range 16 {
-			for x := range 16 {
-				sum := sums[y][x]
-				for k := range 16 {
-					sum += tileA[y][k] * tileB[k][x]
-				}
-				sums[y][x] = sum
-			}
-		}
+		addProduct(&sums, &tileA, &tileB)
 	}
 	for y := range 16 {
 		copy(c[(row+y)*n+col:], sums[y][:])
+	}
+}
+
+// addProduct stands apart so that its counters stay in registers. On the stack, their time depends on what else the processor runs.
+//
+//go:noinline
+func addProduct(sums, a, b *[16][16]float32) {
+	for y := range 16 {
+		for x := range 16 {
+			sum := sums[y][x]
+			for k := range 16 {
+				sum += a[y][k] * b[k][x]
+			}
+			sums[y][x] = sum
+		}
 	}
 }
 
