@@ -11,6 +11,7 @@ import (
 
 	"warpbook/gpu"
 	"warpbook/internal/notebook/ipynb"
+	"warpbook/internal/notebook/runner"
 	"warpbook/internal/test/testenv"
 	"warpbook/notebooks"
 )
@@ -80,6 +81,18 @@ func TestTheChangesThatLessonsAskForAreReported(t *testing.T) {
 		}
 		run(t, notebook, trials...)
 	}
+}
+
+// Run from the last cell to the first, each finds that what it needs has not been run.
+func TestACellRunTooEarlySaysToRunThoseAbove(t *testing.T) {
+	eachNotebook(t, lessons, func(t *testing.T, _ string, notebook *ipynb.Notebook) {
+		slices.Reverse(notebook.Cells)
+		for _, result := range must(runner.Run(t.Context(), notebook, runner.Options{Dir: t.TempDir(), KeepGoing: true}))(t) {
+			if strings.Contains(result.Error, "undefined") && !strings.Contains(result.Error, "run the cells above") {
+				t.Errorf("%s: %s", result.ID, result.Error)
+			}
+		}
+	})
 }
 
 const checkMark = "// ---- The check ----"

@@ -185,7 +185,7 @@ func (f *frame) alongAxes(dim3 types.Type, at token.Pos, along func(axis int) ir
 
 var insteadOfBuiltin = map[string]string{
 	"append":  "allocate the slice before the launch and write to its elements; gpu.AtomicAdd on a counter gives each thread a place",
-	"make":    "allocate the slice before the launch, or use an array such as var a [8]float32, or gpu.Shared",
+	"make":    "for memory that a block's threads share, write gpu.Shared[float32](t, n). A plain array, such as var a [8]float32, belongs to one thread. What all blocks use is made before the launch",
 	"new":     "declare a variable and take its address",
 	"copy":    "write a loop, or let each thread copy one element",
 	"clear":   "write a loop, or let each thread clear one element",

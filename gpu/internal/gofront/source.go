@@ -103,7 +103,8 @@ func (f *file) check() source.Errors {
 	config := types.Config{Importer: preludeImporter{}, Sizes: types.SizesFor("gc", "amd64"), Error: func(err error) {
 		e, _ := errors.AsType[types.Error](err)
 		if unusedImport := e.Soft && strings.Contains(e.Msg, "imported"); !unusedImport && len(errs) < maxErrors {
-			errs = append(errs, source.Error{Pos: f.Position(e.Pos), Message: strings.TrimSpace(e.Msg)})
+			message, _, _ := strings.Cut(e.Msg, " (declared at ") // which may be in the prelude
+			errs = append(errs, source.Error{Pos: f.Position(e.Pos), Message: strings.TrimSpace(message)})
 		}
 	}}
 	_ = types.NewChecker(&config, f.fset, f.pkg, f.info).Files([]*ast.File{f.syntax}) // Error has seen it

@@ -46,6 +46,8 @@ var cudaWords = map[string]string{
 	"__device__":    "a GPU kernel can call any plain Go function",
 	"__host__":      "a plain Go function works both on the host and in a GPU kernel",
 	"__shared__":    "write tile := gpu.Shared[float32](t, n)",
+	"__constant__":  "let the kernel use an array or a slice of the host's",
+	"__restrict__":  "leave it out",
 	"__syncthreads": "write t.SyncThreads()",
 	"__syncwarp":    "write t.SyncWarp(gpu.FullMask)",
 }
@@ -72,6 +74,8 @@ func explain(rest []byte, it item, startsStatement bool) string {
 		return fmt.Sprintf("%s is CUDA C, and this cell is Go; start it with %%%%cuda, or %s", it.text, cudaWords[it.text])
 	case it.token == token.SHL && bytes.HasPrefix(rest, []byte("<<<")) && !bytes.HasPrefix(rest, []byte("<<<-")):
 		return "kernel<<<grid, block>>>(args) is CUDA C, for a %%cuda cell with a main; in Go write gpu.Launch(grid, block, kernel, args)"
+	case it.token == token.CHAR && utf8.RuneCountInString(it.text) > 3 && it.text[1] != '\\' && strings.HasSuffix(it.text, "'"):
+		return `in Go single quotes hold one character; a string goes in double quotes, "like this"`
 	case it.token == token.ILLEGAL:
 		return explainCharacter(rest, it.text)
 	case startsStatement && it.token == token.REM:

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"warpbook/internal/cell/source"
+	"warpbook/kernel/internal/habits"
 	"warpbook/kernel/internal/split"
 	"warpbook/kernel/internal/stdlib"
 )
@@ -167,7 +168,10 @@ func (c *checker) parseFile(prefix, part, suffix string) *ast.File {
 		if end := len(strings.TrimRight(part, " \t\r\n")); offset >= end {
 			offset, message = end, strings.Replace(message, "found '}'", "found the end of the cell", 1)
 		}
-		c.errors = append(c.errors, source.Error{Pos: t.at(offset), Message: "syntax error: " + explainSyntax(message, t.at(offset).Text)})
+		if advice := habits.Syntax(c.code, offset); advice != "" {
+			message += "; " + advice
+		}
+		c.errors = append(c.errors, source.Error{Pos: t.at(offset), Message: "syntax error: " + message})
 	}
 	return file
 }

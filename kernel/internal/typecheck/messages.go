@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"warpbook/kernel/internal/habits"
 	"warpbook/kernel/internal/stdlib"
 )
 
@@ -25,13 +26,13 @@ func (c *checker) report(found []types.Error) {
 			reported = false
 		default:
 			reported = true
-			c.errorf(e.Pos, "%s%s", innerPosition().ReplaceAllString(message, " at line $1"), c.hint(message))
+			c.errorf(e.Pos, "%s%s", declaredAt().ReplaceAllString(message, ""), c.hint(message, e.Pos))
 		}
 	}
 }
 
-// innerPosition matches a position within a message, whose column counts what split added.
-var innerPosition = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` at (?:\S+\.txt:)?(\d+):\d+`) })
+// declaredAt matches a position within a message. It names no cell, and may be in a library.
+var declaredAt = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \(declared at [^)]*\)| at (\S+:)?\d+:\d+`) })
 
 // Last returns the expression that ends the cell, or nil.
 func (c *Cell) Last() ast.Expr {
@@ -57,12 +58,6 @@ func (c *checker) isShown(pos token.Pos) (shown bool) {
 	return shown
 }
 
-var cudaNames = map[string]string{
-	"threadIdx": "t.ThreadIdx", "blockIdx": "t.BlockIdx", "blockDim": "t.BlockDim", "gridDim": "t.GridDim",
-	"warpSize": "gpu.WarpSize", "atomicAdd": "gpu.AtomicAdd", "dim3": "gpu.Dim", "printf": "fmt.Printf",
-	"cudaMalloc": "gpu.Alloc", "cudaMemcpy": "gpu.ToDevice or ToHost", "float": "float32", "double": "float64",
-}
-
 var words = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL_][\pL\pN_]*`) })
 
 type hint struct {
@@ -70,25 +65,34 @@ type hint struct {
 	advice  string
 }
 
+const number = `(?:u?int\d*|float\d+|byte)`
+
 var hints = sync.OnceValue(func() []hint {
 	return []hint{
+		{regexp.MustCompile(`in call to gpu\.Atomic\w+, type \[\d*\]\w+ of (.+) does not match \*T`), "an atomic takes the address of one element, such as &$1[0]"},
+		{regexp.MustCompile(`^\[\d*\]\w+ does not satisfy gpu\.(Word|integerWord)`), "an atomic takes the address of one element, such as &name[0]"},
 		{regexp.MustCompile(`in call to gpu\.Atomic\w+, type \S+ of (.+) does not match \*T`), "an atomic takes an address, so write &$1"},
 		{regexp.MustCompile(`does not satisfy gpu\.(Word|integerWord)`), "atomics work on numbers of 32 or 64 bits, such as int32, and AtomicAnd and AtomicOr on integers only"},
 		{regexp.MustCompile(`float32\) as float64 value in argument to math\.(Abs|Ceil|Cos|Exp|FMA|Floor|Log|Pow|Sin|Sqrt|Tanh)$`), "gpu.$1 takes a float32"},
 		{regexp.MustCompile(`cannot use generic function|cannot infer`), "write out the type arguments, as in name[float32]"},
+		{regexp.MustCompile(`^cannot use (.+) \(\w+ of type ` + number + `\) as (` + number + `) value`), "Go converts no number by itself, so write $2($1)"},
+		{regexp.MustCompile(`mismatched types (` + number + `) and ` + number + `\)`), "Go converts no number by itself, so put one side in the other's type, as in $1(x)"},
+		{regexp.MustCompile(`[<>]=? .* [<>]=? .*mismatched types untyped bool and`), "Go does not chain comparisons: write a < b && b < c"},
+		{regexp.MustCompile(`^non-boolean condition|operator (!|&&|\|\|) not defined on .* ` + number), "in Go only a bool is a condition, so compare, as in n != 0"},
+		{regexp.MustCompile(`index -\d+ .*must not be negative`), "the last element of a is a[len(a)-1]"},
+		{regexp.MustCompile(`^(\S+)\.(?i:len|length|size|shape) undefined \(type \[`), "write len($1)"},
+		{regexp.MustCompile(`^not enough arguments in call to (\w+)\.SyncWarp`), "for the whole warp write $1.SyncWarp(gpu.FullMask)"},
 	}
 })
 
-// hint adds to a message what a notebook's rules or CUDA C have to do with it.
-func (c *checker) hint(message string) string {
-	if name, ok := strings.CutPrefix(message, "undefined: "); ok {
-		switch {
-		case cudaNames[name] != "":
-			return fmt.Sprintf(" (that is CUDA C; in Go write %s)", cudaNames[name])
-		case stdlib.Paths()[name] != "":
-			return fmt.Sprintf(" (to use package %s, follow it with a dot and a name)", name)
-		}
-		return ""
+// hint adds to a message what a notebook's rules, or habits from another language, have to do with it.
+func (c *checker) hint(message string, pos token.Pos) string {
+	offset := min(max(c.n.Offset(pos), 0), len(c.code))
+	if advice := c.unknownName(message, c.code[:offset], c.code[offset:]); advice != "" {
+		return " (" + advice + ")"
+	}
+	if strings.Contains(message, "cannot indirect") && strings.Contains(c.n.Position(pos).Text, "**") {
+		return "; Go has no ** operator: write x*x or gpu.Pow(x, y)"
 	}
 	for _, h := range hints() {
 		if match := h.pattern.FindStringSubmatchIndex(message); match != nil {
@@ -99,6 +103,34 @@ func (c *checker) hint(message string) string {
 		return fmt.Sprintf("; your %s hides the package of that name", name)
 	}
 	return c.olderTypeHint(message)
+}
+
+// unknownName advises on a name that means nothing. It starts the text after.
+func (c *checker) unknownName(message, before, after string) string {
+	name := words().FindString(after)
+	if strings.HasPrefix(message, "undefined: gpu.") || strings.Contains(message, "(type gpu.Thread has no field or method") {
+		return habits.Member(name, before)
+	}
+	if message != "undefined: "+name {
+		return ""
+	}
+	after = strings.TrimLeft(after[len(name):], " ")
+	advice := habits.Name(name, before)
+	switch {
+	case advice != "" && (name != strings.ToLower(name) || strings.HasPrefix(name, "__") || strings.HasPrefix(after, "(")):
+		return advice // it is hardly a name of the user's
+	case advice != "":
+	case stdlib.Paths()[name] != "":
+		advice = fmt.Sprintf("to use package %s, follow it with a dot and a name", name)
+	case strings.HasPrefix(after, "=") && !strings.HasPrefix(after, "=="):
+		advice = fmt.Sprintf("a new variable is declared with %s := ...", name)
+	}
+	for _, object := range c.Info.Defs {
+		if v, ok := object.(*types.Var); ok && v.Name() == name && v.Kind() == types.LocalVar && c.n.Offset(v.Pos()) < len(before) {
+			return advice // it is the cell's own, in a scope that has ended
+		}
+	}
+	return strings.TrimPrefix(advice+"; if an earlier cell defines "+name+", run the cells above first", "; ")
 }
 
 // olderTypeHint explains a message about a type that has been declared more than once.
@@ -121,15 +153,4 @@ func (c *checker) usesType(t types.Type) bool {
 		c.n.Walk(object.Type(), seen, func(types.Type) {})
 	}
 	return seen[t]
-}
-
-var cDeclaration = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*(for\s*\()?(int|float|double|void|unsigned|char|dim3|size_t)[\s*]+\w`)
-})
-
-func explainSyntax(message, line string) string {
-	if cDeclaration().MatchString(line) {
-		return message + " (this looks like C; in Go a variable is declared as i := 0 or var x float32, and a function with func)"
-	}
-	return message
 }

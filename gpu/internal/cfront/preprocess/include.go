@@ -21,7 +21,8 @@ func (p *preprocessor) include(r *reader, directive token, rest []token) {
 		p.fail(rest[0].Pos, "cannot find the header %s", header)
 	}
 	if !p.once[f.path] && p.macros[f.guard] == nil {
-		p.push(f, rest[0].Pos)
+		f.from = rest[0].Pos
+		p.push(f, f.from)
 	}
 }
 

@@ -11,6 +11,7 @@ type macro struct {
 	function bool
 	params   []string // the last takes the rest if variadic
 	variadic bool
+	local    bool // it is the user's, and system headers do not see it
 	body     []token
 	builtin  func(at Pos) (Kind, string)
 }
@@ -43,7 +44,10 @@ func (p *preprocessor) defineBuiltins() {
 }
 
 func (p *preprocessor) define(name token, rest []token) {
-	m := &macro{name: name.Text, body: rest}
+	// A compiler's own headers use reserved names, so that a #define T or size cannot break them.
+	// Ours use plain ones, and see only those of the user's macros that are spelt like NULL or MAX.
+	shouts := len(name.Text) > 2 && name.Text == strings.ToUpper(name.Text) || strings.HasPrefix(name.Text, "__")
+	m := &macro{name: name.Text, body: rest, local: !shouts && !p.files.System(name.Pos)}
 	if len(rest) > 0 && rest[0].is("(") && !rest[0].Space {
 		m.function = true
 		m.body = p.parameters(m, rest)
@@ -190,7 +194,7 @@ func (p *preprocessor) expanded(in *input) token {
 			return t
 		}
 		m := p.macros[t.Text]
-		if m == nil || t.hidden.has(m) {
+		if m == nil || t.hidden.has(m) || m.local && p.files.System(t.Pos) {
 			return t
 		}
 		if m.builtin != nil {

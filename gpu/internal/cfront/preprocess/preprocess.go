@@ -161,7 +161,7 @@ func strayMessage(s string) string {
 }
 
 func (p *preprocessor) fail(at Pos, format string, args ...any) {
-	panic(stop{source.Errors{{Pos: p.files.Position(at), Message: fmt.Sprintf(format, args...)}}})
+	panic(stop{source.Errors{{Pos: p.files.Position(p.files.Included(at)), Message: fmt.Sprintf(format, args...)}}})
 }
 
 // spendTokens counts work against MaxTokens, and now and then looks for an interrupt.

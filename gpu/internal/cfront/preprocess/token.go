@@ -47,6 +47,7 @@ type file struct {
 	dir    string // where its own "headers" are looked for first
 	path   string // tells it from other files, for #pragma once
 	base   Pos
+	from   Pos // the #include, if there is one
 	system bool
 }
 
@@ -91,6 +92,14 @@ func (f *Files) Position(p Pos) source.Pos {
 	start := int(in.lines[line-1])
 	whole, _, _ := strings.Cut(in.content[start:], "\n")
 	return source.Pos{File: in.name, Line: line, Col: offset - start + 1, Text: strings.ToValidUTF8(whole, "\uFFFD")}
+}
+
+// Included returns the user's #include that brought in the system header of p, or else p.
+func (f *Files) Included(p Pos) Pos {
+	for in, _ := f.locate(p); in != nil && in.system && in.from != 0; in, _ = f.locate(p) {
+		p = in.from
+	}
+	return p
 }
 
 // System reports whether Position(p) is in a system header.

@@ -136,3 +136,7 @@ constexpr int forever() { for (;;) {} }
 int a[forever()]; // want "steps while compiling"
 ---
 int huge[1L << 40]; // want "which is the limit"
+---
+struct Point { int x; }
+#include <vector> // want "this header does not fit"
+int main() {}
