@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"slices"
 	"unsafe"
 
 	"warpbook/gpu/internal/ir"
@@ -105,25 +104,33 @@ func (g *group) putAddress(in *code.Instr, pattern *lanes.Pattern) {
 func (g *group) accessEachRegion(in *code.Instr, pattern *lanes.Pattern) {
 	a := &g.access
 	all, base, scale, index, keep := g.mask, a.Base, a.Scale, a.Index, g.keep
-	regions, parts, last := g.partRegions[:0], g.parts[:0], 0
+	parts, spaces := g.parts[:0], g.m.spaces
 	for lane := range all.All() {
 		region := int((base + scale*index[lane]) >> code.RegionShift)
-		if len(parts) == 0 || regions[last] != region {
-			if last = slices.Index(regions, region); last < 0 {
-				last, regions, parts = len(parts), append(regions, region), append(parts, lanes.Bits{})
-			}
+		if spaces[region].part == 0 {
+			parts = append(parts, part{region: region})
+			spaces[region].part = len(parts)
 		}
-		parts[last].Set(lane)
+		parts[spaces[region].part-1].lanes.Set(lane)
 	}
-	if g.partRegions, g.parts = regions, parts; len(parts) > 1 {
+	if g.parts = parts; len(parts) > 1 {
 		g.keep = 0
 	}
+	if len(parts)*lanes.Chunk > all.Count { // so few lanes are not worth remembering
+		pattern = nil
+	}
 	for i := range parts {
-		a.Base, a.Scale, a.Index, g.mask.Bits = base, scale, index, parts[i]
+		a.Base, a.Scale, a.Index, g.mask.Bits, spaces[parts[i].region].part = base, scale, index, parts[i].lanes, 0
 		g.changed()
-		g.accessRegion(in, pattern, regions[i])
+		g.accessRegion(in, pattern, parts[i].region)
 	}
 	g.mask, g.keep, g.setKnown = all, keep, false
+}
+
+// part is the lanes of an access that are in one region.
+type part struct {
+	region int
+	lanes  lanes.Bits
 }
 
 func (g *group) accessRegion(in *code.Instr, pattern *lanes.Pattern, region int) {

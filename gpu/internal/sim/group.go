@@ -55,11 +55,9 @@ type group struct {
 	sources  [warpSize]uint32
 	split    lanes.Mask
 	access   watch.Access
-	// parts has the lanes of an access that are in each of partRegions.
-	parts       []lanes.Bits
-	partRegions []int
-	set         lanes.Set // of mask, if setKnown
-	setKnown    bool
+	parts    []part
+	set      lanes.Set // of mask, if setKnown
+	setKnown bool
 
 	trace    watch.Trace
 	busy     lanes.Bits

@@ -75,6 +75,7 @@ type running struct {
 type space struct {
 	data    []byte
 	unit    int
+	part    int  // from 1: its place in group.parts, while those are gathered
 	polled  bool // a loop may be waiting for it to change
 	undo    *undo
 	sum     *floatSum // if its atomics wait for their turn
