@@ -67,9 +67,14 @@ func (u *unit) Run(ctx context.Context, s cudac.Surroundings) (cudac.Outcome, er
 	}
 	runs := make([]*Run, len(result.Launches))
 	for i, l := range result.Launches {
-		runs[i] = newRun(l.Record, u.device, l.Job)
+		runs[i], l.Record.Expression = newRun(l.Record, u.device, l.Job), fmt.Sprintf("gpu.Runs()[%d]", i)
 		if runs[i].text = u.text; l.First {
 			outcome.First = append(outcome.First, l.Record)
+		}
+	}
+	for _, f := range outcome.Findings {
+		if f.Launch != nil && f.Launch.Expression == "" {
+			f.Launch.Values = nil // no cell can ask for them
 		}
 	}
 	lastRuns.Store(&runs)

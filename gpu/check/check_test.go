@@ -233,3 +233,37 @@ func TestAnEndlessKernelFailsByItsStepBudget(t *testing.T) {
 		})
 	}, "n = 1024", "did not end within the step budget", "for j := 0; j < 10; j *= 2", "had j = 0")
 }
+
+func TestBudgetsOfWorkAtomicsAndLocalMemoryAreExact(t *testing.T) {
+	for _, c := range []struct {
+		body                 string
+		work, atomics, local int
+		thread               string
+	}{
+		{"out[i] = in[i]", 2, 0, 0, "block 0, thread 0"},
+		{"if i == 200 { for k := range in { out[k] = in[k] } }", 3 * 2048, 0, 0, "block 3, thread 8"},
+		{"s := int32(0); for k := range i % 50 { s += int32(k) }; out[i] = s", 49 + 1, 0, 0, "block 0, thread 49"},
+		{"for range in[i] % 7 { gpu.AtomicAdd(&out[0], 1) }", 1 + 2*6, 292*21 + 6, 0, "block 0, thread 6"},
+		{"gpu.AtomicStore(&out[i], gpu.AtomicLoad(&in[i]))", 2, 2 * 2048, 0, "block 0, thread 0"},
+		{"gpu.AtomicLoad(&in[i]); gpu.AtomicLoad(&in[i])", 2, 2 * 2048, 0, "block 0, thread 0"},
+		{"if i < 512 { gpu.Store4(out[4*i:], gpu.Load4(in[4*i:])) }", 2, 0, 0, "block 0, thread 0"},
+		{"s := gpu.Shared[int32](t, 64); s[i%64] = 1; t.SyncThreads(); out[i] = s[63-i%64]", 3, 0, 0, "block 0, thread 0"},
+		{"var a [8]int32; a[in[i]%8] = 1; out[i] = a[i%8]", 2, 0, 32, "block 0, thread 0"},
+	} {
+		t.Run(c.body, func(t *testing.T) {
+			in := multiples(2048, 1)
+			run := try(t, 32, 64, c.body, in, gpu.ToDevice(make([]int32, 2048)))
+			clear(in) // the count is of the inputs that the launch had
+			expect(t, func() { check.MaxThreadWork(run, c.work) })
+			expect(t, func() { check.MaxThreadWork(run, c.work-1) }, fmt.Sprintf("%s has %d loop rounds", c.thread, c.work))
+			expect(t, func() { check.MaxAtomics(run, c.atomics) })
+			expect(t, func() { check.MaxAtomics(run, c.atomics-1) }, fmt.Sprintf("atomic operations: it has %d,", c.atomics))
+			expect(t, func() { check.MaxLocalBytes(run, c.local) })
+			expect(t, func() { check.MaxLocalBytes(run, c.local-1) }, fmt.Sprintf("a thread has %d bytes", c.local))
+		})
+	}
+	wrong := try(t, 1, 64, "out[i] = 1", multiples(1, 1), multiples(1, 1))
+	for _, budget := range []func(*gpu.Run, int){check.MaxThreadWork, check.MaxAtomics, check.MaxLocalBytes} {
+		expect(t, func() { budget(wrong, 1000) }, "has errors")
+	}
+}

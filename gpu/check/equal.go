@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 
 	"warpbook/gpu/internal/recent"
 	"warpbook/internal/cell/buffers"
 	"warpbook/internal/run/buffer"
+	"warpbook/internal/run/record"
 )
 
 // Equal checks that got is exactly want. They may be numbers, bools, strings, slices,
@@ -81,7 +83,11 @@ func blame(array any, i int) (name, author string) {
 	author = fmt.Sprintf("\nIn the launch of %s (grid %s, block %s), %s %s.",
 		launch.Kernel, launch.Grid.Size(), launch.Block.Size(), inKernel, whoWrote(launch, view.Claim(i)))
 	if array, index, ok := strings.Cut(inKernel, "["); ok && view.Claim(i).Written() && launch.WhyNoValues == "" {
-		author += fmt.Sprintf("\nTo see why, with the run of that launch: display.Why(run, %q, %s)", array, strings.TrimSuffix(index, "]"))
+		call := "To see why, with the run of that launch: display.Why(run"
+		if last := LastRun(); last != nil && slices.Equal(record.Of(last).Arrays, launch.Arrays) {
+			call = "To see why: display.Why(" + lastRunCall
+		}
+		author += fmt.Sprintf("\n%s, %q, %s)", call, array, strings.TrimSuffix(index, "]"))
 	}
 	return name, author
 }

@@ -3,6 +3,8 @@ package check
 import (
 	"cmp"
 	"reflect"
+	"strings"
+	"sync/atomic"
 
 	"warpbook/gpu"
 	"warpbook/gpu/internal/launch"
@@ -77,6 +79,14 @@ func (t Trials) Kernel(kernel any, setup func(n int, block gpu.Dim3) Case) {
 	}
 }
 
+var lastRun atomic.Pointer[gpu.Run]
+
+// LastRun returns the launch that [Kernel] made last, or nil. After a failure it is the
+// one that failed, for display.Why, display.Memory and the other pictures.
+func LastRun() *gpu.Run { return lastRun.Load() }
+
+const lastRunCall = "check.LastRun()"
+
 func (t Trials) try(kernel any, c Case, n int, config gpu.Config) {
 	results := c.results()
 	defer func() {
@@ -90,8 +100,10 @@ func (t Trials) try(kernel any, c Case, n int, config gpu.Config) {
 		}
 	}()
 	run, err := config.Try(launch.Bounded{Kernel: kernel}, c.Args...)
+	lastRun.Store(run)
+	record.Of(run).Expression = lastRunCall
 	if err != nil {
-		fail("%v", err)
+		fail("%s", strings.TrimSpace(err.Error()+"\n"+record.Of(run).TraceAdvice(record.Of(run).Findings[0])))
 	}
 	Clean(run)
 	for _, r := range results {

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"warpbook/gpu/internal/job"
+	"warpbook/internal/run/buffer"
 	"warpbook/internal/run/memlimit"
 	"warpbook/internal/run/record"
 )
@@ -93,6 +94,20 @@ func Keep(ctx context.Context, j *job.Job, l *record.Launch, run func() error) e
 		store.kept, store.total, l.Values = append(store.kept, c), store.total+cap(c.bytes)+overhead, kept
 	}
 	return nil
+}
+
+// Job returns the launch's job, on a copy of its inputs and without its printing.
+func (l *Launch) Job() (*job.Job, error) {
+	own, err := l.copies.pinned()
+	if err != nil {
+		return nil, err
+	}
+	j := *l.job
+	j.Memory, j.Printf = slices.Clone(j.Memory), func(string, []uint64) []byte { return nil }
+	for i, before := range own.before {
+		j.Memory[i].Buffer, j.Memory[i].Host = nil, append(buffer.Aligned(len(before))[:0], before...)
+	}
+	return &j, nil
 }
 
 // startCopy gives each large piece of a copy to a goroutine.

@@ -26,7 +26,7 @@ func (l *launch) collect(machines []*machine) *Result {
 			combine(l.memory.data[index], m.spaces[l.globalSpace(index)].data, param)
 		}
 	}
-	result := &Result{Printed: lead.printed, Work: l.work.Load()}
+	result := &Result{Printed: lead.printed, Work: l.work.Load(), threadWork: l.threadWork}
 	if l.options.trial != nil {
 		l.collectTrial(machines, result)
 	} else if l.options.Checked {

@@ -24,6 +24,9 @@ func (g *group) run() {
 		in := &instrs[g.pc]
 		if in.Leads {
 			g.m.counters.Ran(g.m.program.Blocks[g.pc], &g.mask, g.first)
+			if g.m.launch.threadWork != nil {
+				g.addThreadWork()
+			}
 		}
 		if g.taint.active {
 			g.spreadTaint(in)

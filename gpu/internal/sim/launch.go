@@ -42,6 +42,8 @@ type launch struct {
 	examined []int            // the blocks of the sample
 	known    []evidence.Cause // by region: the kind of race that they have in it, if any
 
+	threadWork []int // by thread, if it is counted
+
 	sums          turnstile
 	claimed, work atomic.Int64
 	stop          atomic.Pointer[error]
@@ -52,6 +54,9 @@ func newLaunch(ctx context.Context, j *job.Job, o Options, p *program, m *memory
 	l := &launch{Job: j, plan: plan, ctx: ctx, options: o, program: p, memory: m, regions: regions(j, o.Checked)}
 	l.sums.moved.L = &l.sums.Mutex
 	l.params, l.paramAt = parameters(j)
+	if o.countThreadWork {
+		l.threadWork = make([]int, j.Grid.Count()*j.Block.Count())
+	}
 	if p.hasRaw {
 		l.findTargets()
 	}

@@ -45,10 +45,12 @@ type Options struct {
 
 	trial *TrialOptions // if it is one
 
+	countThreadWork bool
+
 	workers int  // for tests: how many to use, or 0 for one per core
 	narrow  bool // for tests: never run wide
 	whole   bool // for tests: never examine only a sample
-	noTapes bool // for tests: never replay a block
+	noTapes bool // never replay a block
 }
 
 // Result is what a job did. All but the first three fields need Options.Checked.
@@ -71,7 +73,8 @@ type Result struct {
 	Profile   *record.Profile
 	Timelines *record.Timelines
 
-	coverage []watch.Coverage // of a trial
+	coverage   []watch.Coverage // of a trial
+	threadWork []int
 }
 
 // ErrOverBudget is the error for a job that needs more than its budget.

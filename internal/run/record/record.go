@@ -124,6 +124,8 @@ type Launch struct {
 	// Values is nil if the launch cannot be run again. WhyNoValues then says why, and what to do.
 	Values      Values
 	WhyNoValues string
+	// Expression gives a Go cell the Run of a launch that the user's own Go did not make.
+	Expression string
 }
 
 // Placement is where and when a card ran a block.

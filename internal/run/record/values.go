@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -74,7 +75,7 @@ func (l *Launch) TraceAdvice(f Finding) string {
 		return ""
 	}
 	t := f.Sides[0].Thread
-	return fmt.Sprintf("To see the values of %s: display.Trace(run, %d, %d)", l.Name(t), t.Block, t.Thread)
+	return fmt.Sprintf("To see the values of %s: display.Trace(%s, %d, %d)", l.Name(t), cmp.Or(l.Expression, "run"), t.Block, t.Thread)
 }
 
 // Steps is a block's run, one warp and one line at a time. Moves are numbered from 1.

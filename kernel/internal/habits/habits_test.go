@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"warpbook/internal/cell/cudac"
 	"warpbook/internal/cell/host"
 	"warpbook/internal/cell/output"
 	"warpbook/internal/cell/typed"
@@ -107,6 +108,14 @@ func TestEverySpellingCompilesAndComputesWhatCUDADoes(t *testing.T) {
 			default:
 				n.accepts(fmt.Sprintf(onHost, "var _ any = "+code))
 			}
+		}
+	}
+}
+
+func TestEveryNameOfCUDAsHeadersIsKnown(t *testing.T) {
+	for name := range cudac.Declarations() {
+		if !strings.Contains(habits.Name(name, ""), "C's "+name) {
+			t.Errorf("%s is told %q", name, habits.Name(name, ""))
 		}
 	}
 }
@@ -226,7 +235,7 @@ func TestOnlyANameThatTheCellLacksIsSaidToBeAbove(t *testing.T) {
 
 func TestGoWithAnotherMistakeIsNotBlamedOnAHabit(t *testing.T) {
 	for _, code := range []string{
-		"x := 1 +", "if x > 0 &&\n\ty > ) {", "for i := 0; i < n; i++ {\n\tx := := 1", "f(a,\n\tb c)", "switch x {\ncase 1:\n\t1 2", "s := \"while a and b\" 3",
+		"x := 1 +", "import b \"bytes\"", "if x > 0 &&\n\ty > ) {", "for i := 0; i < n; i++ {\n\tx := := 1", "f(a,\n\tb c)", "switch x {\ncase 1:\n\t1 2", "s := \"while a and b\" 3",
 	} {
 		if advice := habits.Syntax(code, len(code)); advice != "" {
 			t.Errorf("%q is told: %s", code, advice)

@@ -71,12 +71,8 @@ func Name(name, before string) string {
 	if s, ok := find(name); ok {
 		return fmt.Sprintf("for %s's %s%s, write %s", s.language, name, s.rest, withThread(s.inGo, before))
 	}
-	for _, prefix := range []string{"__", "cuda", "atomic"} {
-		if strings.HasPrefix(name, prefix) && cudac.Declarations != nil {
-			if _, declared := cudac.Declarations()[name]; declared {
-				return "that is CUDA C, for a cell that starts with %%cuda"
-			}
-		}
+	if _, declared := cudac.Declarations()[name]; declared || regexp.MustCompile(`^(__[a-z]|cuda[A-Z]|make_[a-z]+\d$)`).MatchString(name) {
+		return "for CUDA C's " + name + ", start the cell with %%cuda"
 	}
 	if name != strings.ToLower(name) {
 		return member(name, before, func(a, b string) bool { return a == b })

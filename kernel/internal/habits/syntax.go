@@ -181,7 +181,7 @@ var explanations = sync.OnceValue(func() []rule {
 		replace(`^\s*else\b[^:]*$`, "else goes on the line of the brace before it: } else {"),
 		replace(`^\s*(?:do|\}\s*while\b.*)$`, noDo),
 		replace(`^\s*def +(\w+).*`, "this looks like Python; in Go write func $1(x int) int { ... }"),
-		replace(`^\s*import +\w.*|^\s*from +[\w.]+ +import\b.*`, "this looks like Python; Go's packages, such as gpu and math, need no import here"),
+		replace(`^\s*import +[\w.]+( as \w+)?$|^\s*from +[\w.]+ +import\b.*`, "this looks like Python; Go's packages, such as gpu and math, need no import here"),
 		replace(cParameters+`.*`, typeLast),
 		replace(`^.*\w(\+\+|--) *[\]),].*`, "in Go i$1 is a statement of its own, and has no value"),
 		replace(`^\s*\w+ *:?= *\[[^\]]*(,[^\]]*)?\]\s*$`, "in Go a list is written []int{1, 2, 3}"),

@@ -102,6 +102,9 @@ func (s *Session) runC(cell cudaCell) ([]cudac.Kernel, error) {
 	case err != nil:
 		return nil, err
 	case mistakes != "":
+		if advice := outcome.Findings[0].Launch.TraceAdvice(outcome.Findings[0].Finding); advice != "" {
+			mistakes += "\n" + advice + ", in a Go cell"
+		}
 		return nil, errors.New(mistakes)
 	case outcome.ExitStatus != 0:
 		host.Fail("Exit", "the program ended with exit status %d", outcome.ExitStatus)

@@ -97,6 +97,9 @@ func (s *Session) execute(ctx context.Context, name, code string) (*output.Conte
 	cell.Finished = func(count int) { finished.Store(int64(count)) }
 	err := s.Call(ctx, cell.Run)
 	checked.Stopped(int(finished.Load()))
+	if err == nil && checked.IsTest && int(finished.Load()) < len(checked.Body.Body.List) {
+		err = newError("Exit", "the test was ended early, as by os.Exit(0), so it has not passed")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -96,7 +96,7 @@ func (c *checker) run() {
 		}
 	}()
 	for _, stage := range []func(){
-		c.parse, c.measureSyntax, c.importPackages, c.declare, c.checkStatements, c.checkBodies,
+		c.parse, c.measureSyntax, c.importPackages, c.declare, c.checkStatements, c.protectNames, c.checkBodies,
 		c.measureTypes, c.refuseEndlessInstances, c.matchLaunches, c.completeIndexes, c.publish,
 	} {
 		if stage(); c.Body == nil || len(c.errors) > 0 && !c.draft {
@@ -121,6 +121,7 @@ func (c *checker) parse() {
 	if len(statements.Decls) == 0 {
 		return
 	}
+	c.IsTest = hasTestDirective(c.Declarations, statements)
 	c.Body, _ = statements.Decls[0].(*ast.FuncDecl)
 	c.inspect(func(n ast.Node) bool {
 		switch n := n.(type) {
@@ -182,6 +183,9 @@ func (c *checker) lookup(name string) types.Object {
 		return object
 	}
 	object, m := c.n.names[name], c.mentioned[name]
+	if c.isProtected(name) {
+		object = nil
+	}
 	if path := stdlib.Paths()[name]; path != "" && m != nil && m.selected != nil && (object == nil || c.meansPackage(m, object, path)) {
 		return c.packageName(token.NoPos, name, stdlib.Import(path).Types)
 	}

@@ -77,6 +77,7 @@ type Cell struct {
 	Literals     Literals
 	// Changed has the earlier cells' types whose method sets are no longer the same.
 	Changed []*types.Named
+	IsTest  bool // it has the [testDirective]
 	// Warnings are for the user, and are no errors.
 	Warnings []string
 
