@@ -6,11 +6,10 @@ import (
 	"warpbook/gpu/internal/job"
 )
 
-// A race in shared memory is a block's own affair, and in a large launch nearly every block repeats it.
-// So a few blocks run narrow, under detectors. If they show such a race, the others run wide, which
-// is another order that a card could choose, and nothing more is asked about the arrays that have one.
-// For all other memory the provers must still say yes. A warning of warps that rely on lockstep is
-// sampled too, but leaves the provers to rule out every other race in its array.
+// In a large launch, nearly every block repeats a race among its own threads. So a few blocks run
+// narrow, under detectors. If they show such a race, the others run wide, which is another order that
+// a card could choose. The provers must still rule out races between blocks, and all races in other
+// arrays. A warning of warps that rely on lockstep is sampled too, but hides no race.
 const (
 	// maxNarrowWork is the launch that is examined whole, which takes some hundredths of a second.
 	maxNarrowWork = 1 << 22
@@ -18,8 +17,8 @@ const (
 	minSampledGrid = 8
 )
 
-func maySample(j *job.Job, o Options, p *program, failed plan) bool {
-	return !failed.interleaved && (len(j.Shared) > 0 || p.Volatile) && j.Grid.Count() >= minSampledGrid && o.trial == nil && !o.whole
+func maySample(j *job.Job, o Options, failed plan) bool {
+	return !failed.interleaved && j.Grid.Count() >= minSampledGrid && o.trial == nil && !o.whole
 }
 
 // examine runs the sample on a narrow machine, and reports whether the rest may run wide.
@@ -37,8 +36,11 @@ func (l *launch) examine(m *machine) bool {
 	incidents := m.log.Incidents()
 	for _, i := range incidents {
 		switch region := l.regionOf(i.Where); {
+		case !i.Cause.NeedsDetector():
+		case i.Cause != evidence.ReadUndefined && i.First.Thread/m.threads != i.Second.Thread/m.threads:
+			return false
 		// A race on what a loop waits for may hang a card, so none may go unseen.
-		case i.Cause == evidence.Raced && i.Where.Shared && !m.spaces[observedSpaces+region].polled:
+		case i.Cause == evidence.Raced && !m.spaces[observedSpaces+region].polled:
 			l.known[region] = evidence.Raced
 		case i.Cause == evidence.RacedInWarp && l.known[region] == 0:
 			l.known[region] = evidence.RacedInWarp
@@ -63,15 +65,4 @@ func (l *launch) onlySampled(i evidence.Incident) bool {
 	}
 	known := l.known[l.regionOf(i.Where)]
 	return known == evidence.Raced || known == i.Cause
-}
-
-// unproven reports whether a prover has said no, of an array that is not known to have a race.
-func (m *machine) unproven() bool {
-	l := m.launch
-	for i, c := range m.checkers { // those of the shared arrays come first
-		if c.Failed() && (!l.sampled || i >= len(l.Shared) || l.known[i] != evidence.Raced) {
-			return true
-		}
-	}
-	return false
 }

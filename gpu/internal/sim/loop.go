@@ -49,11 +49,11 @@ func (g *group) repeat(in *code.Instr) bool {
 func (g *group) stopPoisoned() {
 	m := g.m
 	for _, c := range m.checkers { // only a detector knows the lanes, and a prover may have yet to call for one
-		if c.CatchUp(); c.Failed() {
-			m.launch.fail(errUnproven)
-		}
+		c.CatchUp()
 	}
-	m.needPoisoned()
+	if m.needPoisoned(); m.order == nil && slices.Contains(m.launch.known, evidence.Raced) { // the race may hide such a read
+		m.launch.fail(errUnproven)
+	}
 	if poisoned := g.poisoned(&g.mask); poisoned.Count > 0 {
 		m.explained = true
 		g.retire(&poisoned)

@@ -5,7 +5,6 @@ import (
 	"time"
 	"unsafe"
 
-	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/sim/code"
@@ -181,7 +180,9 @@ func (m *machine) observe(l *launch, n int) {
 			s.prover = watch.NewProver(region)
 		default:
 			prover := watch.NewProver(region)
-			prover.Log, prover.BlockThreads, prover.Lockstep = &m.log, m.threads, l.sampled && l.known[i] == evidence.RacedInWarp
+			if prover.Log, prover.BlockThreads = &m.log, m.threads; l.sampled {
+				prover.Known = l.known[i]
+			}
 			s.checker = prover
 		}
 		if !region.Shared && region.Use.Changes() {
@@ -233,4 +234,13 @@ func (l *launch) input(in code.Input) (int64, bool) {
 	default:
 		return 0, false
 	}
+}
+
+func (m *machine) unproven() bool {
+	for _, c := range m.checkers {
+		if c.Failed() {
+			return true
+		}
+	}
+	return false
 }

@@ -6,7 +6,7 @@
 // faster that gives the same results for a launch without races: a whole block in each
 // dispatch, and blocks on all cores ("wide"). If the checks cannot prove that launch free
 // of races, the arrays are restored and it runs again, narrow: all of it, or only a sample
-// of a large launch whose races are in shared memory. Kernels in which order shows
+// of a large launch whose races are within blocks. Kernels in which order shows
 // anyway, through printing or the results of several atomics, are narrow from the start.
 // Those with fences or waits run wide on one core, and take turns by blocks ("interleaved").
 //
@@ -112,7 +112,7 @@ func runProgram(ctx context.Context, j *job.Job, o Options, program *program, fi
 	}
 	defer memory.release()
 	result, err := newLaunch(ctx, j, o, program, memory, next).run()
-	if errors.Is(err, errUnproven) && maySample(j, o, program, next) {
+	if errors.Is(err, errUnproven) && maySample(j, o, next) {
 		memory.restore()
 		next.sampled = true
 		result, err = newLaunch(ctx, j, o, program, memory, next).run()

@@ -305,6 +305,16 @@ func TestLargeLaunchWithARaceInSharedMemoryIsSampled(t *testing.T) {
 	}
 }
 
+func TestRaceInGlobalMemoryIsSampledOnlyIfItIsWithinBlocks(t *testing.T) {
+	for other, examined := range map[string]int{"i^255": 3, "i+1": 0, "0": 0} {
+		kernel := compiled(t, "func k(t gpu.Thread, data []int32) { i := t.Global().X; data[i] = data["+other+"] + 1 }")
+		result, err := Run(t.Context(), newJob(t, kernel, shapeOf(3000, 1, 256, 1), make([]int32, 3000*256+1)), Options{Checked: true, workers: 1})
+		if err != nil || result.Incidents[0].Cause != evidence.Raced || result.Incidents[0].Examined != examined {
+			t.Errorf("data[%s]: got %+v, %v, want a race in %d blocks", other, result.Incidents[0], err, examined)
+		}
+	}
+}
+
 func TestLaunchIsExaminedWholeIfItIsSmallOrHasAnotherMistake(t *testing.T) {
 	for inBlock7, blocks := range map[string]int{"": 100, "other[0] = int32(i)": 2000, "out[0] = 1": 2000, "out[t.Global().X] = other[i]": 2000} {
 		if raceDetector && inBlock7 == "out[0] = 1" {

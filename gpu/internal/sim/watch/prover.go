@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/gpu/internal/sim/lanes"
 )
@@ -18,8 +19,9 @@ import (
 // far form a prefix tree, with an edge for each access. A block that follows a path which was
 // proven before needs no check; any other is checked unit by unit.
 type Prover struct {
-	// Lockstep lets lanes of a warp pass values through volatile accesses, which a detector has warned of.
-	Lockstep bool
+	// Known is what a detector has found already, and is no reason to say no. With Raced, only
+	// blocks must keep apart. With RacedInWarp, the lanes of a warp may pass values through volatile accesses.
+	Known evidence.Cause
 	// Log, if it is set, takes the reads of uninitialized global memory, which are then no reason
 	// to say no: without a race they are the same in any order. BlockThreads goes with it.
 	Log          *Log
@@ -120,12 +122,12 @@ func (p *Prover) Unread() *Unread { return &p.unread }
 
 // Access takes an access by a whole block.
 func (p *Prover) Access(a *Access) {
-	if p.failed {
+	if p.failed || p.Known == evidence.Raced && p.region.Shared {
 		return
 	}
 	e := edge{a.Pattern, a.Set, a.Base, a.Scale, a.Site.Class}
 	regular := a.Pattern != nil
-	if p.Lockstep {
+	if p.Known == evidence.RacedInWarp {
 		e.class = kindOf(a.Site)
 	}
 	if !p.region.Shared {
@@ -134,6 +136,9 @@ func (p *Prover) Access(a *Access) {
 		}
 		first := len(p.footprint.dirty) == 0
 		p.failed = !p.footprint.add(a) && !p.logUndefined(a)
+		if p.Known == evidence.Raced {
+			return
+		}
 		if first && !regular && p.footprint.written() == a.Mask.Count {
 			p.keepLone(a, e.class)
 			return

@@ -23,7 +23,7 @@ func TestProverInLockstepLetsNothingButWarpSynchronousAccessesBy(t *testing.T) {
 		order.BlockOrder = new(BlockOrder)
 		order.BeginBlock(0)
 		detector, prover := NewDetector(region, program, order, new(Unread)), NewProver(region)
-		prover.Lockstep = true
+		prover.Known = evidence.RacedInWarp
 		var steps [][2]int
 		access := func(site, thread int) {
 			a := &Access{Site: program.Sites[site], Width: 4, Mask: new(lanes.Range(thread, thread+1)), Index: lanes.Flat.Values, Changed: make([]uint8, 64)}
