@@ -95,9 +95,10 @@ func (s *Session) execute(ctx context.Context, name, code string) (*output.Conte
 	var finished atomic.Int64
 	cell.Result = func(values []any) { result.Store(describe(values)) }
 	cell.Finished = func(count int) { finished.Store(int64(count)) }
-	err := s.Call(ctx, cell.Run)
+	var ended atomic.Bool
+	err := s.Call(ctx, func() { cell.Run(); ended.Store(true) })
 	checked.Stopped(int(finished.Load()))
-	if err == nil && checked.IsTest && int(finished.Load()) < len(checked.Body.Body.List) {
+	if err == nil && checked.IsTest && !ended.Load() {
 		err = newError("Exit", "the test was ended early, as by os.Exit(0), so it has not passed")
 	}
 	if err != nil {
