@@ -18,6 +18,9 @@ type Body = func(args []reflect.Value) []reflect.Value
 // readOnly has the flags of a reflect.Value that was reached through an unexported field.
 const readOnly = 1<<5 | 1<<6
 
+// indirect is the flag of a reflect.Value that holds the address of its data.
+const indirect = 1 << 7
+
 // Context returns the record that a func value points to, whose first word is its code.
 func Context(fn reflect.Value) unsafe.Pointer {
 	// A value reached through an unexported field may not be boxed until its flags are cleared.
@@ -84,4 +87,13 @@ func CopyAt(t reflect.Type, p unsafe.Pointer) reflect.Value {
 	copied := Alloc(t)
 	typedmemmove(descriptor(t), copied, p)
 	return At(t, copied)
+}
+
+// PointerIn is v.UnsafePointer for a pointer, in a form that Go inlines.
+func PointerIn(v reflect.Value) unsafe.Pointer {
+	p := (*[2]unsafe.Pointer)(unsafe.Pointer(&v))[1]
+	if (*[3]uintptr)(unsafe.Pointer(&v))[2]&indirect != 0 {
+		return *(*unsafe.Pointer)(p)
+	}
+	return p
 }

@@ -115,7 +115,8 @@ func assumptions(descriptor func(reflect.Type) unsafe.Pointer) []assumption {
 			hidden, embedded, open := s.Field(0), s.Field(2), s.Field(1)
 			words := func(v *reflect.Value) *[3]uintptr { return (*[3]uintptr)(unsafe.Pointer(v)) }
 			return unsafe.Sizeof(s) == 3*word && words(&s)[0] == reflect.ValueOf(s.Type()).Pointer() &&
-				(words(&hidden)[2]|words(&embedded)[2])&readOnly == readOnly && words(&open)[2]&readOnly == 0
+				(words(&hidden)[2]|words(&embedded)[2])&readOnly == readOnly && words(&open)[2]&readOnly == 0 &&
+				words(&open)[2]&^readOnly == indirect|uintptr(reflect.String)
 		}},
 		{"func values", func() bool {
 			s := new(structProbe)

@@ -86,6 +86,17 @@ func (p *printer) callInstruction(v *ssa.Call) {
 	}
 }
 
+// mayBlock reports whether a call can outlast an interrupt, and then return.
+func (p *printer) mayBlock(call *ssa.CallCommon) bool {
+	switch fn := call.Value.(type) {
+	case *ssa.Builtin, *ssa.MakeClosure:
+		return false
+	case *ssa.Function:
+		return p.isCompiled(fn) && !strings.HasPrefix(declaration(fn).Pkg().Path(), "math")
+	}
+	return true
+}
+
 func (p *printer) deferCall(v *ssa.Defer) {
 	stack := p.zero(unsafePointerType)
 	if v.DeferStack != nil {

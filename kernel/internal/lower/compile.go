@@ -223,14 +223,30 @@ func (c *compiler) change(v, x ssa.Value) {
 }
 
 func (c *compiler) binary(v *ssa.BinOp) {
-	if feedsBranch(v) && c.layout(v.Type()).Kind() == reflect.Bool {
+	if feedsBranch(v) && c.layout(v.Type()).Kind() == reflect.Bool || isFusedProduct(v) {
 		return
 	}
-	x, y := c.operand(v.X), c.operand(v.Y)
-	if _, isConstant := v.Y.(*ssa.Const); (v.Op == token.SHL || v.Op == token.SHR) && (!isConstant || v.Y.(*ssa.Const).Int64() < 0) {
-		c.CheckShift(y)
+	dst := c.result(v)
+	if machine.IsNarrow(dst.Type) && wraps(v) && !slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool { return !wraps(use) }) {
+		dst = dst.As(intType) // only its low bits are used
 	}
-	c.Binary(c.result(v), x, v.Op, y)
+	for _, terms := range [][2]ssa.Value{{v.X, v.Y}, {v.Y, v.X}} {
+		if product, ok := terms[0].(*ssa.BinOp); ok && isFusedProduct(product) {
+			c.MulAdd(dst, c.operand(product.X), c.operand(product.Y), c.operand(terms[1]))
+			return
+		}
+	}
+	if count, isConstant := v.Y.(*ssa.Const); (v.Op == token.SHL || v.Op == token.SHR) && (!isConstant || count.Int64() < 0) {
+		c.CheckShift(c.operand(v.Y))
+	}
+	c.Binary(dst, c.operand(v.X), v.Op, c.operand(v.Y))
+}
+
+// wraps reports whether an instruction depends only on the low bits of its integers.
+func wraps(instr ssa.Instruction) bool {
+	_, isStore := instr.(*ssa.Store)
+	v, ok := instr.(*ssa.BinOp)
+	return ok && (v.Op == token.ADD || v.Op == token.SUB || v.Op == token.MUL) || isStore
 }
 
 func (c *compiler) unary(v *ssa.UnOp, rest []ssa.Instruction) {

@@ -56,9 +56,6 @@ func (c *compiler) call(v *ssa.Call) {
 			c.CallValue(callee, c.results(v), c.arguments(call, callee.Type))
 		}
 	}
-	if c.mayBlock(call) {
-		c.Poll()
-	}
 }
 
 func (c *compiler) builtin(v *ssa.Call, fn *ssa.Builtin) {

@@ -77,7 +77,10 @@ func (c *compiler) container(x ssa.Value) machine.Place {
 
 func (c *compiler) elementAddress(v *ssa.IndexAddr, next ssa.Instruction) {
 	var container machine.Place
-	if c.layout(v.X.Type()).Kind() == reflect.Pointer {
+	if global, ok := v.X.(*ssa.Global); ok {
+		array := c.global(global).Elem()
+		container = c.Constant(array.Slice(0, array.Len())).Place()
+	} else if c.layout(v.X.Type()).Kind() == reflect.Pointer {
 		container = c.place(v.X, v)
 	} else {
 		container = c.container(v.X)

@@ -51,6 +51,8 @@ func sharesRegister(instr ssa.Instruction) bool {
 		return true
 	case *ssa.IndexAddr: // of an array, or one that the next instruction finishes
 		return true
+	case *ssa.BinOp:
+		return isFusedProduct(v)
 	case *ssa.UnOp: // a slice that is not copied
 		return v.Op == token.MUL && isOnlyIndexed(v)
 	case *ssa.Call:
@@ -58,6 +60,16 @@ func sharesRegister(instr ssa.Instruction) bool {
 		return ok && slices.Contains([]string{"len", "cap", "min", "max", "real", "imag", "ssa:wrapnilchk"}, builtin.Name())
 	}
 	return false
+}
+
+// isFusedProduct reports whether v is left to the addition that follows it.
+func isFusedProduct(v *ssa.BinOp) bool {
+	if v.Op != token.MUL || len(*v.Referrers()) != 1 || v.Type().Underlying().(*types.Basic).Info()&types.IsComplex != 0 {
+		return false
+	}
+	instrs := v.Block().Instrs
+	sum, ok := (*v.Referrers())[0].(*ssa.BinOp)
+	return ok && sum.Op == token.ADD && sum.Block() == v.Block() && instrs[slices.Index(instrs, ssa.Instruction(v))+1] == sum
 }
 
 // reading is an instruction that reads a register, as one of the values in it.

@@ -6,7 +6,6 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -139,15 +138,4 @@ func (l *loader) builtinFunc(fn *ssa.Builtin, call *ssa.CallCommon, pos token.Po
 		l.refuse(pos, "%s cannot be used here in a cell", fn.Name())
 	}
 	return reflect.MakeFunc(reflect.FuncOf(l.layouts(call.Args...), out, false), body)
-}
-
-// mayBlock reports whether a call can outlast an interrupt, and then return.
-func (l *loader) mayBlock(call *ssa.CallCommon) bool {
-	switch fn := call.Value.(type) {
-	case *ssa.Builtin, *ssa.MakeClosure:
-		return false
-	case *ssa.Function:
-		return l.isCompiled(fn) && !strings.HasPrefix(declaration(fn).Pkg().Path(), "math")
-	}
-	return true
 }

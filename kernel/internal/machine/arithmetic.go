@@ -77,6 +77,13 @@ func (b *Builder) Binary(dst Reg, x Reg, operator token.Token, y Reg) {
 	}
 }
 
+// MulAdd is dst = x*y + z, for integers or floats.
+func (b *Builder) MulAdd(dst, x, y, z Reg) {
+	o := map[op]op{opAdd: opMulAdd, opAddF64: opMulAddF64, opAddF32: opMulAddF32}[arithmetic[token.ADD][class(dst.Type)]]
+	b.emit(o, dst.at, x.at, y.at, z.at)
+	b.truncate(dst, dst)
+}
+
 func complexStep[T complex64 | complex128](dst, x int32, operator token.Token, y int32) step {
 	return func(f *frame) {
 		switch dst, x, y := (*T)(f.at(dst)), *(*T)(f.at(x)), *(*T)(f.at(y)); operator {

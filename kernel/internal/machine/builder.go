@@ -152,13 +152,6 @@ func (b *Builder) Jump(l Label) {
 	}
 }
 
-// Poll heeds an interrupt.
-func (b *Builder) Poll() {
-	next := b.NewLabel()
-	b.emit(opLoop, 0, 0, int32(next))
-	b.Mark(next)
-}
-
 // Return ends the call, whose results are in their registers.
 func (b *Builder) Return() { b.emit(opReturn) }
 
@@ -170,15 +163,15 @@ func (b *Builder) Finish(recovery *Label) *Routine {
 	if b.size > MaxFrame {
 		return nil
 	}
-	r := new(b.routine)
+	b.Return() // so that there is an instruction after each that runs
 	b.link()
-	r.code = b.routine.code
+	r := new(b.routine)
 	if recovery != nil {
 		r.recovery = &r.code[b.labels[*recovery]]
 	}
-	r.results, r.params, r.captured, r.layout, r.spare = b.Results, b.Params, b.Captured, b.layout(), -1
+	r.results, r.params, r.captured, r.layout = b.Results, b.Params, b.Captured, b.layout()
 	if b.size <= maxSpareFrame {
-		r.spare = int(routines.Add(1) % spareLists)
+		r.isKept, r.spare = true, uint8(routines.Add(1))
 		for _, v := range b.variables {
 			for _, part := range forge.Parts(nil, v.Type, uintptr(v.at)) {
 				if part.Kind == reflect.UnsafePointer {

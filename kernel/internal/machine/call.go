@@ -52,15 +52,17 @@ func newTransfer(dsts, srcs []Reg) (t transfer) {
 	return t
 }
 
-//go:norace
-//go:nocheckptr
+// do is short enough for Go to inline.
 func (t *transfer) do(dst, src *frame) {
 	for _, m := range t.words {
-		*dst.i64(m.dst) = *src.i64(m.src)
+		*(*uint64)(unsafe.Add(unsafe.Pointer(dst), m.dst)) = *(*uint64)(unsafe.Add(unsafe.Pointer(src), m.src))
 	}
 	for _, m := range t.pointers {
-		*dst.pointer(m.dst) = *src.pointer(m.src)
+		*(*unsafe.Pointer)(unsafe.Add(unsafe.Pointer(dst), m.dst)) = *(*unsafe.Pointer)(unsafe.Add(unsafe.Pointer(src), m.src))
 	}
+}
+
+func (t *transfer) doBlocks(dst, src *frame) {
 	for _, b := range t.blocks {
 		b.assign(dst.at(b.dst), src.at(b.src))
 	}
@@ -71,18 +73,28 @@ type site struct {
 	results, args []Reg
 	in, out       transfer
 	direct        *forge.Call // nil if the signature does not allow it
-	narrow        []Reg       // among the results
+	narrow        []narrow    // among the results
+}
+
+type narrow struct {
+	at   int32
+	kind reflect.Kind
 }
 
 // newSite leaves it to the caller to give a routine the first few arguments.
 func newSite(results, args []Reg, skipped int) *site {
 	callee := Builder{size: int(unsafe.Sizeof(frame{}))}
 	itsResults, itsParams := convention(results, args, callee.reserve)
-	return &site{
+	s := &site{
 		results: results, args: args, in: newTransfer(itsParams[skipped:], args[skipped:]), out: newTransfer(results, itsResults),
 		direct: forge.NewCall(operands(args), operands(results)),
-		narrow: slices.DeleteFunc(slices.Clone(results), func(r Reg) bool { return !IsNarrow(r.Type) }),
 	}
+	for _, r := range results {
+		if IsNarrow(r.Type) {
+			s.narrow = append(s.narrow, narrow{r.at, r.Type.Kind()})
+		}
+	}
+	return s
 }
 
 func operands(registers []Reg) (list []forge.Operand) {
@@ -92,35 +104,59 @@ func operands(registers []Reg) (list []forge.Operand) {
 	return list
 }
 
-// run makes the call whose frame has been entered.
-func (s *site) run(f, callee *frame) {
-	s.in.do(callee, f)
-	callee.run()
-	s.out.do(f, callee)
-	callee.release()
+// call runs a closure. The callee, if it has been entered, is its frame. A panic leaves
+// popping that to the [thread.try] that catches it.
+//
+//go:norace
+//go:nocheckptr
+func (s *site) call(f *frame, c *Closure, callee *frame) {
+	r, th := c.Code.Routine, f.thread
+	if r == nil {
+		f.set(s.results, th.call(c, f.get(s.args)))
+		return
+	}
+	if callee == nil {
+		callee = th.enter(c)
+	}
+	if s.in.do(callee, f); s.in.blocks != nil {
+		s.in.doBlocks(callee, f)
+	}
+	if r.recovery == nil {
+		compute(callee, &r.code[0])
+		th.top = f
+	} else {
+		callee.runGuarded()
+	}
+	if s.out.do(f, callee); s.out.blocks != nil {
+		s.out.doBlocks(f, callee)
+	}
+	th.release(callee, r)
 }
 
-func (s *site) callClosure(f *frame, c *Closure) {
-	if c.Code.Routine != nil {
-		s.run(f, f.thread.enter(c))
-	} else {
-		f.set(s.results, f.thread.call(c, f.get(s.args)))
+// poll follows a call that can outlast an interrupt, and then return.
+func (f *frame) poll() {
+	if *f.Stop {
+		f.thread.exit()
 	}
 }
 
 func (s *site) callDirect(f *frame, fn unsafe.Pointer) {
 	s.direct.Do(fn, unsafe.Pointer(f))
 	for _, r := range s.narrow {
-		f.extend(r.at, r.Type.Kind())
+		f.extend(r.at, r.kind)
 	}
+	f.poll()
 }
 
-func (s *site) callReflect(f *frame, fn reflect.Value) { f.set(s.results, apply(fn, f.get(s.args))) }
+func (s *site) callReflect(f *frame, fn reflect.Value) {
+	f.set(s.results, apply(fn, f.get(s.args)))
+	f.poll()
+}
 
 // Call is results = fn(args), for a declared function.
 func (b *Builder) Call(fn *Slot, results, args []Reg) {
 	s := newSite(results, args, 0)
-	b.step("call", func(f *frame) { s.callClosure(f, fn.latest.Load()) })
+	b.step("call", func(f *frame) { s.call(f, fn.latest.Load(), nil) })
 }
 
 // CallCompiled is results = fn(args), for a library's function.
@@ -142,7 +178,7 @@ func (b *Builder) CallValue(fn Reg, results, args []Reg) {
 	b.step("call.value", func(f *frame) {
 		record := *f.pointer(fn.at)
 		if c := open(record); c != nil {
-			s.callClosure(f, c)
+			s.call(f, c, nil)
 		} else if record != nil && s.direct != nil {
 			s.callDirect(f, record)
 		} else {
@@ -159,6 +195,7 @@ type method struct {
 	owner    *Type
 	form     *form
 	slot     *Slot
+	kind     reflect.Kind
 	isWord   bool
 	receiver func(dst, src unsafe.Pointer)
 
@@ -199,12 +236,13 @@ func (b *Builder) Invoke(name string, signature *Type, results, args []Reg) {
 				value = *f.pointer(data.at)
 			}
 			m.receiver(callee.at(receiver.at), value)
-			callee.extend(receiver.at, receiver.Type.Kind())
-			s.run(f, callee)
+			callee.extend(receiver.at, m.kind)
+			s.call(f, c, callee)
 		case m.compiled != nil && s.direct != nil:
 			s.callDirect(f, m.compiled)
 		default:
 			general(f)
+			f.poll()
 		}
 	})
 }
@@ -212,7 +250,8 @@ func (b *Builder) Invoke(name string, signature *Type, results, args []Reg) {
 func findMethod(dynamicType reflect.Type, name string, signature *Type) (m method) {
 	if m.owner = typeOf(dynamicType); m.owner != nil {
 		if m.form = m.owner.form.Load(); m.form.methods[name].Signature == signature {
-			m.slot, m.isWord, m.receiver = m.form.methods[name].Slot, forge.IsWord(m.owner.Layout), forge.Copier(m.owner.Layout)
+			t := m.owner.Layout
+			m.slot, m.kind, m.isWord, m.receiver = m.form.methods[name].Slot, t.Kind(), forge.IsWord(t), forge.Copier(t)
 		}
 	} else if compiled, ok := dynamicType.MethodByName(name); ok && dynamicType.Kind() == reflect.Pointer {
 		m.compiled = forge.Context(compiled.Func)

@@ -37,6 +37,11 @@ const (
 	opMulF32
 	opDivF32
 
+	// a = b*c + d, with the product rounded
+	opMulAdd
+	opMulAddF64
+	opMulAddF32
+
 	// a = T(b)
 	opIntToF64
 	opIntToF32
@@ -62,6 +67,7 @@ const (
 	opStore32
 
 	opCopy    // *(b+c) = *(d+e), by the instruction's copy
+	opCopy16  // the same for two words that are no pointers
 	opAddress // a = b+c
 	opArray   // a = the address of element d of the c at b, which have e bytes each
 
@@ -139,11 +145,14 @@ func (f *frame) element(in *instr, size int64) unsafe.Pointer {
 // compute runs f from an instruction until it returns. The races of a cell are not Warpbook's,
 // and a register may be read in whole where only its first bytes matter.
 //
+// Nothing but f is kept across a call. Go would otherwise save it before every instruction.
+//
 //go:norace
 //go:nocheckptr
-func compute(f *frame, in *instr) {
+func compute(f *frame, next *instr) {
 	for {
-		switch in.op {
+		in := next
+		switch next = in.plus(instrSize); in.op {
 		case opMove:
 			*f.i64(in.a) = *f.i64(in.b)
 
@@ -198,6 +207,13 @@ func compute(f *frame, in *instr) {
 		case opDivF32:
 			*f.f32(in.a) = *f.f32(in.b) / *f.f32(in.c)
 
+		case opMulAdd:
+			*f.i64(in.a) = *f.i64(in.b)**f.i64(in.c) + *f.i64(in.d)
+		case opMulAddF64:
+			*f.f64(in.a) = float64(*f.f64(in.b)**f.f64(in.c)) + *f.f64(in.d)
+		case opMulAddF32:
+			*f.f32(in.a) = float32(*f.f32(in.b)**f.f32(in.c)) + *f.f32(in.d)
+
 		case opIntToF64:
 			*f.f64(in.a) = float64(*f.i64(in.b))
 		case opIntToF32:
@@ -238,7 +254,14 @@ func compute(f *frame, in *instr) {
 			*(*uint32)(f.address(in)) = *(*uint32)(f.at(in.a))
 
 		case opCopy:
+			f.running = in
 			in.copy(f.address(in), unsafe.Add(*f.pointer(in.d), in.e))
+			next = f.running.plus(instrSize)
+		case opCopy16:
+			// A wider load would wait for the two stores that made the value.
+			dst, src := (*[2]uint64)(f.address(in)), (*[2]uint64)(unsafe.Add(*f.pointer(in.d), in.e))
+			first, second := src[0], src[1]
+			dst[0], dst[1] = first, second
 		case opAddress:
 			*f.pointer(in.a) = f.address(in)
 		case opArray:
@@ -307,33 +330,25 @@ func compute(f *frame, in *instr) {
 			*(*uint32)(p) = *(*uint32)(f.at(in.a))
 
 		case opIfEqual:
-			in = in.branch(*f.i64(in.a) == *f.i64(in.b))
-			continue
+			next = in.branch(*f.i64(in.a) == *f.i64(in.b))
 		case opIfLess:
-			in = in.branch(*f.i64(in.a) < *f.i64(in.b))
-			continue
+			next = in.branch(*f.i64(in.a) < *f.i64(in.b))
 		case opIfLessU:
-			in = in.branch(*f.u64(in.a) < *f.u64(in.b))
-			continue
+			next = in.branch(*f.u64(in.a) < *f.u64(in.b))
 		case opIfLessF64:
-			in = in.branch(*f.f64(in.a) < *f.f64(in.b))
-			continue
+			next = in.branch(*f.f64(in.a) < *f.f64(in.b))
 		case opIfAtMostF64:
-			in = in.branch(*f.f64(in.a) <= *f.f64(in.b))
-			continue
+			next = in.branch(*f.f64(in.a) <= *f.f64(in.b))
 		case opIfLessF32:
-			in = in.branch(*f.f32(in.a) < *f.f32(in.b))
-			continue
+			next = in.branch(*f.f32(in.a) < *f.f32(in.b))
 		case opIfAtMostF32:
-			in = in.branch(*f.f32(in.a) <= *f.f32(in.b))
-			continue
+			next = in.branch(*f.f32(in.a) <= *f.f32(in.b))
 		case opIfTest:
 			f.running = in
-			in = in.branch(in.test(f))
-			continue
+			taken := in.test(f)
+			next = f.running.branch(taken)
 		case opJump:
-			in = in.plus(in.c)
-			continue
+			next = in.plus(in.c)
 
 		case opLoopNext:
 			*f.i64(in.a) = *f.i64(in.e) + 1
@@ -343,15 +358,13 @@ func compute(f *frame, in *instr) {
 				f.fault(in)
 				return
 			}
-			in = in.branch(*f.i64(in.a) < *f.i64(in.b))
-			continue
+			next = in.branch(*f.i64(in.a) < *f.i64(in.b))
 		case opLoop:
 			if *f.Stop {
 				f.fault(in)
 				return
 			}
-			in = in.plus(in.c)
-			continue
+			next = in.plus(in.c)
 
 		case opCheckNil:
 			if *f.i64(in.a) == 0 {
@@ -366,10 +379,10 @@ func compute(f *frame, in *instr) {
 		case opStep:
 			f.running = in
 			in.step(f)
+			next = f.running.plus(instrSize)
 		case opReturn:
 			return
 		}
-		in = in.plus(instrSize)
 	}
 }
 

@@ -89,8 +89,12 @@ func (th *thread) call(c *Closure, args []reflect.Value) (results []reflect.Valu
 	if c.Code.Routine != nil {
 		return th.callRoutine(c, args)
 	}
-	body, f := c.Code.body(), &frame{code: c.Code}
-	th.push(f)
+	f := &frame{code: c.Code, caller: th.top, depth: th.top.below()}
+	if f.Stop = th.stopFlag(); *f.Stop || f.depth > th.task.maxDepth {
+		th.refuse(f)
+	}
+	body := c.Code.body()
+	th.top = f
 	in := make([]reflect.Value, 0, 1+len(c.Captured)+len(args))
 	in = append(append(append(in, reflect.ValueOf(&f.Control)), c.Captured...), args...)
 	if th.guard(f, func() { results = body(in) }) {
@@ -99,17 +103,20 @@ func (th *thread) call(c *Closure, args []reflect.Value) (results []reflect.Valu
 	return results
 }
 
-func (th *thread) push(f *frame) {
-	if f.caller, f.depth = th.top, 0; f.caller != nil {
-		f.depth = f.caller.depth + 1
+// below is the depth of a call from f.
+func (f *frame) below() int {
+	if f == nil {
+		return 0
 	}
-	if f.Stop = th.stopFlag(); *f.Stop {
+	return f.depth + 1
+}
+
+// refuse ends the goroutine in place of a call, for an abort or because that is too deep.
+func (th *thread) refuse(f *frame) {
+	if *f.Stop {
 		th.exit()
 	}
-	if f.depth > th.task.maxDepth {
-		th.overflow()
-	}
-	th.top = f
+	th.overflow()
 }
 
 // guard runs the body of the top frame and pops it, and reports whether a deferred call

@@ -21,6 +21,8 @@ var operations = [...]struct {
 	opAddF64: {"add.f64", "rrr", 0}, opSubF64: {"sub.f64", "rrr", 0}, opMulF64: {"mul.f64", "rrr", 0}, opDivF64: {"div.f64", "rrr", 0},
 	opAddF32: {"add.f32", "rrr", 0}, opSubF32: {"sub.f32", "rrr", 0}, opMulF32: {"mul.f32", "rrr", 0}, opDivF32: {"div.f32", "rrr", 0},
 
+	opMulAdd: {"muladd", "rrrr", 0}, opMulAddF64: {"muladd.f64", "rrrr", 0}, opMulAddF32: {"muladd.f32", "rrrr", 0},
+
 	opIntToF64: {"int.f64", "rr", 0}, opIntToF32: {"int.f32", "rr", 0},
 	opF64ToInt: {"f64.int", "rr", 0}, opF64ToF32: {"f64.f32", "rr", 0}, opF32ToF64: {"f32.f64", "rr", 0},
 
@@ -29,7 +31,7 @@ var operations = [...]struct {
 	opLoadU8: {"load.u8", "rrn", 0}, opLoadU16: {"load.u16", "rrn", 0}, opLoadU32: {"load.u32", "rrn", 0},
 	opStore: {"store", "rrn", 0}, opStorePointer: {"store.ptr", "rrn", 0},
 	opStore8: {"store.8", "rrn", 0}, opStore16: {"store.16", "rrn", 0}, opStore32: {"store.32", "rrn", 0},
-	opCopy: {"copy", "_rnrn", 0}, opAddress: {"address", "rrn", 0}, opArray: {"array", "rrnrn", 0},
+	opCopy: {"copy", "_rnrn", 0}, opCopy16: {"copy.16", "_rnrn", 0}, opAddress: {"address", "rrn", 0}, opArray: {"array", "rrnrn", 0},
 
 	opElement: {"element", "rrnrn", 0}, opLoadElement: {"get", "rrnr", 0},
 	opLoadElementU8: {"get.u8", "rrnr", 0}, opLoadElementI32: {"get.i32", "rrnr", 0}, opLoadElementU32: {"get.u32", "rrnr", 0},
@@ -46,7 +48,7 @@ var operations = [...]struct {
 // String lists the code. A register is named by its offset in the frame.
 func (r *Routine) String() string {
 	var text strings.Builder
-	for i, in := range r.code {
+	for i, in := range r.code[:len(r.code)-1] {
 		operation := operations[in.op]
 		line := fmt.Sprintf("%3d  %-11s", i, cmp.Or(r.names[i], operation.name))
 		for j, form := range operation.operands {

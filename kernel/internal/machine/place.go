@@ -127,7 +127,9 @@ func (b *Builder) Store(p Place, src Reg) {
 }
 
 func (b *Builder) copy(dst, src Place) {
-	if dst.Type.Size() > 0 {
+	if dst.Type.Size() == 16 && !forge.HasPointers(dst.Type) {
+		b.emit(opCopy16, 0, dst.base, dst.offset, src.base, src.offset)
+	} else if dst.Type.Size() > 0 {
 		b.add("", instr{op: opCopy, b: dst.base, c: dst.offset, d: src.base, e: src.offset, copy: forge.Copier(dst.Type)})
 	}
 }

@@ -21,7 +21,8 @@ type Routine struct {
 	results, params, captured []Reg
 	constants                 []step
 	pointers                  []int32 // the words to clear after a call
-	spare                     int     // which of a thread's lists of spare frames it uses, or -1
+	isKept                    bool    // whether a frame serves another call
+	spare                     uint8   // which of a thread's lists it waits in
 }
 
 // spareLists is how many routines a goroutine can take turns to call without making frames.
@@ -99,17 +100,20 @@ func (f *frame) set(registers []Reg, values []reflect.Value) {
 // arguments, runs it, takes its results, and then releases it.
 func (th *thread) enter(c *Closure) *frame {
 	r := c.Code.Routine
-	var f *frame
-	if r.spare >= 0 && th.spare[r.spare] != nil && th.spare[r.spare].code == c.Code {
-		f = th.spare[r.spare]
-		th.spare[r.spare] = f.caller
+	spare := &th.spare[r.spare%spareLists]
+	f := *spare
+	if f != nil && f.code == c.Code {
+		*spare = f.caller
 	} else {
-		f = th.newFrame(c.Code)
+		*spare, f = nil, th.newFrame(c.Code)
 	}
-	th.push(f)
+	if f.caller, f.depth = th.top, th.top.below(); *f.Stop || f.depth > th.task.maxDepth {
+		th.refuse(f)
+	}
+	th.top = f
 	for i, captured := range r.captured {
 		if value := c.Captured[i]; value.Kind() == reflect.Pointer {
-			*f.pointer(captured.at) = value.UnsafePointer()
+			*f.pointer(captured.at) = forge.PointerIn(value)
 		} else { // the receiver of a method value
 			f.set(r.captured[i:i+1], c.Captured[i:])
 		}
@@ -119,23 +123,14 @@ func (th *thread) enter(c *Closure) *frame {
 
 func (th *thread) newFrame(code *Code) *frame {
 	f := (*frame)(forge.Alloc(code.Routine.layout))
-	f.code, f.thread, f.self = code, th, f
+	f.code, f.thread, f.self, f.Stop = code, th, f, th.stopFlag()
 	for _, set := range code.Routine.constants {
 		set(f)
 	}
 	return f
 }
 
-// run pops f when it returns. A panic leaves that to the [thread.try] that catches it.
-func (f *frame) run() {
-	if r := f.code.Routine; r.recovery == nil {
-		compute(f, &r.code[0])
-		f.thread.top = f.caller
-	} else {
-		f.runGuarded()
-	}
-}
-
+// runGuarded runs a frame that defers calls, or whose caller may recover a panic without popping it.
 func (f *frame) runGuarded() {
 	r := f.code.Routine
 	if f.thread.guard(f, func() { compute(f, &r.code[0]) }) {
@@ -145,27 +140,23 @@ func (f *frame) runGuarded() {
 }
 
 // release keeps f for another call, with its constants and nothing else that takes memory.
-func (f *frame) release() {
-	r, th := f.code.Routine, f.thread
-	if r.spare < 0 {
-		return
+func (th *thread) release(f *frame, r *Routine) {
+	if r.isKept {
+		for _, word := range r.pointers {
+			*(*unsafe.Pointer)(unsafe.Add(unsafe.Pointer(f), word)) = nil
+		}
+		spare := &th.spare[r.spare%spareLists]
+		f.caller, *spare = *spare, f
 	}
-	for _, word := range r.pointers {
-		*f.pointer(word) = nil
-	}
-	if f.caller = th.spare[r.spare]; f.caller != nil && f.caller.code != f.code {
-		f.caller = nil
-	}
-	th.spare[r.spare] = f
 }
 
-// callRoutine serves yaegi and the libraries. They may recover a panic without popping frames.
+// callRoutine serves yaegi and the libraries.
 func (th *thread) callRoutine(c *Closure, args []reflect.Value) []reflect.Value {
 	f, r := th.enter(c), c.Code.Routine
 	f.set(r.params, args)
 	f.runGuarded()
 	results := f.get(r.results)
-	f.release()
+	th.release(f, r)
 	return results
 }
 
@@ -173,16 +164,17 @@ func (th *thread) callRoutine(c *Closure, args []reflect.Value) []reflect.Value 
 // called on this goroutine, by code that does not recover panics.
 func Less(less func(i, j int) bool) func(i, j int) bool {
 	c, th := Open(reflect.ValueOf(less)), current()
-	if c == nil || th == nil || c.Code.Routine == nil {
+	if c == nil || th == nil || c.Code.Routine == nil || c.Code.Routine.recovery != nil {
 		return less
 	}
 	r := c.Code.Routine
 	return func(i, j int) bool {
 		f := th.enter(c)
 		*f.i64(r.params[0].at), *f.i64(r.params[1].at) = int64(i), int64(j)
-		f.run()
+		compute(f, &r.code[0])
+		th.top = f.caller
 		isLess := *f.i64(r.results[0].at) != 0
-		f.release()
+		th.release(f, r)
 		return isLess
 	}
 }

@@ -174,7 +174,7 @@ type thread struct {
 	top       *frame
 	panic     *panicked          // the latest panic to leave a frame
 	guards    int                // see [thread.guard]
-	spare     [spareLists]*frame // lists of one routine's frames, linked by caller
+	spare     [spareLists]*frame // lists of routines' frames, linked by caller
 }
 
 var threads sync.Map // from forge.Goroutine to *thread
@@ -232,7 +232,7 @@ func (th *thread) exit() {
 	if why := th.task.outcome.Load(); th.first && !th.exiting && why != nil && why.Cause == Interrupted {
 		th.task.outcome.Store(&Stop{Cause: Interrupted, Trace: th.top.trace()})
 	}
-	th.exiting = true
+	th.exiting, th.spare = true, [spareLists]*frame{} // they heed the other flag
 	runtime.Goexit()
 }
 
