@@ -25,6 +25,7 @@ type compiler struct {
 	places    map[ssa.Value]machine.Place   // what an address points to
 	unloaded  map[ssa.Value]machine.Place   // where a slice is, if it need not be copied
 	checked   map[ssa.Value]*ssa.BasicBlock // where a pointer was last found not to be nil
+	hoisted   map[ssa.Instruction]bool      // compiled ahead of their loop
 	labels    []machine.Label               // by block
 }
 
@@ -77,7 +78,7 @@ func (l *loader) compile(fn *ssa.Function) *machine.Routine {
 	c := &compiler{
 		loader: l, Builder: machine.NewBuilder(l.funcLayout(fn.Signature), captured), fn: fn,
 		registers: map[ssa.Value][]machine.Reg{}, places: map[ssa.Value]machine.Place{},
-		unloaded: map[ssa.Value]machine.Place{}, checked: map[ssa.Value]*ssa.BasicBlock{},
+		unloaded: map[ssa.Value]machine.Place{}, checked: map[ssa.Value]*ssa.BasicBlock{}, hoisted: map[ssa.Instruction]bool{},
 	}
 	for i, v := range fn.FreeVars {
 		c.define(v, c.Captured[i])
@@ -112,7 +113,12 @@ func (c *compiler) block(b *ssa.BasicBlock) {
 		if b.Instrs[i].Pos().IsValid() {
 			c.Pos = b.Instrs[i].Pos()
 		}
-		c.instruction(b.Instrs[i], b.Instrs[i+1:])
+		if i == len(b.Instrs)-1 {
+			c.hoist(b)
+		}
+		if !c.hoisted[b.Instrs[i]] {
+			c.instruction(b.Instrs[i], b.Instrs[i+1:])
+		}
 	}
 }
 
@@ -147,7 +153,7 @@ func (c *compiler) instruction(instr ssa.Instruction, rest []ssa.Instruction) {
 	case *ssa.IndexAddr:
 		c.elementAddress(v, rest[0])
 	case *ssa.Index:
-		c.Load(c.result(v), c.Element(c.container(v.X), c.operand(v.Index)))
+		c.Load(c.result(v), c.element(c.container(v.X), v.Index))
 	case *ssa.Lookup:
 		c.lookup(v)
 	case *ssa.MapUpdate:
@@ -162,13 +168,9 @@ func (c *compiler) instruction(instr ssa.Instruction, rest []ssa.Instruction) {
 	case *ssa.Go:
 		c.Apply("go", machine.Go, nil, c.laterCall(v.Common()))
 	case *ssa.Defer:
-		stack := c.Zero(unsafePointerType)
-		if v.DeferStack != nil {
-			stack = c.operand(v.DeferStack)
-		}
-		c.Apply("defer", machine.Defer, nil, append([]machine.Reg{stack}, c.laterCall(v.Common())...))
+		c.deferCall(v)
 	case *ssa.RunDefers:
-		c.CallCompiled(reflect.ValueOf(machine.RunDefers), nil, nil)
+		c.RunDefers()
 
 	case *ssa.Convert:
 		if from, to := c.layout(v.X.Type()), c.layout(v.Type()); from.Kind() == reflect.UnsafePointer || to.Kind() == reflect.UnsafePointer {
@@ -216,30 +218,42 @@ func isUnchanged(from, to reflect.Type) bool {
 
 func (c *compiler) change(v, x ssa.Value) {
 	if types.IsInterface(v.Type()) && c.mustRebox(v, x) {
-		c.Apply("rebox", c.entry(v.Type()).Rebox, c.results(v), c.operands(x))
+		c.Rebox(c.results(v), c.operand(x), c.entry(v.Type()).Rebox)
 	} else {
 		c.define(v, c.operand(x))
 	}
 }
 
 func (c *compiler) binary(v *ssa.BinOp) {
-	if feedsBranch(v) && c.layout(v.Type()).Kind() == reflect.Bool || isFusedProduct(v) {
+	if feedsBranch(v) && c.layout(v.Type()).Kind() == reflect.Bool || isFusedProduct(v) || isIndexSum(v) && c.fusedProduct(v) == nil {
 		return
 	}
 	dst := c.result(v)
 	if machine.IsNarrow(dst.Type) && wraps(v) && !slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool { return !wraps(use) }) {
 		dst = dst.As(intType) // only its low bits are used
 	}
-	for _, terms := range [][2]ssa.Value{{v.X, v.Y}, {v.Y, v.X}} {
-		if product, ok := terms[0].(*ssa.BinOp); ok && isFusedProduct(product) {
-			c.MulAdd(dst, c.operand(product.X), c.operand(product.Y), c.operand(terms[1]))
-			return
+	if product := c.fusedProduct(v); product != nil {
+		term := v.X
+		if term == product {
+			term = v.Y
 		}
+		c.MulAdd(dst, c.operand(product.X), c.operand(product.Y), c.operand(term))
+		return
 	}
 	if count, isConstant := v.Y.(*ssa.Const); (v.Op == token.SHL || v.Op == token.SHR) && (!isConstant || count.Int64() < 0) {
 		c.CheckShift(c.operand(v.Y))
 	}
 	c.Binary(dst, c.operand(v.X), v.Op, c.operand(v.Y))
+}
+
+// fusedProduct returns the term of a sum that has been left to it, or nil.
+func (c *compiler) fusedProduct(sum *ssa.BinOp) *ssa.BinOp {
+	for _, term := range []ssa.Value{sum.X, sum.Y} {
+		if product, ok := term.(*ssa.BinOp); ok && c.registers[product] == nil {
+			return product
+		}
+	}
+	return nil
 }
 
 // wraps reports whether an instruction depends only on the low bits of its integers.
@@ -264,7 +278,7 @@ func (c *compiler) unary(v *ssa.UnOp, rest []ssa.Instruction) {
 
 func (c *compiler) lookup(v *ssa.Lookup) {
 	if c.layout(v.X.Type()).Kind() == reflect.String {
-		c.Load(c.result(v), c.Element(c.container(v.X), c.operand(v.Index)))
+		c.Load(c.result(v), c.element(c.container(v.X), v.Index))
 		return
 	}
 	results := c.results(v)

@@ -39,22 +39,49 @@ func (c *compiler) laterCall(call *ssa.CallCommon) []machine.Reg {
 	return append([]machine.Reg{callee}, c.arguments(call, callee.Type)...)
 }
 
+// deferCall keeps a call's arguments in registers, unless the statement can run again.
+func (c *compiler) deferCall(v *ssa.Defer) {
+	later, stack := c.laterCall(v.Common()), c.Zero(unsafePointerType)
+	if v.DeferStack != nil {
+		stack = c.operand(v.DeferStack)
+	}
+	if v.DeferStack != nil || reachable(v.Block(), c.fn.Blocks[0])[v.Block()] {
+		c.Apply("defer", machine.Defer, nil, append([]machine.Reg{stack}, later...))
+		return
+	}
+	var discarded []machine.Reg
+	for t := range later[0].Type.Outs() {
+		discarded = append(discarded, c.Register(t))
+	}
+	for i, r := range later {
+		later[i] = c.Register(r.Type)
+		c.Move(later[i], r)
+	}
+	c.CallValue(later[0], discarded, later[1:])
+	c.Defer()
+}
+
 func (c *compiler) call(v *ssa.Call) {
 	call := v.Common()
-	switch fn, isDeclared := call.Value.(*ssa.Function); {
-	case call.IsInvoke():
+	if call.IsInvoke() {
 		c.Invoke(call.Method.Name(), c.entry(call.Method.Type()).Type, c.results(v), c.arguments(call, c.invoker(call).Type()))
-	case isDeclared && c.isCompiled(fn):
-		c.CallCompiled(c.compiledFunc(fn, c.Pos), c.results(v), c.arguments(call, c.funcLayout(fn.Signature)))
-	case isDeclared:
-		c.Call(c.slot(fn), c.results(v), c.arguments(call, c.funcLayout(fn.Signature)))
-	default:
-		if builtin, ok := call.Value.(*ssa.Builtin); ok {
-			c.builtin(v, builtin)
-		} else {
-			callee := c.operand(call.Value)
-			c.CallValue(callee, c.results(v), c.arguments(call, callee.Type))
+		return
+	}
+	switch fn := call.Value.(type) {
+	case *ssa.Builtin:
+		c.builtin(v, fn)
+	case *ssa.Function:
+		switch args := c.arguments(call, c.funcLayout(fn.Signature)); {
+		case mathName(fn) == "Sqrt" || mathName(fn) == "Abs":
+			c.Math(c.result(v), fn.Name(), args[0])
+		case c.isCompiled(fn):
+			c.CallCompiled(c.compiledFunc(fn, c.Pos), c.results(v), args)
+		default:
+			c.Call(c.slot(fn), c.results(v), args)
 		}
+	default:
+		callee := c.operand(fn)
+		c.CallValue(callee, c.results(v), c.arguments(call, callee.Type))
 	}
 }
 

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"go/token"
 	"go/types"
 	"reflect"
 
@@ -75,6 +76,17 @@ func (c *compiler) container(x ssa.Value) machine.Place {
 	return c.operand(x).Place()
 }
 
+func (c *compiler) element(container machine.Place, index ssa.Value) machine.Place {
+	sum, isSum := index.(*ssa.BinOp)
+	switch {
+	case !isSum || c.registers[sum] != nil:
+		return c.Element(container, c.operand(index), c.Zero(intType))
+	case sum.Op == token.SUB:
+		return c.Element(container, c.operand(sum.X), c.Constant(reflect.ValueOf(-int(sum.Y.(*ssa.Const).Int64()))))
+	}
+	return c.Element(container, c.operand(sum.X), c.operand(sum.Y))
+}
+
 func (c *compiler) elementAddress(v *ssa.IndexAddr, next ssa.Instruction) {
 	var container machine.Place
 	if global, ok := v.X.(*ssa.Global); ok {
@@ -89,7 +101,7 @@ func (c *compiler) elementAddress(v *ssa.IndexAddr, next ssa.Instruction) {
 	if i, ok := v.Index.(*ssa.Const); ok && container.Type.Kind() == reflect.Array && i.Int64() >= 0 && i.Uint64() < uint64(container.Type.Len()) {
 		place = container.Part(uintptr(i.Int64())*container.Type.Elem().Size(), container.Type.Elem())
 	} else {
-		place = c.Element(container, c.operand(v.Index))
+		place = c.element(container, v.Index)
 	}
 	if !isOnlyAccessedBy(v, next) {
 		place = c.Fix(place)
@@ -101,10 +113,10 @@ func (c *compiler) elementAddress(v *ssa.IndexAddr, next ssa.Instruction) {
 func (c *compiler) load(v *ssa.UnOp, rest []ssa.Instruction) {
 	place := c.place(v.X, v)
 	_, isRegister := place.Reg()
-	switch kind := place.Type.Kind(); {
+	switch {
 	case isRegister && isUnchangedWhileRead(v, rest, storesTo(variableOf(v.X))):
 		c.read(v, place)
-	case (kind == reflect.Slice || kind == reflect.String) && isOnlyIndexed(v) && isUnchangedWhileRead(v, rest, mayChangeSlice):
+	case isOnlyIndexed(v) && isUnchangedWhileRead(v, rest, mayChangeSlice):
 		c.unloaded[v] = c.Fix(place)
 	default:
 		c.Load(c.result(v), place)

@@ -52,7 +52,7 @@ func sharesRegister(instr ssa.Instruction) bool {
 	case *ssa.IndexAddr: // of an array, or one that the next instruction finishes
 		return true
 	case *ssa.BinOp:
-		return isFusedProduct(v)
+		return isFusedProduct(v) || isIndexSum(v)
 	case *ssa.UnOp: // a slice that is not copied
 		return v.Op == token.MUL && isOnlyIndexed(v)
 	case *ssa.Call:
@@ -70,6 +70,16 @@ func isFusedProduct(v *ssa.BinOp) bool {
 	instrs := v.Block().Instrs
 	sum, ok := (*v.Referrers())[0].(*ssa.BinOp)
 	return ok && sum.Op == token.ADD && sum.Block() == v.Block() && instrs[slices.Index(instrs, ssa.Instruction(v))+1] == sum
+}
+
+// isIndexSum reports whether v is an addition that can be left to the elements that it picks.
+func isIndexSum(v *ssa.BinOp) bool {
+	_, isConstant := v.Y.(*ssa.Const)
+	return (v.Op == token.ADD || v.Op == token.SUB && isConstant) && v.Type() == types.Typ[types.Int] &&
+		!slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool {
+			_, isIndex := use.(*ssa.IndexAddr)
+			return !isIndex || use.Block() != v.Block()
+		})
 }
 
 // reading is an instruction that reads a register, as one of the values in it.
@@ -134,14 +144,15 @@ func mayChangeSlice(instr ssa.Instruction) bool {
 	return !sharesRegister(instr)
 }
 
+func isSliceOrString(t types.Type) bool {
+	basic, _ := t.Underlying().(*types.Basic)
+	_, isSlice := t.Underlying().(*types.Slice)
+	return isSlice || basic != nil && basic.Info()&types.IsString != 0
+}
+
 // isOnlyIndexed reports whether v is a slice or a string of which only elements and sizes are taken.
 func isOnlyIndexed(v ssa.Value) bool {
-	switch v.Type().Underlying().(type) {
-	case *types.Slice, *types.Basic:
-	default:
-		return false
-	}
-	return !slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool {
+	return isSliceOrString(v.Type()) && !slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool {
 		switch use := use.(type) {
 		case *ssa.IndexAddr:
 			return use.X != v

@@ -1,11 +1,12 @@
-// Package lower rewrites checked cells into the small part of Go that yaegi runs right,
-// and links them to each other and to compiled code.
+// Package lower turns checked cells into code for the scalar machine, or into the small
+// part of Go that yaegi runs right, and links them to each other and to compiled code.
 //
 // go/ssa does the rewriting that depends on Go's rules: order of evaluation, implicit
 // conversions, every kind of loop and switch, closures, method wrappers and generics.
-// What is left is printed as one flat function of gotos and single operations on
-// variables. It declares no types, methods or literals: those, like its constants and
-// everything that it calls, are handed to the interpreter as compiled symbols.
+// The [compiler] gives each value of what is left a register. The [printer] writes it as one flat
+// function of gotos and single operations on variables. That declares no types, methods or
+// literals: those, like its constants and everything that it calls, are handed to yaegi as
+// compiled symbols.
 package lower
 
 import (

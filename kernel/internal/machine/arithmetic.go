@@ -84,6 +84,11 @@ func (b *Builder) MulAdd(dst, x, y, z Reg) {
 	b.truncate(dst, dst)
 }
 
+// Math is dst = math.Sqrt(x), or Abs.
+func (b *Builder) Math(dst Reg, name string, x Reg) {
+	b.emit(map[string]op{"Sqrt": opSqrt, "Abs": opAbs}[name], dst.at, x.at)
+}
+
 func complexStep[T complex64 | complex128](dst, x int32, operator token.Token, y int32) step {
 	return func(f *frame) {
 		switch dst, x, y := (*T)(f.at(dst)), *(*T)(f.at(x)), *(*T)(f.at(y)); operator {
@@ -180,6 +185,8 @@ func (b *Builder) Convert(dst, x Reg) {
 		b.step("convert", func(f *frame) { *f.text(dst.at) = string(rune(*f.i64(x.at))) })
 	case to == reflect.String && from == reflect.Slice && x.Type.Elem().Size() == 1:
 		b.step("convert", func(f *frame) { *f.text(dst.at) = string(*(*[]byte)(f.at(x.at))) })
+	case from == reflect.String && dst.Type.Elem().Size() == 1:
+		b.step("convert", func(f *frame) { *(*[]byte)(f.at(dst.at)) = []byte(*f.text(x.at)) })
 	default:
 		b.step("convert", func(f *frame) { f.variable(dst).Set(f.variable(x).Convert(dst.Type)) })
 	}

@@ -119,8 +119,8 @@ func (b *Builder) add(name string, in instr) {
 }
 
 func (b *Builder) emit(o op, operands ...int32) {
-	operands = append(operands, 0, 0, 0, 0, 0)
-	b.add("", instr{op: o, a: operands[0], b: operands[1], c: operands[2], d: operands[3], e: operands[4]})
+	operands = append(operands, make([]int32, 6)...)
+	b.add("", instr{op: o, a: operands[0], b: operands[1], c: operands[2], d: operands[3], e: operands[4], f: operands[5]})
 }
 
 func (b *Builder) step(name string, s step) { b.add(name, instr{op: opStep, step: s}) }

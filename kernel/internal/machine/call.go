@@ -3,13 +3,12 @@ package machine
 import (
 	"reflect"
 	"slices"
-	"sync/atomic"
 	"unsafe"
 
 	"warpbook/kernel/internal/forge"
 )
 
-// This file has the scalar machine's calls and interfaces.
+// This file has the scalar machine's calls.
 
 // Apply is results = body(args), through reflect. It serves all that has no instruction.
 func (b *Builder) Apply(name string, body forge.Body, results, args []Reg) {
@@ -187,130 +186,14 @@ func (b *Builder) CallValue(fn Reg, results, args []Reg) {
 	})
 }
 
-// method is an entry of an inline cache: what a call of an interface's method does for one dynamic type.
-type method struct {
-	key int64 // the first word of the interface
-
-	// For a cell's type, while it has this form.
-	owner    *Type
-	form     *form
-	slot     *Slot
-	kind     reflect.Kind
-	isWord   bool
-	receiver func(dst, src unsafe.Pointer)
-
-	compiled unsafe.Pointer // for a library's pointer type
+// Defer turns the call that was just added into a deferred one. Its registers must stay
+// as they are until the function ends.
+func (b *Builder) Defer() {
+	last := len(b.routine.code) - 1
+	call := b.routine.code[last].step
+	b.routine.code[last].step = func(f *frame) { f.defers = append(f.defers, func() { call(f) }) }
+	b.routine.names[last] = "defer " + b.routine.names[last]
 }
 
-// Invoke is results = args[0].name(args[1:]), for an interface.
-func (b *Builder) Invoke(name string, signature *Type, results, args []Reg) {
-	const mostCached = 16
-	boxed, data := args[0], args[0].Part(8, pointerType)
-	s, unbox := newSite(results, append([]Reg{data}, args[1:]...), 1), unboxer(boxed)
-	general := applying(Invoke(name, signature), results, args)
-	var cache atomic.Pointer[[]method]
-	cache.Store(new([]method))
-	find := func(f *frame) *method {
-		known, key := *cache.Load(), *f.i64(boxed.at)
-		for i := range known {
-			if m := &known[i]; m.key == key && (m.owner == nil || m.owner.form.Load() == m.form) {
-				return m
-			}
-		}
-		m := findMethod(reflect.TypeOf(unbox(f)), name, signature)
-		m.key = key
-		cache.Store(new(append([]method{m}, known[:min(len(known), mostCached)]...)))
-		return &m
-	}
-	b.CheckNil(boxed)
-	b.step("invoke "+name, func(f *frame) {
-		m := find(f)
-		var c *Closure
-		if m.slot != nil {
-			c = m.slot.latest.Load()
-		}
-		switch {
-		case c != nil && c.Code.Routine != nil:
-			callee, receiver, value := f.thread.enter(c), c.Code.Routine.params[0], f.at(data.at)
-			if !m.isWord {
-				value = *f.pointer(data.at)
-			}
-			m.receiver(callee.at(receiver.at), value)
-			callee.extend(receiver.at, m.kind)
-			s.call(f, c, callee)
-		case m.compiled != nil && s.direct != nil:
-			s.callDirect(f, m.compiled)
-		default:
-			general(f)
-			f.poll()
-		}
-	})
-}
-
-func findMethod(dynamicType reflect.Type, name string, signature *Type) (m method) {
-	if m.owner = typeOf(dynamicType); m.owner != nil {
-		if m.form = m.owner.form.Load(); m.form.methods[name].Signature == signature {
-			t := m.owner.Layout
-			m.slot, m.kind, m.isWord, m.receiver = m.form.methods[name].Slot, t.Kind(), forge.IsWord(t), forge.Copier(t)
-		}
-	} else if compiled, ok := dynamicType.MethodByName(name); ok && dynamicType.Kind() == reflect.Pointer {
-		m.compiled = forge.Context(compiled.Func)
-	}
-	return m
-}
-
-// unboxer returns the value of an interface register as an any.
-func unboxer(r Reg) func(f *frame) any {
-	if r.Type.NumMethod() == 0 {
-		return func(f *frame) any { return *(*any)(f.at(r.at)) }
-	}
-	return func(f *frame) any { return *(*error)(f.at(r.at)) } // all that have methods are laid out alike
-}
-
-// Box is dst = x, for an interface and a value of type t.
-func (b *Builder) Box(dst, x Reg, t *Type) {
-	if dst.Type.NumMethod() > 0 {
-		b.Apply("box", t.Box, []Reg{dst}, []Reg{x})
-		return
-	}
-	isWord, assign := forge.IsWord(x.Type), forge.Copier(x.Type)
-	b.step("box", func(f *frame) {
-		var data unsafe.Pointer
-		if isWord {
-			data = *f.pointer(x.at)
-		} else {
-			data = forge.Alloc(x.Type)
-			assign(data, f.at(x.at))
-		}
-		*(*any)(f.at(dst.at)) = forge.Pack(t.Dynamic(), data)
-	})
-}
-
-// Assert is results = x.(t), with one result or two. The body does the same through reflect.
-func (b *Builder) Assert(results []Reg, x Reg, t *Type, body forge.Body) {
-	general := applying(body, results, []Reg{x})
-	if t.Layout.Kind() == reflect.Interface || t.Accepts != nil {
-		b.step("assert", general)
-		return
-	}
-	dst, ok, mayFail := results[0], b.Register(reflect.TypeFor[bool]()), len(results) == 2
-	if mayFail {
-		ok = results[1]
-	}
-	unbox, isWord, assign, kind := unboxer(x), forge.IsWord(dst.Type), forge.Copier(dst.Type), dst.Type.Kind()
-	b.step("assert", func(f *frame) {
-		held := reflect.TypeOf(unbox(f))
-		holds := held != nil && t.Is(held)
-		switch f.setBool(ok.at, holds); {
-		case holds && isWord:
-			*f.pointer(dst.at) = *f.pointer(x.at + 8)
-		case holds:
-			assign(f.at(dst.at), *f.pointer(x.at + 8))
-		case mayFail:
-			forge.Zero(dst.Type, f.at(dst.at))
-		default:
-			general(f)
-		}
-		f.extend(dst.at, kind)
-	})
-}
+// RunDefers makes the deferred calls of a function that is returning.
+func (b *Builder) RunDefers() { b.step("rundefers", (*frame).runDefers) }

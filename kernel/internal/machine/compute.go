@@ -2,12 +2,13 @@ package machine
 
 import (
 	"go/token"
+	"math"
 	"unsafe"
 
 	"warpbook/kernel/internal/forge"
 )
 
-// op is an operation of the scalar machine. Below, a to e are an instruction's operands: a
+// op is an operation of the scalar machine. Below, a to f are an instruction's operands: a
 // bare one is a register, and b+c is the address in register b plus the number c.
 type op uint8
 
@@ -42,7 +43,9 @@ const (
 	opMulAddF64
 	opMulAddF32
 
-	// a = T(b)
+	// a = T(b), or a function of b
+	opSqrt
+	opAbs
 	opIntToF64
 	opIntToF32
 	opF64ToInt
@@ -69,9 +72,9 @@ const (
 	opCopy    // *(b+c) = *(d+e), by the instruction's copy
 	opCopy16  // the same for two words that are no pointers
 	opAddress // a = b+c
-	opArray   // a = the address of element d of the c at b, which have e bytes each
+	opArray   // a = the address of element d+e of the c at b, which have f bytes each
 
-	// The same for element d of the slice at b+c: its address, a load, or a store.
+	// The same for element d+e of the slice at b+c: its address, a load, or a store.
 	opElement
 	opLoadElement
 	opLoadElementU8
@@ -109,12 +112,12 @@ type step = func(f *frame)
 
 // instr is an instruction. A register is an offset in the frame, and a jump is in bytes.
 type instr struct {
-	op            op
-	a, b, c, d, e int32
-	pos           token.Pos
-	step          step
-	test          func(f *frame) bool
-	copy          func(dst, src unsafe.Pointer)
+	op               op
+	a, b, c, d, e, f int32
+	pos              token.Pos
+	step             step
+	test             func(f *frame) bool
+	copy             func(dst, src unsafe.Pointer)
 }
 
 const instrSize = int32(unsafe.Sizeof(instr{}))
@@ -131,11 +134,17 @@ func (f *frame) pointer(register int32) *unsafe.Pointer { return (*unsafe.Pointe
 func (f *frame) slice(register int32) *forge.Slice      { return (*forge.Slice)(f.at(register)) }
 func (f *frame) text(register int32) *string            { return (*string)(f.at(register)) }
 
-func (f *frame) address(in *instr) unsafe.Pointer { return unsafe.Add(*f.pointer(in.b), in.c) }
+func (f *frame) address(in *instr) unsafe.Pointer {
+	return unsafe.Add(*(*unsafe.Pointer)(unsafe.Add(unsafe.Pointer(f), in.b)), in.c)
+}
+
+func (f *frame) index(in *instr) int64 {
+	return *(*int64)(unsafe.Add(unsafe.Pointer(f), in.d)) + *(*int64)(unsafe.Add(unsafe.Pointer(f), in.e))
+}
 
 // element is nil if the index is out of range.
 func (f *frame) element(in *instr, size int64) unsafe.Pointer {
-	s, i := (*forge.Slice)(f.address(in)), *f.i64(in.d)
+	s, i := (*forge.Slice)(f.address(in)), f.index(in)
 	if uint64(i) >= uint64(s.Len) {
 		return nil
 	}
@@ -214,6 +223,10 @@ func compute(f *frame, next *instr) {
 		case opMulAddF32:
 			*f.f32(in.a) = float32(*f.f32(in.b)**f.f32(in.c)) + *f.f32(in.d)
 
+		case opSqrt:
+			*f.f64(in.a) = math.Sqrt(*f.f64(in.b))
+		case opAbs:
+			*f.f64(in.a) = math.Abs(*f.f64(in.b))
 		case opIntToF64:
 			*f.f64(in.a) = float64(*f.i64(in.b))
 		case opIntToF32:
@@ -265,15 +278,15 @@ func compute(f *frame, next *instr) {
 		case opAddress:
 			*f.pointer(in.a) = f.address(in)
 		case opArray:
-			i := *f.i64(in.d)
+			i := f.index(in)
 			if uint64(i) >= uint64(in.c) {
 				f.fault(in)
 				return
 			}
-			*f.pointer(in.a) = unsafe.Add(*f.pointer(in.b), i*int64(in.e))
+			*f.pointer(in.a) = unsafe.Add(*f.pointer(in.b), i*int64(in.f))
 
 		case opElement:
-			p := f.element(in, int64(in.e))
+			p := f.element(in, int64(in.f))
 			if p == nil {
 				f.fault(in)
 				return
@@ -406,8 +419,8 @@ func (f *frame) fault(in *instr) {
 	case opLoop, opLoopLess, opLoopNext:
 		f.thread.exit()
 	case opArray:
-		outOfRange(int(*f.i64(in.d)), int(in.c))
+		outOfRange(int(f.index(in)), int(in.c))
 	default:
-		outOfRange(int(*f.i64(in.d)), (*forge.Slice)(f.address(in)).Len)
+		outOfRange(int(f.index(in)), (*forge.Slice)(f.address(in)).Len)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -219,7 +220,7 @@ func (th *thread) unwind(f *frame, p *panicked) *panicked {
 
 func (f *frame) popDefer() func() {
 	last := f.defers[len(f.defers)-1]
-	f.defers = f.defers[:len(f.defers)-1]
+	f.defers = slices.Delete(f.defers, len(f.defers)-1, len(f.defers))
 	return last
 }
 
@@ -255,8 +256,10 @@ func Defer(args []reflect.Value) []reflect.Value {
 }
 
 // RunDefers runs the deferred calls of a function that is returning.
-func RunDefers() {
-	for f := current().top; len(f.defers) > 0; {
+func RunDefers() { current().top.runDefers() }
+
+func (f *frame) runDefers() {
+	for len(f.defers) > 0 {
 		f.popDefer()()
 	}
 }

@@ -98,6 +98,7 @@ var world sync.RWMutex
 // Park calls wait, which blocks and touches none of the cells' data.
 func Park(wait func()) {
 	if th := current(); th != nil {
+		th.spare = [spareLists]*frame{} // they hold the variables of functions that may be replaced meanwhile
 		th.parked.Store(true)
 		defer func() {
 			world.RLock()

@@ -23,7 +23,7 @@ var operations = [...]struct {
 
 	opMulAdd: {"muladd", "rrrr", 0}, opMulAddF64: {"muladd.f64", "rrrr", 0}, opMulAddF32: {"muladd.f32", "rrrr", 0},
 
-	opIntToF64: {"int.f64", "rr", 0}, opIntToF32: {"int.f32", "rr", 0},
+	opSqrt: {"sqrt", "rr", 0}, opAbs: {"abs", "rr", 0}, opIntToF64: {"int.f64", "rr", 0}, opIntToF32: {"int.f32", "rr", 0},
 	opF64ToInt: {"f64.int", "rr", 0}, opF64ToF32: {"f64.f32", "rr", 0}, opF32ToF64: {"f32.f64", "rr", 0},
 
 	opLoad: {"load", "rrn", 0}, opLoadPointer: {"load.ptr", "rrn", 0},
@@ -31,11 +31,11 @@ var operations = [...]struct {
 	opLoadU8: {"load.u8", "rrn", 0}, opLoadU16: {"load.u16", "rrn", 0}, opLoadU32: {"load.u32", "rrn", 0},
 	opStore: {"store", "rrn", 0}, opStorePointer: {"store.ptr", "rrn", 0},
 	opStore8: {"store.8", "rrn", 0}, opStore16: {"store.16", "rrn", 0}, opStore32: {"store.32", "rrn", 0},
-	opCopy: {"copy", "_rnrn", 0}, opCopy16: {"copy.16", "_rnrn", 0}, opAddress: {"address", "rrn", 0}, opArray: {"array", "rrnrn", 0},
+	opCopy: {"copy", "_rnrn", 0}, opCopy16: {"copy.16", "_rnrn", 0}, opAddress: {"address", "rrn", 0}, opArray: {"array", "rrnrrn", 0},
 
-	opElement: {"element", "rrnrn", 0}, opLoadElement: {"get", "rrnr", 0},
-	opLoadElementU8: {"get.u8", "rrnr", 0}, opLoadElementI32: {"get.i32", "rrnr", 0}, opLoadElementU32: {"get.u32", "rrnr", 0},
-	opStoreElement: {"set", "rrnr", 0}, opStoreElement8: {"set.8", "rrnr", 0}, opStoreElement32: {"set.32", "rrnr", 0},
+	opElement: {"element", "rrnrrn", 0}, opLoadElement: {"get", "rrnrr", 0},
+	opLoadElementU8: {"get.u8", "rrnrr", 0}, opLoadElementI32: {"get.i32", "rrnrr", 0}, opLoadElementU32: {"get.u32", "rrnrr", 0},
+	opStoreElement: {"set", "rrnrr", 0}, opStoreElement8: {"set.8", "rrnrr", 0}, opStoreElement32: {"set.32", "rrnrr", 0},
 
 	opIfEqual: {"if.eq", "rr", 2}, opIfLess: {"if.lt", "rr", 2}, opIfLessU: {"if.lt.u", "rr", 2},
 	opIfLessF64: {"if.lt.f64", "rr", 2}, opIfAtMostF64: {"if.le.f64", "rr", 2},
@@ -52,7 +52,7 @@ func (r *Routine) String() string {
 		operation := operations[in.op]
 		line := fmt.Sprintf("%3d  %-11s", i, cmp.Or(r.names[i], operation.name))
 		for j, form := range operation.operands {
-			switch operand := []int32{in.a, in.b, in.c, in.d, in.e}[j]; {
+			switch operand := []int32{in.a, in.b, in.c, in.d, in.e, in.f}[j]; {
 			case form == 'r' && operand == self:
 				line += " frame"
 			case form == 'r':

@@ -13,9 +13,9 @@ type Place struct {
 	base, offset int32
 
 	// An element's index is checked by the one instruction that uses it; see [Builder.Fix].
-	isElement bool
-	index     int32
-	pos       token.Pos
+	isElement     bool
+	index, addend int32
+	pos           token.Pos
 }
 
 // Target is what r points to. That must not be nil.
@@ -34,17 +34,17 @@ func (p Place) Reg() (Reg, bool) {
 	return Reg{p.offset, p.Type}, p.base == self && !p.isElement && !IsNarrow(p.Type)
 }
 
-// Element is that of the array, slice or string in p.
-func (b *Builder) Element(p Place, index Reg) Place {
+// Element is that of the array, slice or string in p, at index + addend.
+func (b *Builder) Element(p Place, index, addend Reg) Place {
 	elem := reflect.TypeFor[byte]()
 	if p.Type.Kind() != reflect.String {
 		elem = p.Type.Elem()
 	}
 	if p.Type.Kind() != reflect.Array {
-		return Place{elem, p.base, p.offset, true, index.at, b.Pos}
+		return Place{elem, p.base, p.offset, true, index.at, addend.at, b.Pos}
 	}
 	shifted := b.Register(pointerType)
-	b.emit(opArray, shifted.at, p.base, int32(p.Type.Len()), index.at, int32(elem.Size()))
+	b.emit(opArray, shifted.at, p.base, int32(p.Type.Len()), index.at, addend.at, int32(elem.Size()))
 	return Place{Type: elem, base: shifted.at, offset: p.offset}
 }
 
@@ -59,7 +59,7 @@ func (b *Builder) Fix(p Place) Place {
 }
 
 func (b *Builder) emitElement(o op, r Reg, p Place) {
-	b.emit(o, r.at, p.base, p.offset, p.index, int32(p.Type.Size()))
+	b.emit(o, r.at, p.base, p.offset, p.index, p.addend, int32(p.Type.Size()))
 	b.routine.code[len(b.routine.code)-1].pos = p.pos
 }
 

@@ -84,7 +84,11 @@ func (f *frame) variable(r Reg) reflect.Value { return forge.At(r.Type, f.at(r.a
 func (f *frame) get(registers []Reg) []reflect.Value {
 	values := make([]reflect.Value, len(registers))
 	for i, r := range registers {
-		values[i] = forge.CopyAt(r.Type, f.at(r.at))
+		if r.Type.Kind() == reflect.Pointer {
+			values[i] = reflect.ValueOf(forge.Pack(r.Type, *f.pointer(r.at)))
+		} else {
+			values[i] = forge.CopyAt(r.Type, f.at(r.at))
+		}
 	}
 	return values
 }
@@ -136,7 +140,6 @@ func (f *frame) runGuarded() {
 	if f.thread.guard(f, func() { compute(f, &r.code[0]) }) {
 		compute(f, r.recovery)
 	}
-	f.defers = nil
 }
 
 // release keeps f for another call, with its constants and nothing else that takes memory.
@@ -158,25 +161,6 @@ func (th *thread) callRoutine(c *Closure, args []reflect.Value) []reflect.Value 
 	results := f.get(r.results)
 	th.release(f, r)
 	return results
-}
-
-// Less returns f in a form that is quicker for compiled code to call often. It must be
-// called on this goroutine, by code that does not recover panics.
-func Less(less func(i, j int) bool) func(i, j int) bool {
-	c, th := Open(reflect.ValueOf(less)), current()
-	if c == nil || th == nil || c.Code.Routine == nil || c.Code.Routine.recovery != nil {
-		return less
-	}
-	r := c.Code.Routine
-	return func(i, j int) bool {
-		f := th.enter(c)
-		*f.i64(r.params[0].at), *f.i64(r.params[1].at) = int64(i), int64(j)
-		compute(f, &r.code[0])
-		th.top = f.caller
-		isLess := *f.i64(r.results[0].at) != 0
-		th.release(f, r)
-		return isLess
-	}
 }
 
 // self is the register that points to its own frame, so that a register can be named as memory is.

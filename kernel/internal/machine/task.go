@@ -1,6 +1,7 @@
-// Package machine is the run-time half of the evaluator. Lowered functions are run by
-// yaegi, but only their arithmetic, loads, stores and jumps are: calls, closures, defer,
-// panic, goroutines, channels and interfaces are done here, in compiled Go.
+// Package machine is the run-time half of the evaluator. A lowered function is run by the
+// scalar machine, as a [Routine], or else by yaegi. Of yaegi's, only arithmetic, loads, stores
+// and jumps are its own: calls, closures, defer, panic, goroutines, channels and interfaces are
+// done here, in compiled Go, and alike for both.
 //
 // Every type has a layout, the reflect type that the interpreter works with, which has
 // no methods and no unexported fields unless it is a library's. A value gets its dynamic

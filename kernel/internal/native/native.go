@@ -4,6 +4,7 @@
 package native
 
 import (
+	"container/heap"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -67,8 +68,24 @@ var standIns = map[string]any{
 
 	"errors.As": errorsAs,
 
-	"sort.Slice":       func(x any, less func(i, j int) bool) { sort.Slice(x, machine.Less(less)) },
-	"sort.SliceStable": func(x any, less func(i, j int) bool) { sort.SliceStable(x, machine.Less(less)) },
+	"sort.Slice":          func(x any, less func(i, j int) bool) { sort.Slice(x, machine.Less(less)) },
+	"sort.SliceStable":    func(x any, less func(i, j int) bool) { sort.SliceStable(x, machine.Less(less)) },
+	"sort.Sort":           func(data sort.Interface) { sort.Sort(machine.Sorter(data)) },
+	"sort.Stable":         func(data sort.Interface) { sort.Stable(machine.Sorter(data)) },
+	"container/heap.Init": func(h heap.Interface) { heap.Init(quickHeap(h)) },
+	"container/heap.Push": func(h heap.Interface, x any) { heap.Push(quickHeap(h), x) },
+	"container/heap.Pop":  func(h heap.Interface) any { return heap.Pop(quickHeap(h)) },
+}
+
+func quickHeap(h heap.Interface) heap.Interface {
+	type stack interface {
+		Push(x any)
+		Pop() any
+	}
+	return &struct {
+		sort.Interface
+		stack
+	}{machine.Sorter(h), h}
 }
 
 func fatal(l *log.Logger, message string) {
