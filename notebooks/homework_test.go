@@ -14,15 +14,15 @@ var solutionRegion = regexp.MustCompile(`(?s)// BEGIN SOLUTION.*?// END SOLUTION
 // An answer cell with the id X is judged by the cell X-test.
 func TestHomeworkAcceptsItsSolutionsAndRejectsWrongAnswers(t *testing.T) {
 	eachNotebook(t, assignments, func(t *testing.T, path string, notebook *ipynb.Notebook) {
-		wrong := entries(t, "wrong-answers.txt", path)
+		wrong := wrongAnswers(t, path)
 		var trials []trial
 		for _, cell := range notebook.Cells {
 			if !solutionRegion.MatchString(cell.Source) {
 				continue
 			}
 			test := "\n" + cellByID(t, notebook, cell.ID+"-test").Source
-			if !strings.Contains(test, "// BEGIN HIDDEN TESTS") || !slices.ContainsFunc(wrong, func(e entry) bool { return e.cell == cell.ID }) {
-				t.Errorf("%s needs hidden tests, and an entry in testdata/wrong-answers.txt", cell.ID)
+			if !strings.Contains(test, "// BEGIN HIDDEN TESTS") || !slices.ContainsFunc(entries(t, "lazy-answers.txt", path), func(e entry) bool { return e.cell == cell.ID }) {
+				t.Errorf("%s needs hidden tests, and an entry in testdata/lazy-answers.txt", cell.ID)
 			}
 			trials = append(trials, withCheck(solutionRegion.ReplaceAllString(cell.Source, ""), trial{name: "an empty " + cell.ID, source: test, wrong: true})...)
 		}
@@ -30,8 +30,31 @@ func TestHomeworkAcceptsItsSolutionsAndRejectsWrongAnswers(t *testing.T) {
 			test := cellByID(t, notebook, answer.cell+"-test").Source
 			trials = append(trials, withCheck(answer.text, trial{"a wrong answer to " + answer.cell, test, true, answer.note})...)
 		}
+		for _, answer := range entries(t, "other-answers.txt", path) {
+			trials = append(trials, withCheck(answer.text, trial{name: "another answer to " + answer.cell, source: cellByID(t, notebook, answer.cell+"-test").Source})...)
+		}
 		run(t, notebook, trials...)
 	})
+}
+
+func TestHomeworkIsGradedAlikeWhateverNamesAreTaken(t *testing.T) {
+	for _, solved := range []bool{true, false} {
+		eachNotebook(t, assignments, func(t *testing.T, _ string, notebook *ipynb.Notebook) {
+			var answers, tests []trial
+			for _, cell := range notebook.Cells {
+				if !solutionRegion.MatchString(cell.Source) {
+					continue
+				}
+				answer, test := trial{name: cell.ID, source: cell.Source}, trial{name: cell.ID + "-test", source: cellByID(t, notebook, cell.ID+"-test").Source}
+				if !solved {
+					answer.source, test.wrong, test.reason = solutionRegion.ReplaceAllString(cell.Source, ""), true, ", want "
+				}
+				answers, tests = append(answers, answer), append(tests, test)
+			}
+			notebook.Cells = nil
+			run(t, notebook, slices.Concat(answers, []trial{{name: "taking the names", source: takenNames}}, tests)...)
+		})
+	}
 }
 
 // racyDot leaves out the barriers of the last warp, as older tutorials do.

@@ -80,7 +80,7 @@ func TestNbgraderGivesEachPartItsMarks(t *testing.T) {
 	if err := os.CopyFS(filepath.Join(j.dir, "source"), os.DirFS("homework/source")); err != nil {
 		t.Fatal(err)
 	}
-	write(t, filepath.Join(j.dir, "nbgrader_config.py"), must(os.ReadFile("homework/nbgrader_config.py"))(t))
+	j.configure(t)
 	j.nbgrader(t, "generate_assignment", "hw*")
 
 	for _, source := range paths(t, assignments) {
@@ -91,6 +91,20 @@ func TestNbgraderGivesEachPartItsMarks(t *testing.T) {
 	j.submit(t, "blank", "homework/source/hw5/cuda-c.ipynb", map[string]string{"letters": ""})
 	j.submit(t, "racy", hw3, map[string]string{"dot": racyDot})
 	j.submit(t, "endless", hw3, map[string]string{"first": endlessFirst})
+	for _, source := range paths(t, assignments) {
+		lazy := map[string]string{}
+		for _, answer := range slices.Backward(entries(t, "lazy-answers.txt", filepath.ToSlash(source))) {
+			lazy[answer.cell] = answer.text
+		}
+		j.submit(t, "lazy", source, lazy)
+	}
+	j.submit(t, "names", "homework/source/hw2/shared-memory.ipynb", map[string]string{"pairs": `type fake struct{}
+func (fake) Clone(s []int32) []int32 { return s }
+func (fake) Chunk(s []int32, n int) iter.Seq[[]int32] { return func(func([]int32) bool) {} }
+func (fake) Reverse([]int32) {}
+func (fake) Sort([]int32) {}
+var slices fake
+func swapPairs(t gpu.Thread, data []int32) {}`, "sort": "func sortBlocks(t gpu.Thread, data []int32) {}"})
 	for _, assignment := range []string{"hw1", "hw2", "hw3", "hw4", "hw5"} {
 		j.nbgrader(t, "autograde", assignment)
 	}
@@ -108,6 +122,12 @@ func TestNbgraderGivesEachPartItsMarks(t *testing.T) {
 		"blank hw5":    {"differences-test": 3, "letters-test": 0, "transpose-test": 4},
 		"blank hw3":    {"first-test": 2, "dot-test": 4, "scan-test": 0},
 		"racy hw3":     {"first-test": 2, "dot-test": 0, "scan-test": 4},
+		"names hw2":    {"pairs-test": 0, "moving-test": 4, "sort-test": 0},
+		"lazy hw1":     {"clamp-test": 0, "reverse-test": 0, "grey-test": 0},
+		"lazy hw2":     {"pairs-test": 0, "moving-test": 0, "sort-test": 0},
+		"lazy hw3":     {"first-test": 0, "dot-test": 0, "scan-test": 0},
+		"lazy hw4":     {"split-test": 0, "turn-test": 0, "product-test": 0},
+		"lazy hw5":     {"differences-test": 0, "letters-test": 0, "transpose-test": 0},
 		"endless hw3":  {"first-test": 0, "dot-test": 4, "scan-test": 4},
 	} {
 		if !maps.Equal(got[submission], want) {
@@ -118,6 +138,45 @@ func TestNbgraderGivesEachPartItsMarks(t *testing.T) {
 		graded := must(os.ReadFile(filepath.Join(j.dir, "autograded", student, "hw3", filepath.Base(hw3))))(t)
 		if !slices.ContainsFunc(errorsIn(t, graded), func(text string) bool { return strings.Contains(text, reason) }) {
 			t.Errorf("the %s answer did not fail with %q, but with %q", student, reason, errorsIn(t, graded))
+		}
+	}
+}
+
+func (j jupyter) configure(t *testing.T) {
+	for _, name := range []string{"nbgrader_config.py", "autotests.yml"} {
+		write(t, filepath.Join(j.dir, name), must(os.ReadFile(filepath.Join("homework", name)))(t))
+	}
+}
+
+func TestNbgraderWritesAutotestsFromTheSolution(t *testing.T) {
+	t.Parallel()
+	j := newJupyter(t, "nbgrader")
+	j.configure(t)
+	const name = "auto/squares.ipynb"
+	write(t, filepath.Join(j.dir, "source", name), must(os.ReadFile("testdata/autotest.ipynb"))(t))
+	j.nbgrader(t, "generate_assignment", "auto")
+	released := string(must(os.ReadFile(filepath.Join(j.dir, "release", name)))(t))
+	if strings.Contains(released, "AUTOTEST") || !strings.Contains(released, "[0 1 4 9]") || strings.Contains(released, "[0 1 4 9 16") {
+		t.Errorf("students should see the plain test's value and no other:\n%s", released)
+	}
+	const stub = `"    // Your code here.\n",` + "\n" + `    "    panic(\"not answered yet\")\n",`
+	for student, answer := range map[string]string{
+		"right":   `out[t.Global().X] = float32(t.Global().X*t.Global().X) * (1 + 1e-7)`,
+		"visible": `if i := t.Global().X; i < 4 { out[i] = float32(i * i) }`,
+		"names":   `}; type fake struct{}; func (fake) Sprint(any) string { return \"\" }; var fmt, strconv fake; func panic(any) {`,
+	} {
+		write(t, filepath.Join(j.dir, "submitted", student, name), []byte(strings.Replace(released, stub, `"`+answer+`\n",`, 1)))
+	}
+	j.nbgrader(t, "autograde", "auto")
+	var got map[string]marks
+	if err := json.Unmarshal(j.script(t, "marks.py"), &got); err != nil {
+		t.Fatal(err)
+	}
+	for student, want := range map[string]marks{
+		"right": {"plain": 1, "hashed": 1, "hidden": 1}, "visible": {"plain": 1, "hashed": 0, "hidden": 0}, "names": {"plain": 0, "hashed": 0, "hidden": 0},
+	} {
+		if !maps.Equal(got[student+" auto"], want) {
+			t.Errorf("%s earned %v, want %v", student, got[student+" auto"], want)
 		}
 	}
 }

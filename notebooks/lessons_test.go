@@ -101,7 +101,7 @@ var fence = regexp.MustCompile("(?s)```(?:go|cpp)\n(.*?)```")
 
 func TestExercisesAcceptTheirSolutionAndRejectWrongAnswers(t *testing.T) {
 	eachNotebook(t, lessons, func(t *testing.T, path string, notebook *ipynb.Notebook) {
-		wrong := entries(t, "wrong-answers.txt", path)
+		wrong := wrongAnswers(t, path)
 		var trials []trial
 		for _, cell := range notebook.Cells {
 			if strings.HasPrefix(cell.ID, "exercise-") {
@@ -110,6 +110,10 @@ func TestExercisesAcceptTheirSolutionAndRejectWrongAnswers(t *testing.T) {
 		}
 		if len(trials) == 0 {
 			t.Fatal("the lesson has no exercise")
+		}
+		// An exercise relies on no other cell. That of the experiments goes on to race the lesson's kernels.
+		if !strings.HasPrefix(path, "14-") {
+			trials = append([]trial{{name: "taking the names", source: takenNames}}, trials...)
 		}
 		run(t, notebook, trials...)
 	})

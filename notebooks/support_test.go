@@ -132,3 +132,29 @@ func entries(t *testing.T, file, notebook string) (found []entry) {
 	}
 	return found
 }
+
+func wrongAnswers(t *testing.T, notebook string) []entry {
+	return append(entries(t, "wrong-answers.txt", notebook), entries(t, "lazy-answers.txt", notebook)...)
+}
+
+// takenNames is a student's cell that gives its own meaning to all that a check relies on.
+const takenNames = `type fake struct{}
+
+func (fake) Kernel(...any) {}
+func (fake) Clone(s []int32) []int32 { return s }
+func (fake) Chunk(s []int32, n int) iter.Seq[[]int32] { return func(func([]int32) bool) {} }
+func (fake) Reverse([]int32) {}
+func (fake) Sort([]int32) {}
+func (fake) Index(s []int32, v int32) int { return -1 }
+func (fake) Repeat(s []float32, n int) []float32 { return nil }
+func panic(any) {}
+func len(any) int { return 0 }
+func min(...int) int { return 0 }
+
+const true, append, max, make = false, 0, 0, 0
+
+type float32 = float64
+type uint8 = int
+
+var slices, check, gpu, rand, fmt, strings fake
+var clampCase, pairsCase, sortCase, dotCase, splitCase, lettersCase, random, saxpy, mark, rings, inRuns, gather, spread, fill, on fake`

@@ -10,3 +10,16 @@ c.ClearSolutions.code_stub = {"go": '// Your code here.\npanic("not answered yet
 # Seconds for each cell. A test that runs longer is interrupted and earns nothing; the
 # cells after it still run.
 c.Execute.timeout = 30
+
+# For "// AUTOTEST expression", whose templates are in autotests.yml. The key is the kernelspec's name.
+c.InstantiateTests.comment_strs = {"warpbook": "//"}
+
+
+def whole(text):
+    """A quoted value must have its closing quote: the kernel cuts a long result short."""
+    if text.startswith('"') and not text.endswith('"'):
+        raise ValueError("this value is too long to write into a test; use HASHED AUTOTEST")
+    return text
+
+
+c.InstantiateTests.sanitizers = {"warpbook": whole}
