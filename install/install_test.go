@@ -3,15 +3,22 @@
 package install
 
 import (
+	"archive/zip"
+	"bytes"
 	"encoding/json"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"testing/fstest"
+
+	"warpbook/internal/test/testenv"
 )
 
 // emptyHome leaves the test a home folder with nothing in it and a PATH of one empty folder.
@@ -135,6 +142,83 @@ func TestAShimThatDoesNotRunIsNoJupyterLab(t *testing.T) {
 		if _, found := FindLab(); found != want {
 			t.Errorf("a shim that exits with %s: found is %v", status, found)
 		}
+	}
+}
+
+func TestAJupyterLabOnJupyterServer1IsPassedOver(t *testing.T) {
+	_, bin := emptyHome(t)
+	check(t, os.WriteFile(filepath.Join(bin, "jupyter-lab"), []byte("#!/bin/sh\necho 3.6.8"), 0o755))
+	for version, want := range map[string]bool{"1.24.0": false, "2.0.0": true, "10.1.0": true} {
+		check(t, os.WriteFile(filepath.Join(bin, "jupyter-server"), []byte("#!/bin/sh\necho "+version), 0o755))
+		if _, found := FindLab(); found != want {
+			t.Errorf("with jupyter_server %s: found is %v", version, found)
+		}
+		if _, err := SetUpLab(t.Context(), io.Discard); !want && !strings.Contains(err.Error(), "jupyter_server 1.24.0, and Warpbook needs 2") {
+			t.Errorf("the reason is: %v", err)
+		}
+	}
+}
+
+func TestOnWindowsJupyterLabIsSetUpOutsideAppData(t *testing.T) {
+	home, _ := emptyHome(t)
+	cache, err := os.UserCacheDir()
+	check(t, err)
+	want := []string{filepath.Join(home, ".warpbook", "jupyterlab"), filepath.Join(cache, "warpbook", "jupyterlab")}
+	if dirs, err := privateLabDirs("windows"); err != nil || !slices.Equal(dirs, want) {
+		t.Errorf("got %v, %v", dirs, err)
+	}
+}
+
+// writeWheel makes a stand-in for a package, with one program that prints its version.
+func writeWheel(t *testing.T, dir, name, version, requires, program, dataFile string) {
+	var wheel bytes.Buffer
+	w, info, record := zip.NewWriter(&wheel), name+"-"+version+".dist-info/", ""
+	add := func(path, text string) {
+		file, err := w.Create(path)
+		check(t, err)
+		_, err = io.WriteString(file, text)
+		check(t, err)
+		record += path + ",,\n"
+	}
+	add(name+".py", fmt.Sprintf("def main(): print(%q)\n", version))
+	add(name+"-"+version+".data/data/"+dataFile, "{}")
+	add(info+"METADATA", fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\n%s", name, version, requires))
+	add(info+"WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+	add(info+"entry_points.txt", fmt.Sprintf("[console_scripts]\n%s = %s:main\n", program, name))
+	add(info+"RECORD", record+info+"RECORD,,\n")
+	check(t, w.Close())
+	check(t, os.WriteFile(filepath.Join(dir, name+"-"+version+"-py3-none-any.whl"), wheel.Bytes(), 0o644))
+}
+
+func TestUVAndVenvSetUpALabFromWheels(t *testing.T) {
+	for _, c := range []struct{ tool, server string }{{"uv", "2.14.0"}, {"uv", "1.24.0"}, {"python3", "2.14.0"}} {
+		t.Run(c.tool+" with jupyter_server "+c.server, func(t *testing.T) {
+			python, tool, wheels := testenv.Python(t, "venv", "ensurepip"), testenv.Need(t, c.tool), t.TempDir()
+			writeWheel(t, wheels, "jupyterlab", "4.4.0", "Requires-Dist: jupyter_server\n", "jupyter-lab", "share/jupyter/lab/package.json")
+			writeWheel(t, wheels, "jupyter_server", c.server, "", "jupyter-server", "etc/jupyter/server.json")
+			writeWheel(t, wheels, "jupyterlab_widgets", "3.0.0", "", "widgets", "share/jupyter/labextensions/@jupyter-widgets/jupyterlab-manager/package.json")
+			_, bin := emptyHome(t)
+			check(t, os.Symlink(tool, filepath.Join(bin, c.tool)))
+			settings := filepath.Join(wheels, "uv.toml")
+			check(t, os.WriteFile(settings, fmt.Appendf(nil, "offline = true\nno-index = true\nfind-links = [%q]\n", wheels), 0o644))
+			for name, value := range map[string]string{"UV_CONFIG_FILE": settings, "UV_PYTHON": python, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels} {
+				t.Setenv(name, value)
+			}
+
+			var log strings.Builder
+			lab, err := SetUpLab(t.Context(), &log)
+			found, _ := FindLab()
+			if c.server == "1.24.0" {
+				if err == nil || found != "" || !strings.Contains(log.String(), "needs 2 or later") {
+					t.Errorf("found %q: %v, after\n%s", found, err, &log)
+				}
+				return
+			}
+			said, _ := exec.Command(lab).Output()
+			if err != nil || found != lab || string(said) != "4.4.0\n" || !HasWidgets(lab) {
+				t.Errorf("made %q, which says %q, and found %q: %v, after\n%s", lab, said, found, err, &log)
+			}
+		})
 	}
 }
 

@@ -107,8 +107,8 @@ func Remove(prefix string) (removed []string, err error) {
 		return nil, err
 	}
 	dirs := []string{dir}
-	if lab, err := privateLabDir(); err == nil && prefix == "" {
-		dirs = append(dirs, lab)
+	if labs, err := privateLabDirs(runtime.GOOS); err == nil && prefix == "" {
+		dirs = append(dirs, labs...)
 	}
 	for _, dir := range dirs {
 		if !exists(dir) {

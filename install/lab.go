@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,21 +19,32 @@ const readyFile = "warpbook-ready"
 
 var labPackages = []string{"jupyterlab", "jupyterlab_widgets"}
 
-// FindLab returns the path of jupyter-lab: the one on PATH, or else the one that
-// [SetUpLab] made.
+// FindLab returns the path of jupyter-lab: the one on PATH, if that runs and has
+// jupyter_server 2 or later, or else the one that [SetUpLab] made.
 func FindLab() (lab string, found bool) {
-	if lab, err := exec.LookPath("jupyter-lab"); err == nil && !isDeadShim(lab) {
+	if lab, err := exec.LookPath("jupyter-lab"); err == nil && !isDeadShim(lab) && checkServer(lab) == nil {
 		return lab, true
 	}
-	dir, err := privateLabDir()
-	if err != nil {
-		return "", false
+	dirs, _ := privateLabDirs(runtime.GOOS) // without a home there are none
+	for _, dir := range dirs {
+		if lab = programIn(dir, "jupyter-lab"); exists(lab) && exists(filepath.Join(dir, readyFile)) {
+			return lab, true
+		}
 	}
-	lab = programIn(dir, "jupyter-lab")
-	if !exists(lab) || !exists(filepath.Join(dir, readyFile)) {
-		return "", false
+	return "", false
+}
+
+// checkServer refuses a JupyterLab on jupyter_server 1. That has no IdentityProvider to give
+// a token to, so it would make up its own and answer ours with 403.
+func checkServer(lab string) error {
+	if target, err := filepath.EvalSymlinks(lab); err == nil {
+		lab = target
 	}
-	return lab, true
+	said, _ := exec.Command(filepath.Join(filepath.Dir(lab), "jupyter-server"), "--version").Output() // one that does not say is tried
+	if version := strings.TrimSpace(string(said)); strings.HasPrefix(version, "0.") || strings.HasPrefix(version, "1.") {
+		return fmt.Errorf("%s has jupyter_server %s, and Warpbook needs 2 or later", lab, version)
+	}
+	return nil
 }
 
 // isDeadShim is for pyenv and asdf, which put a program on PATH if any of their Pythons has it.
@@ -73,18 +85,22 @@ func routes(dir string) []route {
 // SetUpLab installs JupyterLab in a private folder with the first tool that succeeds, and
 // returns the path of jupyter-lab. It tells what it does, and shows the tools' output, on log.
 func SetUpLab(ctx context.Context, log io.Writer) (lab string, err error) {
-	dir, err := privateLabDir()
+	dirs, err := privateLabDirs(runtime.GOOS)
 	if err != nil {
 		return "", err
+	}
+	dir, lack := dirs[0], "there is no JupyterLab on PATH"
+	if lab, err := exec.LookPath("jupyter-lab"); err == nil {
+		lack = cmp.Or(checkServer(lab), errors.New(lack+" that runs")).Error()
 	}
 	available := slices.DeleteFunc(routes(dir), func(r route) bool {
 		_, err := exec.LookPath(r.tool)
 		return err != nil
 	})
 	if len(available) == 0 {
-		return "", errors.New("there is no JupyterLab, and none of micromamba, conda, uv or python3 to set one up with; install one of them and try again")
+		return "", fmt.Errorf("%s; to set one up, install micromamba, conda, uv or python3 and try again", lack)
 	}
-	fmt.Fprintf(log, "There is no JupyterLab on PATH. Downloading one (a few hundred MB) into\n  %s\n`warpbook uninstall` removes it.\n", dir)
+	fmt.Fprintf(log, "Downloading a JupyterLab (a few hundred MB) into\n  %s\nsince %s. `warpbook uninstall` removes it.\n", dir, lack)
 	var tried []string
 	for _, r := range available {
 		err := r.follow(ctx, dir, log)
@@ -116,12 +132,28 @@ func (r route) follow(ctx context.Context, dir string, log io.Writer) error {
 	if !exists(programIn(dir, "jupyter-lab")) {
 		return errors.New("it made no jupyter-lab")
 	}
+	if err := checkServer(programIn(dir, "jupyter-lab")); err != nil { // all that an old Python can have
+		return err
+	}
 	return os.WriteFile(filepath.Join(dir, readyFile), nil, 0o644)
 }
 
-func privateLabDir() (string, error) {
+// privateLabDirs returns the folder for a JupyterLab of our own, and then any where one may be already.
+// On Windows the cache is in AppData, where what the Microsoft Store's Python writes is hidden from other programs.
+func privateLabDirs(system string) ([]string, error) {
 	cache, err := os.UserCacheDir()
-	return filepath.Join(cache, "warpbook", "jupyterlab"), err
+	if err != nil {
+		return nil, err
+	}
+	dirs := []string{filepath.Join(cache, "warpbook", "jupyterlab")}
+	if system != "windows" {
+		return dirs, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil, err
+	}
+	return slices.Insert(dirs, 0, filepath.Join(home, ".warpbook", "jupyterlab")), nil
 }
 
 func programIn(environment, name string) string {

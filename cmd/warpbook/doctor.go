@@ -51,7 +51,7 @@ func doctorCommand(*flag.FlagSet) action {
 
 func checkLab(ctx context.Context, lab string) (verdict, string) {
 	if lab == "" {
-		return noted, "not on PATH\n`warpbook lab` sets one up; `warpbook run` needs none"
+		return noted, "none on PATH that runs and has jupyter_server 2 or later\n`warpbook lab` sets one up; `warpbook run` needs none"
 	}
 	version, err := exec.CommandContext(ctx, lab, "--version").Output()
 	if err != nil {

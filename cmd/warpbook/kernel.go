@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"flag"
+	"io/fs"
 	"log"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strconv"
 	"syscall"
 
@@ -24,7 +26,7 @@ func kernelCommand(*flag.FlagSet) action {
 		ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM)
 		defer stop()
 
-		connection, err := protocol.ReadConnection(args[0])
+		connection, err := protocol.ReadConnection(whereWritten(args[0]))
 		if err != nil {
 			return err
 		}
@@ -48,4 +50,25 @@ func kernelCommand(*flag.FlagSet) action {
 		kernel.Serve(ctx, server, kernel.Options{Log: console.err})
 		return nil
 	}
+}
+
+// whereWritten returns the place of a file that Jupyter has named. What the Microsoft Store's Python
+// writes under AppData goes to a folder of its own, and no other program finds it by that name.
+func whereWritten(path string) string {
+	local := os.Getenv("LOCALAPPDATA")
+	if _, err := os.Stat(path); err == nil || local == "" {
+		return path
+	}
+	packages, _ := fs.Glob(os.DirFS(local), "Packages/PythonSoftwareFoundation.Python*/LocalCache") // the pattern is well formed
+	for _, cache := range packages {
+		for folder, public := range map[string]string{"Roaming": os.Getenv("APPDATA"), "Local": local} {
+			if rest, err := filepath.Rel(public, path); err == nil && filepath.IsLocal(rest) {
+				private := filepath.Join(local, cache, folder, rest)
+				if _, err := os.Stat(private); err == nil {
+					return private
+				}
+			}
+		}
+	}
+	return path
 }

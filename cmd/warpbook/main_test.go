@@ -191,6 +191,20 @@ missing.ipynb error:`)
 	wantIn(t, read(t, "out/class/endless/hw.ipynb"), "time limit of 3s", `"42"`)
 }
 
+func TestKernelReadsTheConnectionFileThatTheStoresPythonHid(t *testing.T) {
+	appData := filepath.Join(t.TempDir(), "AppData")
+	t.Setenv("APPDATA", filepath.Join(appData, "Roaming"))
+	t.Setenv("LOCALAPPDATA", filepath.Join(appData, "Local"))
+	for _, name := range []string{"Roaming/jupyter/runtime/kernel-1.json", "Local/Temp/kernel-2.json"} {
+		hidden := filepath.Join(appData, "Local/Packages/PythonSoftwareFoundation.Python.3.12_qbz5n2kfra8p0/LocalCache", name)
+		check(t, os.MkdirAll(filepath.Dir(hidden), 0o755))
+		check(t, os.WriteFile(hidden, []byte("{"), 0o600))
+		warpbook(t, "kernel "+filepath.Join(appData, name), 1, hidden, "JSON")
+	}
+	missing := filepath.Join(appData, "Roaming", "kernel-3.json")
+	warpbook(t, "kernel "+missing, 1, missing)
+}
+
 func TestDoctorFollowsInstallAndUninstall(t *testing.T) {
 	for _, name := range []string{"JUPYTER_DATA_DIR", "HOME", "XDG_CACHE_HOME", "LocalAppData", "PATH", "JUPYTER_PATH"} {
 		t.Setenv(name, t.TempDir())
