@@ -71,7 +71,7 @@ func Name(name, before string) string {
 	if s, ok := find(name); ok {
 		return fmt.Sprintf("for %s's %s%s, write %s", s.language, name, s.rest, withThread(s.inGo, before))
 	}
-	if _, declared := cudac.Declarations()[name]; declared || regexp.MustCompile(`^(__[a-z]|cuda[A-Z]|make_[a-z]+\d$)`).MatchString(name) {
+	if _, declared := cudac.Declarations()[name]; declared || regexp.MustCompile(`^(__[a-z]|cuda[A-Z]|make_[a-z]+\d$|(erfinv|lgamma|nextafter)f?$)`).MatchString(name) {
 		return "for CUDA C's " + name + ", start the cell with %%cuda"
 	}
 	if name != strings.ToLower(name) {
@@ -82,6 +82,12 @@ func Name(name, before string) string {
 
 // Member is [Name] for a name that was looked for in package gpu or in a gpu.Thread, in vain.
 func Member(name, before string) string {
+	switch lower := strings.ToLower(name); lower {
+	case "min", "max":
+		return "write " + lower + "(x, y), which is built in"
+	case "shared":
+		return withThread("write gpu.Shared[float32](t, n)", before)
+	}
 	return member(name, before, func(a, b string) bool { return strings.EqualFold(strings.Trim(a, "_"), strings.Trim(b, "_")) })
 }
 

@@ -12,7 +12,7 @@ import (
 const longestLine = 200
 
 const (
-	cType   = `(?:unsigned int|unsigned|long long|int|float|double|char|short|long|bool|size_t|auto|u?int\d+_t)`
+	cType   = `(?:unsigned int|unsigned|long long|int|float|double|char|short|long|bool|size_t|auto|u?int\d+(?:_t)?|float32|float64)`
 	operand = `(?:[\w.]+(?:\[[^\]]*\]|\([^()]*\))*)`
 )
 
@@ -48,7 +48,7 @@ var simple = sync.OnceValue(func() []rule {
 			s, _ := find(strings.TrimSuffix(m[0], "."+m[1]))
 			return strings.Replace(s.inGo, ".X", "."+strings.ToUpper(m[1]), 1)
 		}},
-		{regexp.MustCompile(`\((` + cType + `|float32|float64|u?int\d+)\) *(` + operand + `)`), func(m []string) string {
+		{regexp.MustCompile(`\((` + cType + `)\) *(` + operand + `)`), func(m []string) string {
 			return fmt.Sprintf("%s(%s)", goType(m[1]), m[2])
 		}},
 		{regexp.MustCompile(`^(?:const )?(` + cType + `) +(\w+)((?:\[\w+\])*)$`), func(m []string) string {
@@ -171,7 +171,7 @@ func rewrite(line string) string {
 
 const (
 	noDo        = "Go has no do loop: write for { ... }, and end its body with if !(condition) { break }"
-	cParameters = `^\s*func\b.*[(,] *(?:const )?(?:` + cType + `|float32|int32)[ *]+\w+ *[,)]`
+	cParameters = `^\s*func\b.*[(,] *(?:const )?` + cType + `[ *]+\w+ *[,)]`
 	typeLast    = "in Go a type follows its name, as in (data []float32, n int)"
 )
 

@@ -170,7 +170,7 @@ func (c *checker) parseFile(prefix, part, suffix string) *ast.File {
 			offset, message = end, strings.Replace(message, "found '}'", "found the end of the cell", 1)
 		}
 		if advice := habits.Syntax(c.code, offset); advice != "" {
-			message += "; " + advice
+			message = strings.TrimSuffix(message, " (missing parentheses around composite literal?)") + "; " + advice
 		}
 		c.errors = append(c.errors, source.Error{Pos: t.at(offset), Message: "syntax error: " + message})
 	}

@@ -89,7 +89,7 @@ var hints = sync.OnceValue(func() []hint {
 func (c *checker) hint(message string, pos token.Pos) string {
 	offset := min(max(c.n.Offset(pos), 0), len(c.code))
 	if advice := c.unknownName(message, c.code[:offset], c.code[offset:]); advice != "" {
-		return " (" + advice + ")"
+		return "; " + advice
 	}
 	if strings.Contains(message, "cannot indirect") && strings.Contains(c.n.Position(pos).Text, "**") {
 		return "; Go has no ** operator: write x*x or gpu.Pow(x, y)"
@@ -108,6 +108,12 @@ func (c *checker) hint(message string, pos token.Pos) string {
 // unknownName advises on a name that means nothing. It starts the text after.
 func (c *checker) unknownName(message, before, after string) string {
 	name := words().FindString(after)
+	if strings.Contains(message, "but have ") || strings.Contains(message, "but does have ") {
+		return "" // go/types has found it in another case
+	}
+	if strings.Contains(message, "(type gpu.Dim3 has no field or method") && len(name) == 1 && strings.Contains("xyz", name) {
+		return "write ." + strings.ToUpper(name)
+	}
 	if strings.HasPrefix(message, "undefined: gpu.") || strings.Contains(message, "(type gpu.Thread has no field or method") {
 		return habits.Member(name, before)
 	}

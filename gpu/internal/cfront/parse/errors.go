@@ -40,7 +40,7 @@ func (p *parser) failWith(pos Pos, message func() string) *failure {
 			text += fmt.Sprintf(" (in the macro %s)", macro)
 		}
 		if include := p.files.Included(blamed); include != blamed {
-			return source.Error{Pos: p.files.Position(include), Message: "this header does not fit what stands before it, so move it to the top: in it, " + text}
+			return source.Error{Pos: p.files.Position(include), Message: "this header does not fit what stands before it: in it, " + text}
 		}
 		return source.Error{Pos: p.files.Position(blamed), Message: text}
 	}}
