@@ -55,7 +55,7 @@ func paragraphs(texts ...string) string {
 func explain(n *typecheck.Notebook, object types.Object) string {
 	switch object := object.(type) {
 	case *types.PkgName:
-		return explainPackage(stdlib.Import(object.Imported().Path()))
+		return explainPackage(n.Library(object.Imported()))
 	case *types.Builtin:
 		return paragraphs("func "+object.Name()+builtins[object.Name()], "Built into Go: https://pkg.go.dev/builtin#"+object.Name())
 	case *types.TypeName:
@@ -87,7 +87,7 @@ func doc(n *typecheck.Notebook, object types.Object) string {
 	if object.Pkg() == nil || object.Pkg() == n.Package {
 		return n.Doc(object)
 	}
-	return stdlib.Import(object.Pkg().Path()).Doc(object)
+	return n.Library(object.Pkg()).Doc(object)
 }
 
 // source says where to read more: the cell that declares something, or its reference page.
@@ -109,7 +109,7 @@ func source(n *typecheck.Notebook, object types.Object) string {
 }
 
 func link(pkg *types.Package, anchor string) string {
-	if strings.HasPrefix(pkg.Path(), "warpbook/") || pkg.Path() == "main" {
+	if strings.HasPrefix(pkg.Path(), "warpbook/") || strings.HasPrefix(pkg.Path(), ".") || pkg.Path() == "main" {
 		return ""
 	}
 	return "https://pkg.go.dev/" + pkg.Path() + anchor

@@ -7,6 +7,7 @@ import (
 
 	"warpbook/kernel/internal/forge"
 	"warpbook/kernel/internal/machine"
+	"warpbook/kernel/internal/native"
 )
 
 // arguments gives those of a call the types of a function's parameters.
@@ -64,7 +65,12 @@ func (c *compiler) deferCall(v *ssa.Defer) {
 func (c *compiler) call(v *ssa.Call) {
 	call := v.Common()
 	if call.IsInvoke() {
-		c.Invoke(call.Method.Name(), c.entry(call.Method.Type()).Type, c.results(v), c.arguments(call, c.invoker(call).Type()))
+		args := c.arguments(call, c.invoker(call).Type())
+		if standIn, ok := native.Lookup(call.Method.FullName()); ok {
+			c.CallCompiled(standIn, c.results(v), args)
+		} else {
+			c.Invoke(c.methodKey(call.Method), c.entry(call.Method.Type()).Type, c.results(v), args)
+		}
 		return
 	}
 	switch fn := call.Value.(type) {

@@ -68,12 +68,12 @@ func (l *loader) forge(e *typeEntry) {
 	case *types.Interface:
 		if e.Requires == nil {
 			for m := range underlying.Methods() {
-				e.Requires = append(e.Requires, machine.Method{Name: m.Name(), Signature: l.entry(m.Type()).Type})
+				e.Requires = append(e.Requires, machine.Method{Name: l.methodKey(m), Signature: l.entry(m.Type()).Type})
 			}
 		}
 	case *types.Struct:
-		if compiled(underlying) == nil {
-			forged.SetFields(l.notebook.Package.Path(), l.fields(underlying))
+		if compiled(underlying) == nil && underlying.NumFields() > 0 {
+			forged.SetFields(underlying.Field(0).Pkg().Path(), l.fields(underlying))
 		}
 	default:
 		forged.Define(l.reify(underlying))
@@ -105,7 +105,7 @@ func (l *loader) methodSet(t types.Type) []*types.Selection {
 func (l *loader) methods(set []*types.Selection) []machine.Method {
 	methods := make([]machine.Method, len(set))
 	for i, m := range set {
-		methods[i] = machine.Method{Name: m.Obj().Name(), Signature: l.entry(m.Type()).Type, Slot: l.slot(l.ssa.MethodValue(m))}
+		methods[i] = machine.Method{Name: l.methodKey(m.Obj()), Signature: l.entry(m.Type()).Type, Slot: l.slot(l.ssa.MethodValue(m))}
 	}
 	return methods
 }

@@ -56,6 +56,9 @@ func (l *loader) slot(fn *ssa.Function) *machine.Slot {
 	}
 	in := l.instance(fn)
 	l.slots[fn] = in.slot
+	if in.slot.Code() == nil && fn.Pkg != nil && l.notebook.Imported(fn.Pkg.Pkg) != nil {
+		fn.Pkg.Build()
+	}
 	// Which methods an instance calls depends on the method sets of its type arguments.
 	if fn.Blocks != nil && (in.slot.Code() == nil || in.syntax != fn.Syntax() || in.epoch != l.epoch) {
 		code := l.code(fn)
@@ -133,6 +136,9 @@ func (l *loader) name(fn *ssa.Function) string {
 		if receiver := fn.Signature.Recv(); receiver != nil {
 			return l.notebook.Name(typecheck.Deref(receiver.Type())) + "." + syntax.Name.Name
 		}
+		if pkg := fn.Object().Pkg(); l.notebook.Imported(pkg) != nil {
+			return pkg.Name() + "." + syntax.Name.Name
+		}
 		if syntax.Name.Pos().IsValid() {
 			return syntax.Name.Name
 		}
@@ -185,7 +191,7 @@ func (l *loader) wrapperOrigin(fn *ssa.Function) (origin machine.Origin) {
 			continue
 		}
 		if callee := call.Call.StaticCallee(); call.Call.IsInvoke() {
-			origin.MethodName = call.Call.Method.Name()
+			origin.MethodName = l.methodKey(call.Call.Method)
 		} else if callee != nil && !l.isCompiled(callee) {
 			origin.Method = l.slot(callee)
 		}
@@ -251,10 +257,10 @@ func (l *loader) compiledInstance(fn *ssa.Function, object *types.Func, signatur
 	return reflect.MakeFunc(signature, body), true
 }
 
-// global returns the address of a cell's or a library's variable.
+// global returns the address of a cell's or a package's variable.
 func (l *loader) global(g *ssa.Global) reflect.Value {
 	v := g.Object().(*types.Var)
-	if v.Pkg() == l.notebook.Package {
+	if v.Pkg() == l.notebook.Package || l.notebook.Imported(v.Pkg()) != nil {
 		return l.address(v)
 	}
 	address, ok := native.Lookup(v.Pkg().Path() + "." + v.Name())

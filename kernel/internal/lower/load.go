@@ -42,6 +42,8 @@ type loader struct {
 	decls    []ast.Decl
 	declared map[types.Object]bool
 	packages map[*types.Package]bool
+	expanded map[*types.Package]bool // those whose imports are among them
+	imports  []*types.Package        // those that came as source, each after what it imports
 	walked   map[types.Type]bool
 
 	ssa    *ssa.Program
@@ -69,7 +71,7 @@ func (p *Program) Load(checked *typecheck.Cell) (cell *Cell, refused source.Erro
 	defer p.mu.Unlock()
 	l := &loader{
 		Program: p, checked: checked, cell: new(Cell), info: stdlib.NewInfo(), literals: typecheck.Literals{}, merged: map[*types.Info]bool{},
-		declared: map[types.Object]bool{}, packages: map[*types.Package]bool{}, walked: map[types.Type]bool{},
+		declared: map[types.Object]bool{}, packages: map[*types.Package]bool{}, expanded: map[*types.Package]bool{}, walked: map[types.Type]bool{},
 		codes: map[*ssa.Function]*machine.Code{}, slots: map[*ssa.Function]*machine.Slot{}, tables: map[*types.Func]reflect.Value{},
 	}
 	defer func() {
@@ -106,10 +108,12 @@ func (l *loader) load() {
 	for _, entry := range stale {
 		l.declareType(entry.source)
 	}
+	for _, pkg := range l.checked.Imports {
+		l.declareImported(pkg)
+	}
 	l.build()
 
-	code := l.code(l.ssa.FuncValue(main))
-	l.cell.Run = (&machine.Closure{Code: code}).Func().Interface().(func())
+	l.cell.Run = l.afterInitializers(l.runner(l.ssa.FuncValue(main)))
 	l.code(l.ssa.FuncValue(again))
 	for _, fn := range l.checked.Funcs {
 		l.define(fn)
@@ -132,6 +136,11 @@ func (l *loader) load() {
 	}
 }
 
+// runner returns a function that has no parameters or results.
+func (l *loader) runner(fn *ssa.Function) func() {
+	return (&machine.Closure{Code: l.code(fn)}).Func().Interface().(func())
+}
+
 // define queues a function's new body, or those of its instances if it is a generic method.
 func (l *loader) define(fn *types.Func) {
 	if !isGeneric(fn) {
@@ -152,7 +161,7 @@ func isGeneric(fn *types.Func) bool {
 func (l *loader) build() {
 	l.ssa = ssa.NewProgram(stdlib.Fset, ssa.InstantiateGenerics|ssa.BareInits|ssa.BuildSerially)
 	for pkg := range l.packages {
-		if imported := stdlib.Import(pkg.Path()); len(imported.Generic) > 0 {
+		if imported := l.notebook.Library(pkg); len(imported.Bodies) > 0 || l.notebook.Imported(pkg) != nil {
 			l.ssa.CreatePackage(pkg, imported.Files, imported.Info, false)
 		} else {
 			l.ssa.CreatePackage(pkg, nil, nil, false)
@@ -210,10 +219,13 @@ func (l *loader) declareUses(root ast.Node, info *types.Info) {
 	}
 }
 
-// declareType declares the generic methods that values of a type can lead to.
+// declareType declares the generic and the imported methods that values of a type can lead to.
 func (l *loader) declareType(t types.Type) {
 	l.notebook.Walk(t, l.walked, func(t types.Type) {
-		if named, ok := t.(*types.Named); ok && named.TypeParams() != nil {
+		named, ok := t.(*types.Named)
+		if ok && l.notebook.Imported(named.Obj().Pkg()) != nil {
+			l.declareImported(named.Obj().Pkg())
+		} else if ok && named.TypeParams() != nil {
 			for m := range named.Origin().Methods() {
 				l.declareFunc(m)
 			}
@@ -227,12 +239,14 @@ func (l *loader) declareFunc(fn *types.Func) {
 	}
 	l.declared[fn] = true
 	switch {
+	case l.notebook.Imported(fn.Pkg()) != nil:
+		l.declareImported(fn.Pkg())
 	case fn.Pkg() != l.notebook.Package:
 		if fn.Signature().Recv() == nil || isGeneric(fn) {
 			l.packages[fn.Pkg()] = true
 		}
-		if imported := stdlib.Import(fn.Pkg().Path()); imported.Generic[fn] != nil {
-			l.declareUses(imported.Generic[fn], imported.Info)
+		if imported := stdlib.Import(fn.Pkg().Path()); imported.Bodies[fn] != nil {
+			l.declareUses(imported.Bodies[fn], imported.Info)
 		}
 	case l.hasSyntax(fn):
 		body := l.Declared(fn)
@@ -247,6 +261,8 @@ func (l *loader) declareFunc(fn *types.Func) {
 func (l *loader) declareVar(v *types.Var) {
 	switch {
 	case l.declared[v] || v.Pkg() == nil:
+	case l.notebook.Imported(v.Pkg()) != nil:
+		l.declareImported(v.Pkg())
 	case v.Pkg() != l.notebook.Package:
 		if v.Parent() == v.Pkg().Scope() {
 			l.packages[v.Pkg()] = true

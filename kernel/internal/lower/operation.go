@@ -109,7 +109,10 @@ func (l *loader) invoker(call *ssa.CallCommon) reflect.Value {
 	signature := l.entry(call.Method.Type())
 	in := append(l.layouts(call.Value), slices.Collect(signature.Layout.Ins())...)
 	layout := reflect.FuncOf(in, slices.Collect(signature.Layout.Outs()), signature.Layout.IsVariadic())
-	return reflect.MakeFunc(layout, machine.Invoke(call.Method.Name(), signature.Type))
+	if standIn, ok := native.Lookup(call.Method.FullName()); ok {
+		return standIn
+	}
+	return reflect.MakeFunc(layout, machine.Invoke(l.methodKey(call.Method), signature.Type))
 }
 
 // arguments includes the receiver of an interface's method.

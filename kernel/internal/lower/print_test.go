@@ -23,7 +23,7 @@ func load(t *testing.T, code string) *Cell {
 func loadProgram(t *testing.T, code string, onlyYaegi bool) (*Program, *Cell) {
 	t.Helper()
 	notebook := typecheck.New()
-	checked, refused := notebook.Check("In[1]", code)
+	checked, refused := notebook.Check(t.Context(), "In[1]", code)
 	if len(refused) > 0 {
 		t.Fatal(refused)
 	}

@@ -14,6 +14,7 @@ import (
 	"go/types"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"golang.org/x/tools/go/types/typeutil"
@@ -34,11 +35,12 @@ type Program struct {
 	show     func(output.Holder)
 	hooks    hooks
 
-	mu       sync.Mutex
-	types    typeutil.Map // to *typeEntry
-	bindings map[types.Object]weak.Pointer[binding]
-	held     map[types.Object]*binding // those that have a name, are methods or a library's, or were used since the last Collect
-	epoch    int                       // counts the cells that have changed a method set
+	mu          sync.Mutex
+	types       typeutil.Map // to *typeEntry
+	bindings    map[types.Object]weak.Pointer[binding]
+	held        map[types.Object]*binding       // those that have a name, are methods or a library's, or were used since the last Collect
+	initialized map[*types.Package]*atomic.Bool // for those that came as source
+	epoch       int                             // counts the cells that have changed a method set
 }
 
 // New returns an empty program. It calls show for each display.Output that is discarded.
@@ -46,6 +48,7 @@ func New(notebook *typecheck.Notebook, show func(output.Holder)) *Program {
 	return &Program{
 		notebook: notebook, show: show, hooks: newHooks(notebook.Package),
 		bindings: map[types.Object]weak.Pointer[binding]{}, held: map[types.Object]*binding{},
+		initialized: map[*types.Package]*atomic.Bool{},
 	}
 }
 

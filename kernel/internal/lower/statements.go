@@ -32,8 +32,8 @@ func newHooks(pkg *types.Package) hooks {
 // statements returns the body of the function that runs the cell.
 func (l *loader) statements() []ast.Stmt {
 	l.showLast()
-	l.showDiscarded(l.checked.Body.Body)
-	l.showDiscarded(l.checked.Declarations)
+	l.showDiscarded(l.checked.Body.Body, l.checked.Info)
+	l.showDiscarded(l.checked.Declarations, l.checked.Info)
 	var list []ast.Stmt
 	for i, stmt := range l.checked.Body.Body.List {
 		list = append(list, l.assignGlobals(stmt))
@@ -78,7 +78,7 @@ func (l *loader) assignSpec(spec *ast.ValueSpec) ast.Stmt {
 		assign.Lhs = append(assign.Lhs, name)
 		if spec.Values == nil {
 			// go/ssa reads the predeclared nil as the zero value of its recorded type.
-			zero := l.use(types.Universe.Lookup("nil"), l.checked.Info.TypeOf(spec.Type))
+			zero := use(l.checked.Info, types.Universe.Lookup("nil"), l.checked.Info.TypeOf(spec.Type))
 			assign.Rhs = append(assign.Rhs, zero)
 		}
 	}
@@ -86,10 +86,10 @@ func (l *loader) assignSpec(spec *ast.ValueSpec) ast.Stmt {
 }
 
 // showDiscarded wraps each statement that is a display.Output in a call that shows it.
-func (l *loader) showDiscarded(root ast.Node) {
+func (l *loader) showDiscarded(root ast.Node, info *types.Info) {
 	for n := range ast.Preorder(root) {
-		if stmt, ok := n.(*ast.ExprStmt); ok && l.checked.IsOutput(stmt.X) {
-			stmt.X = l.call(l.hooks.show, stmt.X)
+		if stmt, ok := n.(*ast.ExprStmt); ok && typecheck.IsOutput(info, stmt.X) {
+			stmt.X = callIn(info, l.hooks.show, stmt.X)
 		}
 	}
 }
@@ -103,7 +103,7 @@ func (l *loader) showLast() {
 	stmt := l.checked.Body.Body.List[len(l.checked.Body.Body.List)-1].(*ast.ExprStmt)
 	value := l.checked.Info.Types[last]
 	switch basic, _ := value.Type.(*types.Basic); {
-	case value.IsVoid() || l.checked.IsOutput(last) || l.isCount(last):
+	case value.IsVoid() || typecheck.IsOutput(l.checked.Info, last) || l.isCount(last):
 	case value.Value != nil && basic != nil && basic.Kind() == types.UntypedInt:
 		// It may not fit an int, and prints the same as text.
 		stmt.X = l.call(l.hooks.result, l.constant(constant.MakeString(value.Value.ExactString()), types.Typ[types.String]))
@@ -145,7 +145,7 @@ func (l *loader) redefinedInstances() (list []ast.Stmt) {
 			if fn.Signature().TypeParams() == nil {
 				continue
 			}
-			name := l.use(fn, old.signature)
+			name := use(l.checked.Info, fn, old.signature)
 			l.checked.Info.Instances[name] = types.Instance{TypeArgs: typeList(fn, old.typeArgs), Type: old.signature}
 			list = append(list, &ast.ExprStmt{X: l.call(l.hooks.result, name)})
 		}
@@ -165,10 +165,9 @@ func typeList(fn *types.Func, list []types.Type) *types.TypeList {
 	return instance.(*types.Named).TypeArgs()
 }
 
-func (l *loader) use(object types.Object, t types.Type) *ast.Ident {
+func use(info *types.Info, object types.Object, t types.Type) *ast.Ident {
 	name := ast.NewIdent(object.Name())
-	l.checked.Info.Uses[name] = object
-	l.checked.Info.Types[name] = types.TypeAndValue{Type: t}
+	info.Uses[name], info.Types[name] = object, types.TypeAndValue{Type: t}
 	return name
 }
 
@@ -179,7 +178,11 @@ func (l *loader) constant(value constant.Value, t types.Type) ast.Expr {
 }
 
 func (l *loader) call(fn *types.Func, args ...ast.Expr) ast.Expr {
-	call := &ast.CallExpr{Fun: l.use(fn, fn.Type()), Args: args}
-	l.checked.Info.Types[call] = types.TypeAndValue{Type: types.NewTuple()}
+	return callIn(l.checked.Info, fn, args...)
+}
+
+func callIn(info *types.Info, fn *types.Func, args ...ast.Expr) ast.Expr {
+	call := &ast.CallExpr{Fun: use(info, fn, fn.Type()), Args: args}
+	info.Types[call] = types.TypeAndValue{Type: types.NewTuple()}
 	return call
 }

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"sync/atomic"
 	"unsafe"
+
 	"warpbook/kernel/internal/forge"
 )
 

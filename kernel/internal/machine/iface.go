@@ -3,6 +3,7 @@ package machine
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -136,7 +137,7 @@ func (t *Type) missingMethod(dynamicType reflect.Type) string {
 	for _, want := range t.Requires {
 		var has bool
 		if dynamic != nil {
-			has = dynamic.form.Load().methods[want.Name].Signature == want.Signature
+			has = dynamic.form.Load().methods[want.Name].Signature == want.Signature || slices.Contains(dynamic.Requires, want)
 		} else {
 			has = want.Signature.Plain && hasMethod(dynamicType, want.Name, want.Signature.Layout)
 		}
@@ -227,6 +228,22 @@ func Misfit(v reflect.Value) bool {
 func HasMethods(t reflect.Type) bool {
 	own := typeOf(t)
 	return own != nil && len(own.Requires) > 0
+}
+
+// Implements is that method of reflect.Type, knowing the interfaces that cells wrote.
+func Implements(t, u reflect.Type) bool {
+	if HasMethods(u) {
+		return typeOf(u).missingMethod(t) == ""
+	}
+	if !HasMethods(t) || u.Kind() != reflect.Interface {
+		return t.Implements(u)
+	}
+	for want := range u.Methods() {
+		if !slices.ContainsFunc(typeOf(t).Requires, func(m Method) bool { return m.Name == want.Name && m.Signature.Layout == want.Type }) {
+			return false
+		}
+	}
+	return true
 }
 
 // Store sets *target to value, as errors.As does, if a type assertion would allow it.

@@ -66,7 +66,10 @@ var standIns = map[string]any{
 	"hash/maphash.write":  maphash.WriteComparable[any],
 	"runtime.addCleanup":  addCleanup,
 
-	"errors.As": errorsAs,
+	"errors.As":                    errorsAs,
+	"(reflect.Type).Implements":    machine.Implements,
+	"(reflect.Type).AssignableTo":  func(t, u reflect.Type) bool { return t.AssignableTo(u) && fits(t, u) },
+	"(reflect.Type).ConvertibleTo": func(t, u reflect.Type) bool { return t.ConvertibleTo(u) && fits(t, u) },
 
 	"sort.Slice":          func(x any, less func(i, j int) bool) { sort.Slice(x, machine.Less(less)) },
 	"sort.SliceStable":    func(x any, less func(i, j int) bool) { sort.SliceStable(x, machine.Less(less)) },
@@ -87,6 +90,8 @@ func quickHeap(h heap.Interface) heap.Interface {
 		stack
 	}{machine.Sorter(h), h}
 }
+
+func fits(t, u reflect.Type) bool { return !machine.HasMethods(u) || machine.Implements(t, u) }
 
 func fatal(l *log.Logger, message string) {
 	l.Print(message)

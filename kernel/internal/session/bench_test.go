@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+
 	"warpbook/internal/test/testenv"
 )
 

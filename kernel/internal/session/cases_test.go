@@ -152,6 +152,7 @@ func readSections(t testing.TB, name string) []section {
 //	-- cell gives: text    and whose last expression must show exactly that
 //	-- cell shows: a | b   and that must display a and b
 //	-- cell fails: a | b   source that must fail, with a and b in its traceback
+//	-- file: name          a file to write, in a case that has a folder of its own
 //	-- stdout              what all the cells so far have printed
 func TestCases(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
@@ -159,6 +160,9 @@ func TestCases(t *testing.T) {
 		for _, c := range readSections(t, file) {
 			t.Run(strings.TrimSuffix(filepath.Base(file), ".txt")+"/"+c.heading, func(t *testing.T) {
 				n := newNotebook(t)
+				if strings.Contains(c.body, "-- file:") {
+					t.Chdir(t.TempDir())
+				}
 				for _, s := range sections(c.body, "--") {
 					n.play(s)
 				}
@@ -175,6 +179,9 @@ func (n *notebook) play(s section) {
 		if got, want := strings.TrimRight(n.read(n.stdout), "\n "), strings.TrimRight(s.body, "\n "); got != want {
 			n.t.Errorf("printed\n%s\nwant\n%s", got, want)
 		}
+	case "file":
+		writeFile(n.t, strings.TrimSpace(words), s.body)
+		return
 	case "cell gives":
 		if got = n.run(s.body); got != strings.TrimSpace(words) {
 			n.t.Errorf("cell %d gave %q, want %q", n.cells, got, strings.TrimSpace(words))

@@ -20,7 +20,7 @@ func FuzzCompile(f *testing.F) {
 		n.run("type T struct{ n int }\ntype G[E any] []E\nfunc (G[E]) M() {}\nx, g := T{}, G[int]{}")
 		assist.Complete(n.notebook, code, len(code)*2/3)
 		assist.Inspect(n.notebook, code, len(code)/2)
-		_, _, refused := n.compile("In[2]", code)
+		_, _, refused := n.compile(t.Context(), "In[2]", code)
 		for _, e := range refused {
 			if !e.Pos.Valid() {
 				t.Errorf("an error has no position: %v", e)

@@ -83,7 +83,10 @@ func (s *Session) execute(ctx context.Context, name, code string) (*output.Conte
 	if ctx.Err() != nil {
 		return nil, newError("Interrupted", "the cell was interrupted before it began")
 	}
-	checked, cell, refused := s.compile(name, code)
+	checked, cell, refused := s.compile(ctx, name, code)
+	if len(refused) > 0 && ctx.Err() != nil { // in a download
+		return nil, newError("Interrupted", "the cell was interrupted before it began")
+	}
 	if len(refused) > 0 {
 		return nil, compileError(refused)
 	}
@@ -108,8 +111,8 @@ func (s *Session) execute(ctx context.Context, name, code string) (*output.Conte
 }
 
 // compile readies a cell to run, or else changes nothing.
-func (s *Session) compile(name, code string) (checked *typecheck.Cell, cell *lower.Cell, refused source.Errors) {
-	if checked, refused = s.notebook.Check(name, code); len(refused) > 0 {
+func (s *Session) compile(ctx context.Context, name, code string) (checked *typecheck.Cell, cell *lower.Cell, refused source.Errors) {
+	if checked, refused = s.notebook.Check(ctx, name, code); len(refused) > 0 {
 		return nil, nil, refused
 	}
 	defer func(checked *typecheck.Cell) {

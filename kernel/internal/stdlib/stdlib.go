@@ -21,6 +21,7 @@ import (
 	"path"
 	"reflect"
 	"regexp"
+	runtime "runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -45,8 +46,8 @@ type Package struct {
 	Types *types.Package
 	Files []*ast.File
 	Info  *types.Info
-	// Generic has the generic functions and methods that come with a body.
-	Generic map[*types.Func]*ast.FuncDecl
+	// Bodies has the functions and methods that come with one. Of a built-in package, those are generic.
+	Bodies map[*types.Func]*ast.FuncDecl
 
 	docs map[types.Object]string
 }
@@ -96,7 +97,7 @@ func load(importPath string) (*Package, error) {
 	if !ok {
 		return nil, fs.ErrNotExist
 	}
-	p := &Package{Info: NewInfo(), Generic: map[*types.Func]*ast.FuncDecl{}, docs: map[types.Object]string{}}
+	var files []*ast.File
 	for _, folder := range []string{"api", "generic"} {
 		name := folder + "/" + strings.ReplaceAll(importPath, "/", "_") + ".txt"
 		text, err := sources.ReadFile(name)
@@ -107,9 +108,11 @@ func load(importPath string) (*Package, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.Files = append(p.Files, file)
+		files = append(files, file)
 	}
-	if err := p.check(importPath); err != nil {
+	p, problems := Check(importPath, files, importer{}, "")
+	problems = slices.DeleteFunc(problems, func(err error) bool { return strings.Contains(err.Error(), "missing function body") })
+	if err := errors.Join(problems...); err != nil {
 		return nil, err
 	}
 	if loaded.packages == nil {
@@ -136,13 +139,14 @@ func fillConstants(text []byte, table []symbol) []byte {
 	})
 }
 
-func (p *Package) check(importPath string) error {
-	var problems []error
-	config := types.Config{Importer: importer{}, Error: func(err error) {
-		if !strings.Contains(err.Error(), "missing function body") {
-			problems = append(problems, err)
-		}
-	}}
+// Check checks a package that is written in a version of Go.
+func Check(importPath string, files []*ast.File, imports types.Importer, version string) (p *Package, problems []error) {
+	p = &Package{Files: files, Info: NewInfo(), Bodies: map[*types.Func]*ast.FuncDecl{}, docs: map[types.Object]string{}}
+	p.Info.FileVersions = map[*ast.File]string{}
+	config := types.Config{
+		Importer: imports, GoVersion: version, Sizes: types.SizesFor("gc", runtime.GOARCH),
+		Error: func(err error) { problems = append(problems, err) },
+	}
 	p.Types, _ = config.Check(importPath, Fset, p.Files, p.Info)
 	for _, file := range p.Files {
 		for name, doc := range Comments(file) {
@@ -150,11 +154,12 @@ func (p *Package) check(importPath string) error {
 		}
 		for _, decl := range file.Decls {
 			if decl, ok := decl.(*ast.FuncDecl); ok && decl.Body != nil {
-				p.Generic[p.Info.Defs[decl.Name].(*types.Func)] = decl
+				fn, _ := p.Info.Defs[decl.Name].(*types.Func) // nil after some errors
+				p.Bodies[fn] = decl
 			}
 		}
 	}
-	return errors.Join(problems...)
+	return p, problems
 }
 
 // NewInfo returns an Info that records all that the later passes read.
@@ -172,8 +177,8 @@ func NewInfo() *types.Info {
 
 // Doc returns the doc comment of something that p declares, or of p itself for nil.
 func (p *Package) Doc(object types.Object) string {
-	if object == nil && len(p.Files) > 0 {
-		return p.Files[0].Doc.Text()
+	if i := slices.IndexFunc(p.Files, func(f *ast.File) bool { return f.Doc != nil }); object == nil && i >= 0 {
+		return p.Files[i].Doc.Text()
 	}
 	return p.docs[object]
 }
@@ -212,7 +217,7 @@ var Paths = sync.OnceValue(func() map[string]string {
 // Owner returns the compiled type whose hidden field f stands in for, if it does.
 func Owner(f *types.Var) (types.Type, bool) {
 	name, ok := strings.CutPrefix(f.Name(), "_")
-	if end := strings.LastIndex(name, "_"); ok && end > 0 && f.Pkg() != nil && f.Pkg().Name() != "main" {
+	if end := strings.LastIndex(name, "_"); ok && end > 0 && f.Pkg() != nil && Import(f.Pkg().Path()) != nil {
 		return f.Pkg().Scope().Lookup(name[:end]).Type(), true
 	}
 	return nil, false

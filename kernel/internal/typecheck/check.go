@@ -1,6 +1,7 @@
 package typecheck
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -14,6 +15,7 @@ import (
 
 	"warpbook/internal/cell/source"
 	"warpbook/kernel/internal/habits"
+	"warpbook/kernel/internal/module"
 	"warpbook/kernel/internal/split"
 	"warpbook/kernel/internal/stdlib"
 )
@@ -28,6 +30,7 @@ const (
 // checker is the state of one cell's check.
 type checker struct {
 	*Cell
+	ctx    context.Context // stops a download; nil in a draft
 	n      *Notebook
 	name   string
 	code   string
@@ -41,8 +44,9 @@ type checker struct {
 
 // Check checks a cell whose positions are to start with name. If it returns errors,
 // nothing has changed.
-func (n *Notebook) Check(name, code string) (*Cell, source.Errors) {
+func (n *Notebook) Check(ctx context.Context, name, code string) (*Cell, source.Errors) {
 	c := n.newChecker(name, code)
+	c.ctx = ctx
 	c.run()
 	if len(c.errors) > 0 {
 		return nil, Tidy(c.errors)
@@ -206,7 +210,7 @@ func (c *checker) stage(decls []ast.Decl, bodies bool, hidden map[string]bool) {
 	}
 	var found []types.Error
 	config := &types.Config{
-		GoVersion:        "go1.26", // what the later passes know, whichever Go builds this
+		GoVersion:        module.GoVersion,
 		IgnoreFuncBodies: !bodies,
 		Sizes:            types.SizesFor("gc", runtime.GOARCH),
 		Error: func(err error) {

@@ -45,13 +45,15 @@ func (c *Cell) Last() ast.Expr {
 }
 
 // IsOutput reports whether e is a display.Output, which is shown if it is discarded.
-func (c *Cell) IsOutput(e ast.Expr) bool { return IsNamed(c.Info.TypeOf(e), DisplayPath, "Output") }
+func IsOutput(info *types.Info, e ast.Expr) bool {
+	return IsNamed(info.TypeOf(e), DisplayPath, "Output")
+}
 
 // isShown reports whether the unused value at pos is one that the notebook displays.
 func (c *checker) isShown(pos token.Pos) (shown bool) {
 	c.inspect(func(n ast.Node) bool {
 		if stmt, ok := n.(*ast.ExprStmt); ok && stmt.Pos() <= pos && pos < stmt.End() {
-			shown = stmt.X == c.Last() || c.IsOutput(stmt.X) // the innermost statement has the last word
+			shown = stmt.X == c.Last() || IsOutput(c.Info, stmt.X) // the innermost statement has the last word
 		}
 		return true
 	})

@@ -24,6 +24,7 @@ import (
 
 	"warpbook/internal/cell/source"
 	"warpbook/internal/cell/typed"
+	"warpbook/kernel/internal/module"
 	"warpbook/kernel/internal/stdlib"
 )
 
@@ -38,13 +39,16 @@ type Notebook struct {
 	docs         map[types.Object]string
 	dependents   map[types.Object]*dependent
 	touched      []*types.Named // see Refresh
-	retired      int            // how many methods have been taken out of use
+	loader       module.Loader
+	byPath       map[string]*module.Package // what each import last meant
+	retired      int                        // how many methods have been taken out of use
 
-	mu      sync.RWMutex
-	texts   map[*token.File]*text
-	bodies  map[*types.Func]*typed.Func
-	cells   map[*types.Func]*Literals // of the cell that each body is in
-	globals map[*types.Var]bool
+	mu       sync.RWMutex
+	texts    map[*token.File]*text
+	bodies   map[*types.Func]*typed.Func
+	cells    map[*types.Func]*Literals // of the cell that each body is in
+	globals  map[*types.Var]bool
+	imported map[*types.Package]*Imported
 }
 
 // Literals has the one description of each function literal in a cell.
@@ -63,6 +67,8 @@ func New() *Notebook {
 		bodies:       map[*types.Func]*typed.Func{},
 		cells:        map[*types.Func]*Literals{},
 		globals:      map[*types.Var]bool{},
+		imported:     map[*types.Package]*Imported{},
+		byPath:       map[string]*module.Package{},
 	}
 }
 
@@ -75,6 +81,7 @@ type Cell struct {
 	Entries      []*types.Func // init and main, to call after the statements
 	Kernels      []*typed.Func // the outermost functions that take a gpu.Thread first
 	Literals     Literals
+	Imports      []*types.Package // those of its imports that came as source
 	// Changed has the earlier cells' types whose method sets are no longer the same.
 	Changed []*types.Named
 	IsTest  bool // it has the [testDirective]
@@ -125,7 +132,7 @@ func set[K, V comparable](c *Cell, m map[K]V, key K, value V) {
 	c.undo = append(c.undo, func() { locked(previous) })
 }
 
-// Declared returns the body that a call of fn reaches now, or nil if fn is not a cell's.
+// Declared returns the body that a call of fn reaches now, or nil if fn is compiled.
 func (n *Notebook) Declared(fn *types.Func) *typed.Func {
 	n.mu.RLock()
 	defer n.mu.RUnlock()

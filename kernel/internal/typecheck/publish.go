@@ -69,11 +69,10 @@ func (c *checker) publishFuncs() {
 	}
 }
 
-// publishLiterals names each function literal after the variable that it is assigned to.
-func (c *checker) publishLiterals() {
+// add describes the function literals under root, each named after the variable that it is assigned to.
+func (literals Literals) add(root ast.Node, info *types.Info) {
 	names := map[ast.Expr]string{}
-	var kernel ast.Node
-	c.inspect(func(n ast.Node) bool {
+	for n := range ast.Preorder(root) {
 		switch n := n.(type) {
 		case *ast.AssignStmt:
 			for i, value := range n.Rhs {
@@ -85,16 +84,26 @@ func (c *checker) publishLiterals() {
 			for i, value := range n.Values {
 				names[value] = n.Names[min(i, len(n.Names)-1)].Name
 			}
+		case *ast.FuncLit:
+			literals[n] = &typed.Func{Name: names[n], Syntax: n, Info: info}
+		}
+	}
+}
+
+func (c *checker) publishLiterals() {
+	c.Literals.add(c.Declarations, c.Info)
+	c.Literals.add(c.Body.Body, c.Info)
+	var kernel ast.Node
+	c.inspect(func(n ast.Node) bool {
+		switch n := n.(type) {
 		case *ast.FuncDecl:
 			if header := c.headers[n]; header != nil && IsKernel(header.Signature()) {
 				kernel = n
 			}
 		case *ast.FuncLit:
-			fn := &typed.Func{Name: names[n], Syntax: n, Info: c.Info}
-			c.Literals[n] = fn
 			inKernel := kernel != nil && kernel.Pos() <= n.Pos() && n.Pos() < kernel.End()
 			if signature, ok := c.Info.TypeOf(n).(*types.Signature); ok && IsKernel(signature) && !inKernel {
-				c.Kernels, kernel = append(c.Kernels, fn), n
+				c.Kernels, kernel = append(c.Kernels, c.Literals[n]), n
 			}
 		}
 		return true

@@ -33,7 +33,7 @@ var standard = strings.Fields(`
 	hash hash/adler32 hash/crc32 hash/crc64 hash/fnv hash/maphash html
 	image image/color image/color/palette image/draw image/gif image/jpeg image/png
 	io io/fs io/ioutil iter log log/slog maps math math/big math/bits math/cmplx math/rand math/rand/v2
-	net/url os os/exec path path/filepath reflect regexp runtime slices sort strconv strings
+	net net/netip net/url os os/exec path path/filepath reflect regexp runtime slices sort strconv strings
 	sync sync/atomic text/scanner text/tabwriter text/template time unicode unicode/utf16 unicode/utf8`)
 
 func main() {

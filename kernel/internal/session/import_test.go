@@ -1,0 +1,94 @@
+package session
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"net/url"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"warpbook/internal/test/testenv"
+)
+
+// The modules are among Warpbook's own requirements, so the toolchain has them.
+func TestRealModulesGiveWhatCompiledGoGives(t *testing.T) {
+	toolchain := testenv.Need(t, "go")
+	for _, s := range readSections(t, "testdata/modules/programs.txt") {
+		t.Run(s.heading, func(t *testing.T) {
+			file := filepath.Join(t.TempDir(), "main.go")
+			writeFile(t, file, s.body)
+			want, err := exec.Command(toolchain, "run", file).Output()
+			if err != nil || len(want) == 0 {
+				t.Fatalf("go run printed %q: %v", want, err)
+			}
+			n := newNotebook(t)
+			n.run(s.body)
+			n.play(section{"stdout", string(want)})
+		})
+	}
+}
+
+// publish adds a version of a module, with one file of Go, to a module proxy in a folder.
+func publish(t *testing.T, proxy, module, version, requires, code string) {
+	goMod := "module " + module + "\ngo 1.26\n" + requires
+	var archive bytes.Buffer
+	files := zip.NewWriter(&archive)
+	for name, text := range map[string]string{"go.mod": goMod, "code.go": code} {
+		file, _ := files.Create(module + "@" + version + "/" + name) // errors come again from Close
+		_, _ = file.Write([]byte(text))
+	}
+	if err := files.Close(); err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range map[string]string{
+		"list": version, version + ".info": `{"Version": "` + version + `"}`, version + ".mod": goMod, version + ".zip": archive.String(),
+	} {
+		writeFile(t, filepath.Join(proxy, module, "@v", name), text)
+	}
+}
+
+func TestAModuleIsDownloadedAndThenFoundOffline(t *testing.T) {
+	testenv.Need(t, "go")
+	proxy := t.TempDir()
+	publish(t, proxy, "example.test/base", "v1.0.0", "", "package base\nconst N = 1")
+	publish(t, proxy, "example.test/base", "v1.1.0", "", "package base\nconst N = 2")
+	publish(t, proxy, "example.test/top", "v1.0.0", "require example.test/base v1.0.0",
+		"package top\nimport (\"database/sql/driver\"; \"example.test/base\")\nfunc N() (int, bool) { return base.N, driver.IsValue(int64(1)) }")
+	publish(t, proxy, "example.test/web", "v1.0.0", "", "package web\nimport _ \"net/http\"")
+	t.Chdir(t.TempDir())
+	t.Setenv("GOPROXY", (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(proxy))}).String())
+	t.Setenv("GOSUMDB", "off")
+	t.Setenv("GOMODCACHE", t.TempDir())
+	t.Setenv("GOFLAGS", "-modcacherw")
+
+	n := newNotebook(t)
+	n.play(section{"cell gives: 1 true", `import "example.test/top"; top.N()`})
+	n.play(section{"cell gives: 2", `import "example.test/base"; base.N`})
+	n.play(section{"cell gives: 1", `import "example.test/base@v1.0.0"; base.N`})
+	n.play(section{`cell fails: cannot import "example.test/none": | example.test/none`, `import "example.test/none"`})
+	n.play(section{`cell fails: it imports "net/http": it is not among`, `import "example.test/web"`})
+
+	t.Setenv("GOPROXY", "off")
+	newNotebook(t).play(section{"cell gives: 1 true", `import "example.test/top"; top.N()`})
+
+	t.Setenv("PATH", "")
+	newNotebook(t).play(section{"cell fails: go is not on PATH", `import "example.test/top"`})
+}
+
+func TestAnImportedPackageHasCompletionAndHelp(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFile(t, "course/c.go", "package course\n\n// Double gives twice n.\nfunc Double(n int) int { return 2 * n }\n")
+	n := newNotebook(t)
+	n.run(`import "course"`)
+	const code = "import \"course\"\ncourse.Double"
+	if help, _ := n.Inspect(code, len(code)); !strings.Contains(help, "gives twice n") || !strings.Contains(help, "course/c.go, line 4") {
+		t.Errorf("got %q", help)
+	}
+	if got := fmt.Sprint(n.Complete("course.Do", len("course.Do"))); !strings.Contains(got, "Double") {
+		t.Errorf("got %s", got)
+	}
+}
