@@ -177,7 +177,7 @@ func parse(sources []Source, files *build.Package) (parsed []*ast.File, err erro
 
 func withoutBody(files *build.Package, fn *ast.Ident) error {
 	if len(files.SFiles) > 0 {
-		return fmt.Errorf("package %s needs assembly, for %s, and cells can import only pure Go", files.Name, fn.Name)
+		return fmt.Errorf("package %s needs assembly, in %s, and cells can import only pure Go", files.Name, files.SFiles[0])
 	}
 	return fmt.Errorf("%s: %s has no body in Go", stdlib.Fset.Position(fn.Pos()), fn.Name)
 }
