@@ -1,4 +1,4 @@
-# From the root of a clone: rattler-build build --recipe python/conda -c conda-forge
+# From the root of a clone: rattler-build build --recipe python/conda -c conda-forge --variant python=3.12
 package:
   name: warpbook
   version: ${{ env.get("WARPBOOK_VERSION", default="0") }}
