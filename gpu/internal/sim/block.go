@@ -128,11 +128,11 @@ func (m *machine) endBlock() {
 		g.trace.End(mask)
 		m.blockIdle += mask.Count
 	}
-	m.recordBlock()
+	m.timelines.Add(m.block, m.traces)
+	m.countIdle()
 }
 
-func (m *machine) recordBlock() {
-	m.timelines.Add(m.block, m.traces)
+func (m *machine) countIdle() {
 	if m.idle += m.blockIdle; m.blockIdle == m.threads {
 		m.log.Add(watch.Key{Cause: evidence.HadNoWork}, evidence.Incident{First: evidence.Party{Thread: m.first}, Count: 1})
 	}

@@ -96,7 +96,7 @@ func (m *machine) replay(block int, shift int64) {
 	if t.repeats++; m.checked {
 		m.notifyReplay(shift)
 	}
-	if len(m.shared) > 0 {
+	if len(m.shared) > 0 && (!m.checked || m.launch.sampled) { // else a read of it would fail the proof
 		buffer.FillPoison(m.shared)
 	}
 	for _, step := range t.steps {
@@ -130,5 +130,8 @@ func (m *machine) notifyReplay(shift int64) {
 	for _, c := range m.checkers[:len(m.launch.Shared)] {
 		c.Unread().Repeat(m.block)
 	}
-	m.recordBlock()
+	if !m.timelines.Repeat(m.block) {
+		m.timelines.Add(m.block, m.traces)
+	}
+	m.countIdle()
 }

@@ -25,6 +25,7 @@ type Timelines struct {
 	words      int
 	spans      []span
 	room       []uint64 // for new traces
+	dropped    bool     // the latest block was not kept
 	joined     []uint64
 }
 
@@ -40,6 +41,16 @@ func NewTimelines(blocks, groupLanes int) *Timelines {
 	return &Timelines{blocks: blocks, groupLanes: groupLanes}
 }
 
+// Repeat takes a block that did the same as the latest, and reports whether it needs no [Timelines.Add].
+func (t *Timelines) Repeat(block int) bool {
+	n := len(t.spans) - 1
+	if t.dropped || n < 0 || t.spans[n].first+t.spans[n].count != block {
+		return false
+	}
+	t.spans[n].count++
+	return true
+}
+
 // Add takes the ended traces of a block's groups.
 func (t *Timelines) Add(block int, traces []*Trace) {
 	words := traces[0].words
@@ -50,17 +61,15 @@ func (t *Timelines) Add(block int, traces []*Trace) {
 		}
 		words = t.joined
 	}
-	if n := len(t.spans); n > 0 {
-		if last := &t.spans[n-1]; last.first+last.count == block && slices.Equal(last.trace, words) {
-			last.count++
-			return
-		}
+	t.dropped = false
+	if n := len(t.spans); n > 0 && slices.Equal(t.spans[n-1].trace, words) && t.Repeat(block) {
+		return
 	}
 	wanted := block < keptAtEachEnd || block >= t.blocks-keptAtEachEnd
 	hash := maphash.Bytes(traceSeed, unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), 8*len(words)))
 	trace := t.distinct[hash]
 	known := slices.Equal(trace, words)
-	if !wanted && (len(t.spans) >= maxSpans || !known && t.words >= maxTimelineWords) {
+	if t.dropped = !wanted && (len(t.spans) >= maxSpans || !known && t.words >= maxTimelineWords); t.dropped {
 		return
 	}
 	if !known {
