@@ -36,7 +36,7 @@ func compileOnce(t *testing.T, k corpus.Kernel) *gpu.Kernel {
 	return kernel
 }
 
-// launchCleanly fails the test if a launch has an error or a warning.
+// launchCleanly fails the test if a launch has an error or a warning, or is of the course and has a hint.
 func launchCleanly(t *testing.T, config gpu.Config, k corpus.Kernel, args ...any) {
 	t.Helper()
 	run, err := config.Try(compileOnce(t, k), args...)
@@ -47,8 +47,8 @@ func launchCleanly(t *testing.T, config gpu.Config, k corpus.Kernel, args ...any
 		t.Fatalf("%s: Checked is %v", k.Name, run.Checked)
 	}
 	for _, f := range run.Findings {
-		if f.Level > gpu.Hint {
-			t.Fatalf("%s: %v", k.Name, f)
+		if f.Level > gpu.Hint || courseKernels()[k.Name] == k {
+			t.Errorf("%s: %v", k.Name, f)
 		}
 	}
 }

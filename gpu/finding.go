@@ -50,6 +50,10 @@ const (
 	WarpSynchronous = Kind(record.WarpSynchronous)
 	// ShuffleDistance hints that a shuffle's distance is not below its width.
 	ShuffleDistance = Kind(record.ShuffleDistance)
+	// PartlyRead hints that a launch reads only the start of an input, because it has too few threads.
+	PartlyRead = Kind(record.PartlyRead)
+	// DivergentMask hints that a warp operation takes its mask from ActiveMask where the warp has split.
+	DivergentMask = Kind(record.DivergentMask)
 )
 
 // String returns the name of the constant, such as "Race".

@@ -61,16 +61,34 @@ func moreFindings(findings []record.Finding) page.Part {
 func explain(l *record.Launch, f record.Finding) page.Part {
 	drawn := page.Drawn{findingTitle(l, f), page.Text(cmp.Or(f.Summary, f.Message))}
 	switch {
-	case f.Kind == record.Unread, l == nil && f.Pos.Valid(): // it is about a declaration or host code, not a thread
+	case f.Kind == record.Unread, f.Kind == record.PartlyRead, f.Kind == record.DivergentMask, l == nil && f.Pos.Valid(): // it is about a line, not a thread
 		drawn = append(drawn, page.Source{quote(f.Pos, "", "")})
 	case len(f.Sides) > 0:
 		drawn = append(drawn, sidesDiagram(l, f), quoteSides(l, f))
 	}
 	color := [...]page.Color{record.Hint: page.Sky, record.Warning: page.Orange, record.Error: page.Red}[f.Kind.Level()]
 	return page.Callout{Color: color, Parts: page.Group{
-		append(drawn, page.Text(f.Fix), page.Note(l.TraceAdvice(f))),
+		append(drawn, working(f), page.Text(f.Fix), mended(f), page.Note(l.TraceAdvice(f))),
 		page.Written(fmt.Sprintf("%s (%s): %s", f.Kind.Level(), f.Kind, f.Message)),
 	}}
+}
+
+func working(f record.Finding) page.Part {
+	var lines page.Source
+	for _, line := range f.Working {
+		lines = append(lines, page.Line{Before: line})
+	}
+	if lines == nil {
+		return nil
+	}
+	return lines
+}
+
+func mended(f record.Finding) page.Part {
+	if !f.Mended.Valid() {
+		return nil
+	}
+	return page.Source{quote(f.Mended, "", "")}
 }
 
 var kindTitles = map[record.Kind]string{
@@ -79,6 +97,7 @@ var kindTitles = map[record.Kind]string{
 	record.Stalled: "stalled warp", record.EarlyExit: "early exit", record.SameValueWrite: "racing writes of one value",
 	record.Unwritten: "unwritten elements", record.Unread: "values never read", record.IdleBlocks: "idle blocks",
 	record.LostUpdate: "lost update", record.WarpSynchronous: "warp-synchronous code", record.ShuffleDistance: "shuffle distance",
+	record.PartlyRead: "input only partly read", record.DivergentMask: "mask taken in divergent code",
 	record.BadCall: "bad call", record.LostOutput: "lost output", record.Leak: "memory never freed",
 }
 

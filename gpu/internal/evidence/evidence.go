@@ -56,12 +56,16 @@ const (
 	RacedInWarp
 	// ShuffledTooFar is First shuffling by Values[0], in groups of Values[1] lanes. Values[2] is the ir.WarpOp.
 	ShuffledTooFar
+	// RanOutOfThreads is parameter number Values[0] being read, by First, only up to element Values[1].
+	RanOutOfThreads
+	// TookActiveMask is First using the mask that it took at Second, where a branch at Since had split its warp.
+	TookActiveMask
 )
 
 // SpoilsResults reports whether a launch with this cause may have computed the wrong thing.
 func (c Cause) SpoilsResults() bool {
 	switch c {
-	case RacedSameValue, LeftEarly, NeverRead, NeverWritten, HadNoWork, RacedInWarp, ShuffledTooFar:
+	case RacedSameValue, LeftEarly, NeverRead, NeverWritten, HadNoWork, RacedInWarp, ShuffledTooFar, RanOutOfThreads, TookActiveMask:
 		return false
 	default:
 		return true

@@ -8,7 +8,6 @@ import (
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
-	"warpbook/gpu/internal/report"
 	"warpbook/gpu/internal/sim"
 	"warpbook/internal/run/record"
 )
@@ -73,7 +72,7 @@ func (a *attempt) checkOnCopy() error {
 	} else if err != nil {
 		return err
 	}
-	l.WhyUnchecked, l.Findings = "", report.Findings(a.job, result.Incidents)
+	l.WhyUnchecked, l.Findings = "", a.findings(result)
 	a.keepChecks(result)
 	// A compiler may make such a read only once, and then the loop never ends.
 	a.racyLoop = slices.ContainsFunc(result.Incidents, func(i evidence.Incident) bool {
@@ -115,5 +114,5 @@ func (a *attempt) addCardFaults(faults []job.Fault) {
 	for i, fault := range faults {
 		incidents[i] = evidence.OfFault(fault)
 	}
-	l.Findings = append(report.Findings(a.job, incidents), l.Findings...)
+	l.Findings = append(a.findings(&sim.Result{Incidents: incidents}), l.Findings...)
 }

@@ -143,7 +143,7 @@ func (a *attempt) prepare(kernel Kernel) (refusal *record.Finding, err error) {
 	}
 	a.job.Seed, a.job.FastMath, a.job.MaxRegisters = a.Seed, a.FastMath, a.MaxRegisters
 	l.Threads, l.SharedBytes, l.Arrays = l.Grid.Count()*l.Block.Count(), a.job.SharedBytes, arraysOf(a.job)
-	if refusal := report.Shared(l.Language, l.Device, l.SharedBytes, a.SharedOptIn); refusal != nil {
+	if refusal := report.Shared(a.job, l.Device, a.SharedOptIn); refusal != nil {
 		return refusal, nil
 	}
 	if err := a.findResources(); err != nil {

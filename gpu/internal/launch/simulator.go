@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"warpbook/gpu/internal/job"
-	"warpbook/gpu/internal/report"
 	"warpbook/gpu/internal/sim"
 	"warpbook/internal/run/record"
 )
@@ -28,7 +27,7 @@ func (a *attempt) onSimulator() error {
 	if err != nil {
 		return err
 	}
-	a.launch.Findings = report.Findings(a.job, result.Incidents)
+	a.launch.Findings = a.findings(result)
 	if !a.Unchecked {
 		a.keepChecks(result)
 	}

@@ -48,12 +48,13 @@ func (t *thread) place(e ir.Expr, checked bool) place {
 	case *ir.Index:
 		p, n := t.elements(e.X, checked)
 		i := t.steering(e.I)
-		if checked && i.bits >= uint64(n) {
-			t.fault(i.from, "%s[%s] is out of range (len %d)", e.Name, format(e.I.Type().Kind, i.bits), n)
-		}
 		p.offset, p.index = p.offset+int(i.bits)*p.of.Size, join(p.index, i.from)
 		if p.how != nil {
 			p.how = operation("%s[%s]", p.how, i.how)
+		}
+		outside := checked && i.bits >= uint64(n)
+		if t.indexed(e.Pos, p, i, outside); outside {
+			t.fault(i.from, "%s[%s] is out of range (len %d)", e.Name, format(e.I.Type().Kind, i.bits), n)
 		}
 		return p
 	case *ir.Vector:
@@ -103,6 +104,7 @@ func (t *thread) pointee(e *ir.Pointee, checked bool) place {
 	} else if p.how != nil {
 		p.how = pointedAt(p.how)
 	}
+	t.indexed(e.Pos, p, i, p.offset < 0 || p.offset > len(p.in.data)-p.of.Size)
 	return p
 }
 
@@ -286,7 +288,9 @@ func (t *thread) apply(e ir.Expr, operands []ir.Expr, values ...value) (v value)
 		t.fault(v.from, "%v", err)
 	}
 	if t.explained {
-		v.how = applied(e, result.Bits, values)
+		if v.how = applied(e, result.Bits, values); v.how != nil && v.how != values[0].how {
+			v.how.wrap = t.wrapOf(e, result.Bits, values, v.how)
+		}
 	}
 	if v.bits = result.Bits; oddness(*result) > worst {
 		made := &fact{place: place{of: result.Kind.Type()}, bits: v.bits, thread: t, pos: t.pos, operation: spell(e, args) + " = " + format(result.Kind, v.bits)}

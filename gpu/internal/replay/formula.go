@@ -27,6 +27,7 @@ type formula struct {
 	value  string // a pointer's is its name
 	bits   uint64
 	varies variation
+	wrap   *wrap
 }
 
 // variation is what a formula depends on, besides constants and the kernel's parameters.
@@ -154,7 +155,7 @@ func (t *thread) define(p place, v value) {
 	if p.in.arrays[0].name != "" {
 		f = t.named(p, p.name(), v.bits)
 		if f.definition = v.how; v.how != nil {
-			f.varies = v.how.varies
+			f.varies, f.wrap = v.how.varies, v.how.wrap
 		}
 	}
 	if p.in.formulas == nil {

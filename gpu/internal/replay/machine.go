@@ -70,6 +70,7 @@ type machine struct {
 	paths  *node  // those of the threads that have ended
 
 	watched map[record.Thread][]*watched // the threads that are explained
+	sought  *sought
 
 	stepper  *stepper // nil unless the block is being stepped through
 	move     int
@@ -81,13 +82,17 @@ func (l *Launch) machine(ctx context.Context) (*machine, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newMachine(ctx, l.job, l.record, own), nil
+}
+
+func newMachine(ctx context.Context, j *job.Job, l *record.Launch, own *copies) *machine {
 	m := &machine{
-		ctx: ctx, job: l.job, record: l.record, after: own.after, limit: maxSteps(), sites: map[ir.Stmt]*site{},
+		ctx: ctx, job: j, record: l, after: own.after, limit: maxSteps(), sites: map[ir.Stmt]*site{},
 		memories: map[int]*memory{}, constant: map[*memory]bool{}, params: map[*ir.Var]*memory{},
 	}
 	m.survey()
 	m.layOut(own.before)
-	return m, nil
+	return m
 }
 
 // survey finds how much of the launch a thread's values can depend on.

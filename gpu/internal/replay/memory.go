@@ -75,6 +75,7 @@ type memory struct {
 	origins  []*node // of each grain bytes; nil until one is needed
 	grain    int
 	read     []*node          // what it held from the start, of that which was loaded
+	filled   []*node          // the first values of a shared array, but for zeros
 	formulas map[int]*formula // by offset, in an explained thread's variable
 }
 
@@ -189,6 +190,9 @@ func (p place) store(v value, t *thread) {
 		}
 	}
 	origins := p.origins()
+	if p.in.space == shared && origins[0] == nil && v.bits != 0 {
+		p.in.filled = append(p.in.filled, n)
+	}
 	for i := range origins {
 		origins[i] = n
 	}

@@ -18,7 +18,7 @@ func (l *Launch) dropHarmlessUnread(ctx context.Context) {
 	})
 }
 
-// usesEveryInput reports whether a thread's block reads inputs, and each of them reaches a result or steers.
+// usesEveryInput reports whether each input that a thread's block reads reaches a result or steers.
 func (l *Launch) usesEveryInput(ctx context.Context, t record.Thread) bool {
 	m, err := l.machine(ctx)
 	if err != nil {
@@ -37,9 +37,15 @@ func (l *Launch) usesEveryInput(ctx context.Context, t record.Thread) bool {
 			}
 		}
 	}
+	loads := read != nil
+	if !loads { // it makes up its own data
+		for _, s := range m.memories {
+			read = append(read, s.filled...)
+		}
+	}
 	used := map[*node]bool{}
-	for _, n := range behind(results, true) {
+	for _, n := range behind(results, loads) {
 		used[n] = true
 	}
-	return len(read) > 0 && !slices.ContainsFunc(read, func(n *node) bool { return !used[n] })
+	return !slices.ContainsFunc(read, func(n *node) bool { return !used[n] })
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
-	"warpbook/internal/plural"
 	"warpbook/internal/run/language"
 	"warpbook/internal/run/record"
 )
@@ -29,9 +29,9 @@ var stops = map[job.FaultKind]record.Stop{
 // maxOtherPlaces is how many more places a finding lists.
 const maxOtherPlaces = 3
 
-func (w wording) fault(m mistake) record.Finding {
+func (w wording) fault(m mistake) worded {
 	cited := m[0].First
-	f := record.Finding{Kind: record.Fault, Pos: cited.Pos, Sides: []record.Side{w.side(cited, "stops")}}
+	f := worded{mistake: m, Finding: record.Finding{Kind: record.Fault, Pos: cited.Pos, Sides: []record.Side{w.side(cited, "stops")}}}
 	if !f.Pos.Valid() {
 		f.Pos = w.Kernel.Pos
 	}
@@ -47,6 +47,9 @@ func (w wording) fault(m mistake) record.Finding {
 	if others != nil {
 		f.Summary += " Among those that stop elsewhere: " + strings.Join(others, "; ") + "."
 	}
+	if f.Kind == record.OutOfRange {
+		w.showWorking(&f, cited)
+	}
 	return f
 }
 
@@ -58,21 +61,21 @@ func badElement(fault *job.Fault) string {
 }
 
 // describeFault sets a finding's kind, element and fix, and returns what went wrong.
-func (w wording) describeFault(f *record.Finding, fault *job.Fault) (what string) {
+func (w wording) describeFault(f *worded, fault *job.Fault) (what string) {
 	switch v := fault.Values; fault.Kind {
 	case job.BadIndex:
 		f.Kind, f.Element = record.OutOfRange, badElement(fault)
-		what, f.Fix = fmt.Sprintf("%s is out of range (len %d)", f.Element, v[1]), w.indexFix(fault, f.Count)
+		what, f.Fix = fmt.Sprintf("%s is out of range (len %d)", f.Element, v[1]), w.indexFacts(fault)
 	case job.BadBounds:
 		f.Kind, f.Element = record.OutOfRange, fmt.Sprintf("%s[%d:%d]", fault.Text, v[0], v[1])
 		if v[2] != v[3] {
 			f.Element = fmt.Sprintf("%s[%d:%d:%d]", fault.Text, v[0], v[1], v[2])
 		}
 		what = fmt.Sprintf("the slice bounds %s are out of range (capacity %d)", f.Element, v[3])
-		f.Fix = fmt.Sprintf("Guard the threads that are past the end, or clamp the bounds with min(…, %s).", w.bound(fault.Text))
+		f.Fix = fmt.Sprintf("The bounds must be in order, from 0 to %d.", v[3])
 	case job.DivideByZero:
 		what = "integer divide by zero"
-		f.Fix = "Test the divisor first. A card gives no error for a division by zero, only a wrong number."
+		f.Fix = "A card gives no error for a division by zero, only a wrong number. If the divisor may rightly be zero, test it first."
 	case job.NegativeShift:
 		what, f.Fix = fmt.Sprintf("negative shift amount %d", v[0]), "Make sure that the amount is at least 0, or shift the other way."
 	case job.NilPointer:
@@ -83,9 +86,9 @@ func (w wording) describeFault(f *record.Finding, fault *job.Fault) (what string
 	case job.OutOfBounds:
 		what = w.outOfBounds(f, fault)
 	case job.Misaligned:
-		what = w.misaligned(f, fault)
+		what = w.misaligned(&f.Finding, fault)
 	case job.WildPointer:
-		what = w.wildPointer(f, fault)
+		what = w.wildPointer(&f.Finding, fault)
 	case job.ReadOnly:
 		what = badElement(fault) + " is __constant__ memory, which a kernel cannot write, but is written"
 		f.Fix = "Set it from the host with cudaMemcpyToSymbol, or declare it __device__ instead."
@@ -107,37 +110,53 @@ func (w wording) describeFault(f *record.Finding, fault *job.Fault) (what string
 	return what
 }
 
-func (w wording) indexFix(fault *job.Fault, stopped int) string {
+// indexFacts says what is known of a bad index without trying anything.
+func (w wording) indexFacts(fault *job.Fault) string {
 	name, index, length := fault.Text, fault.Values[0], fault.Values[1]
 	array, _, _ := strings.Cut(name, "[")
-	threads := w.Grid.Count() * w.Block.Count()
 	shared := slices.ContainsFunc(w.Kernel.Shared, func(s *ir.Shared) bool { return s.Name == array })
-	planar := w.Grid.Y > 1 || w.Block.Y > 1
+	code, _ := w.Index(fault.Pos)
+	facts := fmt.Sprintf("An index into %s must be from 0 to %d.", name, length-1)
+	if index < 0 {
+		facts = "The index is negative."
+	}
 	switch {
-	case index < 0 && fault.Unsigned:
-		return "An unsigned index wrapped round below zero. Test before you subtract, or use an int."
-	case index < 0:
-		return "The index is negative. A thread at the edge has no neighbour on that side: test the index before using it."
 	case length == 0:
 		return name + " is empty. " + w.say.GiveLength
-	case shared && w.Thread(fault.Thread).Block > 0 && index == int64(fault.Thread):
-		return fmt.Sprintf("Each block has its own %s. Index it by the thread's place in its block (%s), not in the grid.", array, w.say.ThreadIdx)
-	case shared:
-		return fmt.Sprintf("Make %s large enough for a block of %s threads, with any halo, or guard the index.", array, w.Block.Size())
-	case int64(threads) > length && planar:
-		return fmt.Sprintf("The launch has %d threads for %s, so some are past an edge. Guard every axis: %s", threads, plural.Count(int(length), "element"),
-			fmt.Sprintf(w.say.Guard, "x < width && y < height"))
-	case int64(threads) > length+1 && index == length && index == int64(fault.Thread) && stopped == 1:
-		return fmt.Sprintf("The guard lets one thread too many through: the last index is %d. Test i < %s, not i <= %[2]s.", length-1, w.bound(name))
-	case int64(threads) > length && index == int64(fault.Thread):
-		return fmt.Sprintf("The launch has %d threads for %s. Guard the extra threads: %s", threads, plural.Count(int(length), "element"),
-			fmt.Sprintf(w.say.Guard, "i < "+w.bound(name)))
-	case planar && slices.ContainsFunc(w.Kernel.Params, func(p *ir.Param) bool { return p.Var.Name == name }):
-		return fmt.Sprintf("Check how the index is computed: the element in row y and column x is %s[y*width + x], "+
-			"and both x and y must be inside the edges, a neighbour's too.", name)
-	case index == length:
-		return fmt.Sprintf("The index is one past the end. A thread at the edge has no neighbour on that side, and a loop must stop before %s: "+
-			"guard the index with %s.", w.length(name), fmt.Sprintf(w.say.Condition, "… < "+w.bound(name)))
+	case code.Origins&evidence.FromMemory != 0:
+		return facts + " This one is made from what the kernel loads, or from an atomic's result, so the data has a say in it."
+	case shared && w.Thread(fault.Thread).Block > 0 && code.Origins&evidence.FromBlock != 0:
+		return fmt.Sprintf("Each block has its own %s, but this index depends on %s. If it is for the thread's own element, use its place in its block (%s), not in the grid.",
+			array, w.say.BlockIdx, w.say.ThreadIdx)
+	case shared && code.Neighbour:
+		return facts + " If the threads at a block's edge need their neighbours, the tile needs a halo: room for those elements, and threads that load them."
+	case code.Neighbour && (index < 0 || index < length+2) && !code.FillsTile:
+		return facts + " A thread at the edge has no neighbour on that side."
+	case code.FillsTile:
+		return facts + " If the tile reaches past the edge of the data, do not skip the load: test each axis, store zero in the tile where one is past its edge, and let every thread go on to the barrier."
 	}
-	return fmt.Sprintf("Check how the index is computed, and guard it: it must be at least 0 and below %s.", w.length(name))
+	return facts
+}
+
+// showWorking adds how threads came to their element. If an index overflowed, that is the mistake.
+func (w wording) showWorking(f *worded, parties ...evidence.Party) {
+	var all []evidence.Working
+	var overflows []evidence.Overflow
+	for _, p := range parties {
+		if all = append(all, w.Working(&f.mistake[0], p)); all[len(all)-1].Overflow != nil {
+			overflows = append(overflows, *all[len(all)-1].Overflow)
+		}
+	}
+	// Two threads that overflow alike would meet without that too.
+	if len(overflows) > 0 && !f.settled && (len(overflows) == 1 || overflows[0] != overflows[1]) {
+		w.overflowed(f, &overflows[0])
+	}
+	for i, working := range all {
+		if len(working.Lines) > 0 {
+			f.Working = append(f.Working, "In "+w.who(parties[i])+":")
+		}
+		for _, line := range working.Lines {
+			f.Working = append(f.Working, "    "+line)
+		}
+	}
 }

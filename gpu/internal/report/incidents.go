@@ -4,9 +4,6 @@ import (
 	"fmt"
 
 	"warpbook/gpu/internal/evidence"
-	"warpbook/gpu/internal/ir"
-	"warpbook/internal/plural"
-	"warpbook/internal/run/device"
 	"warpbook/internal/run/record"
 )
 
@@ -34,6 +31,10 @@ func (w wording) finding(i *evidence.Incident) record.Finding {
 		w.warpSynchronous(&f, i)
 	case evidence.ShuffledTooFar:
 		w.shuffleDistance(&f, i)
+	case evidence.RanOutOfThreads:
+		w.partlyRead(&f, i)
+	case evidence.TookActiveMask:
+		w.divergentMask(&f, i)
 	case evidence.NeverRead:
 		w.unread(&f, i)
 	case evidence.NeverWritten:
@@ -63,8 +64,8 @@ func (w wording) undefined(f *record.Finding, i *evidence.Incident) {
 		f.Summary += fmt.Sprintf(" The launch makes %d reads like this.", f.Count)
 	}
 	if i.Where.Shared {
-		f.Fix = fmt.Sprintf("%s Have the threads write every element of %s that will be read "+
-			"(0 where there is no data), then call %s.", w.say.SharedNotZero, array, w.say.Barrier)
+		f.Fix = fmt.Sprintf("%s If this element is meant to be read, have a thread write it first, with %s where there is no data, and call %s in between.",
+			w.say.SharedNotZero, w.neutral(i.First.Pos), w.say.Barrier)
 	} else {
 		f.Fix = fmt.Sprintf(w.say.FillGlobal, array)
 	}
@@ -124,59 +125,7 @@ func (w wording) warpMask(f *record.Finding, i *evidence.Incident) {
 		f.Pos, f.Sides = i.Second.Pos, []record.Side{w.side(i.Second, "shuffles"), w.side(i.First, "uses the value")}
 		f.Summary = fmt.Sprintf("this shuffle (warp mask %#08x) reads lane %d, which has exited, does not exist or is not in the mask, and %s uses the undefined value%s.",
 			mask, i.Values[1], w.who(i.First), more(i.Count, "thread"))
-		f.Fix = "Make the block a multiple of 32 threads and keep every lane running, with a neutral value such as 0 where it has no data; " +
+		f.Fix = "Make the block a multiple of 32 threads and keep every lane running, with " + w.neutral(i.Second.Pos) + " where it has no data; " +
 			"or use the result only where the source lane took part."
 	}
-}
-
-func (w wording) shuffleDistance(f *record.Finding, i *evidence.Incident) {
-	by, width := i.Values[0], i.Values[1]
-	f.Kind, f.Sides = record.ShuffleDistance, []record.Side{w.side(i.First, "shuffles")}
-	effect := "every lane gets its own value back"
-	switch low := by & (device.WarpSize - 1); {
-	case low != by && low != 0:
-		effect = fmt.Sprintf("only its low five bits count, and it acts as %d", low)
-	case low != 0 && ir.WarpOp(i.Values[2]) == ir.ShuffleXor:
-		effect = "a lane gets its own value back unless its partner is in an earlier group"
-	}
-	f.Summary = fmt.Sprintf("this shuffle has a distance of %d in %s, which is not from 0 to below its width of %d, so %s.", by, w.who(i.First), width, effect)
-	f.Fix = fmt.Sprintf("A shuffle reaches only the lanes of one warp. Start a reduction at half the width, %d, and pass values between warps through shared memory.", width/2)
-}
-
-func (w wording) unread(f *record.Finding, i *evidence.Incident) {
-	element, array := w.element(i.Where, i.First)
-	f.Kind, f.Element, f.Pos = record.Unread, element, w.Kernel.Shared[i.Where.Index].Pos
-	f.Sides = []record.Side{{Thread: w.Thread(i.First.Thread), Action: "declares it", Pos: f.Pos}}
-	f.Summary = fmt.Sprintf("block %s writes a value to %s that is never read.", w.blockOf(i.First), element)
-	if i.Count > 1 {
-		f.Summary += fmt.Sprintf(" In all, %d values are left unread in %s.", i.Count, array)
-	}
-	f.Fix = "If those values belong in the result, check the bounds of the loop that reads them: a reduction that halves its step skips elements unless their number is a power of two."
-}
-
-func (w wording) unwritten(f *record.Finding, i *evidence.Incident) {
-	name, length := w.Kernel.Params[i.Values[0]].Var.Name, w.Args[i.Values[0]].Len
-	first, last := int(i.Values[1]), int(i.Values[2])
-	f.Kind, f.Element = record.Unwritten, fmt.Sprintf("%s[%d]", name, first)
-	which := f.Element
-	if last-first+1 != i.Count {
-		which = "the first is " + f.Element
-	} else if last > first {
-		which += fmt.Sprintf(" to %s[%d]", name, last)
-	}
-	f.Summary = fmt.Sprintf("no thread wrote %d of the %d elements of %s: %s.", i.Count, length, name, which)
-	threads := w.Grid.Count() * w.Block.Count()
-	if last == length-1 && threads < length && length-i.Count == threads {
-		f.Fix = fmt.Sprintf("The launch has only %s. If each should write one element, round the number of blocks up with %s, and guard the extra threads with an if.",
-			plural.Count(threads, "thread"), w.say.RoundUp)
-	} else {
-		f.Fix = fmt.Sprintf("If they should have been written, check the index and the guard. %s shows the gaps.", fmt.Sprintf(w.say.ShowOwners, name))
-	}
-}
-
-func (w wording) idleBlocks(f *record.Finding, i *evidence.Incident) {
-	f.Kind = record.IdleBlocks
-	f.Summary = fmt.Sprintf("%d of the %s had no work: no thread of block %s read, wrote or printed anything.",
-		i.Count, plural.Count(w.Grid.Count(), "block"), w.blockOf(i.First))
-	f.Fix = "A smaller grid may do: " + w.say.BlocksFor + " gives just enough blocks for n elements."
 }

@@ -16,13 +16,10 @@ import (
 // wording names the things of one job as the user does.
 type wording struct {
 	*job.Job
-	say *language.Words
+	evidence.Advisor
+	say  *language.Words
+	file string // of the finding that is being worded
 }
-
-func (w wording) length(array string) string { return fmt.Sprintf(w.say.Length, array) }
-
-// bound stands for an array's length in a piece of code.
-func (w wording) bound(array string) string { return strings.ReplaceAll(w.say.Bound, "%s", array) }
 
 func (w wording) who(p evidence.Party) string { return w.Name(w.Thread(p.Thread)) }
 

@@ -2,7 +2,10 @@ package report
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
+	"math"
+	"slices"
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
@@ -21,10 +24,43 @@ func (w wording) stalled(f *record.Finding, i *evidence.Incident) {
 	}
 	f.Summary = fmt.Sprintf("stalled: this loop waits for %s to change, and no running thread will change it: %s%s. %s",
 		cmp.Or(i.First.Name, "memory"), w.who(i.First), more(i.Count, "thread"), card)
+	if w.comparesNaN(i.First) {
+		f.Summary = fmt.Sprintf("stalled: this compare-and-swap loop never ends in %s%s, because it compares floats and the array holds a NaN, which is not equal even to itself. %s",
+			w.who(i.First), more(i.Count, "thread"), card)
+		f.Fix = "Compare the bits of the two floats, as the atomic itself does, or leave the loop when the old value is a NaN."
+		return
+	}
 	f.Fix = "Check that the loop moves on, and that the thread it waits for is not held at a barrier. Within a block, wait with " + w.say.Barrier + "."
 	if w.Grid.Count() > 1 {
 		f.Fix += " Between blocks, wait with " + w.say.AtomicLoad + " for a value that another block does write, or end the kernel and launch a second one."
 	}
+}
+
+// comparesNaN reports whether a thread is in a loop that swaps and compares floats, on an array that holds a NaN.
+func (w wording) comparesNaN(p evidence.Party) bool {
+	loop, swaps, compares := w.loopAround(p.Pos, p.Pos), false, false
+	if loop == nil {
+		return false
+	}
+	ir.WalkExprs([]ir.Stmt{loop}, func(e ir.Expr) {
+		if atomic, ok := e.(*ir.Atomic); ok {
+			swaps = swaps || atomic.Op == ir.AtomicCAS
+		} else if test, ok := e.(*ir.Binary); ok {
+			compares = compares || (test.Op == ir.Eq || test.Op == ir.Ne) && test.X.Type().Kind.Float()
+		}
+	})
+	for i, param := range w.Kernel.Params {
+		if t, arg := param.Var.Of, w.Args[i]; swaps && compares && param.Use&ir.AtomicCAS.Use() != 0 && t.Elem.Kind.Float() {
+			data, _ := w.Memory[arg.Memory].Bytes() // the launch has just used them
+			for bytes := range slices.Chunk(data[arg.Offset:][:arg.Len*t.Elem.Size], t.Elem.Size) {
+				if len(bytes) == 4 && math.IsNaN(float64(math.Float32frombits(binary.LittleEndian.Uint32(bytes)))) ||
+					len(bytes) == 8 && math.IsNaN(math.Float64frombits(binary.LittleEndian.Uint64(bytes))) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 func (w wording) notResident(f *record.Finding, i *evidence.Incident) {

@@ -35,7 +35,7 @@ func (w wording) allocationOf(fault *job.Fault) string {
 	return size + " of " + cmp.Or(w.explain(fault.Address), "device memory")
 }
 
-func (w wording) outOfBounds(f *record.Finding, fault *job.Fault) string {
+func (w wording) outOfBounds(f *worded, fault *job.Fault) string {
 	offset, size, bytes := fault.Values[1], max(1, fault.Values[2]), fault.Values[3]
 	f.Kind, f.Element = record.OutOfRange, badElement(fault)
 	// The fix is that of an index into all the elements that fit in the allocation.
@@ -53,20 +53,21 @@ func (w wording) outOfBounds(f *record.Finding, fault *job.Fault) string {
 	inBytes := fmt.Sprintf("for %d elements it is %[1]d * sizeof(*%s), which is %d.", bytes, fault.Text, bytes*size)
 	// A size that was meant to be in elements holds a fraction of what the threads reach for.
 	mistaken := size > 1 && index.Values[0] >= 0 && index.Values[0] < bytes && (int64(f.Count) >= bytes/2 || w.hasArgument(bytes))
+	// That is sure only if the launch has the very number.
+	sure := mistaken && (w.hasArgument(bytes) || fault.Within.Dynamic && bytes == int64(w.Block.Count()))
 	switch {
 	case fault.Within.Dynamic && bytes == 0:
 		f.Fix = "An extern __shared__ array gets its size from the launch: give it in bytes, as in <<<grid, block, n * sizeof(*" + fault.Text + ")>>>."
-	case fault.Within.Dynamic && mistaken:
+	case fault.Within.Dynamic && sure:
 		f.Fix = "The third number in <<<…>>> is in bytes, not elements: " + inBytes
-	case fault.Within.Dynamic && index.Values[0] >= 0 && (fault.Thread < w.Block.Count() || index.Values[0] != int64(fault.Thread)):
-		f.Fix = "Make the third number in <<<…>>> large enough, or guard the index. It is in bytes: the number of elements times sizeof(*" + fault.Text + ")."
-	case fault.Within.Name == "" && mistaken:
+	case fault.Within.Name == "" && !fault.Within.Dynamic && mistaken:
 		f.Fix = fmt.Sprintf("If %d was meant as a number of elements: the size of an allocation is in bytes, so %s", bytes, inBytes)
 	case fault.Within.Name != "" && !fault.Within.Shared && index.Values[0] >= 0:
-		f.Fix = fmt.Sprintf("Each thread has its own %s. Make it larger, or check how the index is computed.", fault.Within.Name)
+		f.Fix = fmt.Sprintf("Each thread has its own %s. %s", fault.Within.Name, w.indexFacts(&index))
 	default:
-		f.Fix = w.indexFix(&index, f.Count)
+		f.Fix = w.indexFacts(&index)
 	}
+	f.settled = sure && (fault.Within.Dynamic || fault.Within.Name == "") || fault.Within.Dynamic && bytes == 0
 	if offset == 0 {
 		return fmt.Sprintf("%s is out of range (%s fit in %s)", f.Element, plural.Count(int(bytes/size), "element"), w.allocationOf(fault))
 	}

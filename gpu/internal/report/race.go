@@ -87,11 +87,18 @@ func doesIt(p evidence.Party) string {
 	return strings.TrimSpace(verb + " it " + how)
 }
 
-func (w wording) race(m mistake) record.Finding {
+func (w wording) race(m mistake) worded {
+	// The threads that are cited must be such as the fix speaks of.
+	cure := w.cure(m)
+	if i := slices.IndexFunc(m, func(race evidence.Incident) bool {
+		return cure == secondLaunch && w.apart(&race) || cure >= useAtomic && race.First.Pos == race.Second.Pos
+	}); i > 0 {
+		m[0], m[i] = m[i], m[0]
+	}
 	cited := &m[0]
 	a, b := writer(cited), reader(cited)
 	element, array := w.element(cited.Where, a)
-	f := record.Finding{Kind: record.Race, Pos: a.Pos, Element: element, Sides: []record.Side{w.side(a, action(a)), w.side(b, action(b))}}
+	f := worded{mistake: m, Finding: record.Finding{Kind: record.Race, Pos: a.Pos, Element: element, Sides: []record.Side{w.side(a, action(a)), w.side(b, action(b))}}}
 	arrays := []string{array}
 	for i := range m {
 		f.Count += m[i].Count
@@ -113,13 +120,18 @@ func (w wording) race(m mistake) record.Finding {
 		f.Summary += "."
 	}
 	f.Summary += w.examined(cited)
-	if f.Fix = w.raceFix(m, element, array, f.Count); chainOf(m) != nil {
+	if f.Fix, f.settled = w.raceFix(m, element, array, f.Count); chainOf(m) != nil {
+		f.settled = true
 		// A ticket that is tested against a limit looks like a signal too, and may be none.
-		if cure := w.cure(m); w.lockNote() == "" && (cure == useAtomic || cure == ownElement) {
+		if w.lockNote() == "" && (cure == useAtomic || cure == ownElement) {
 			f.Fix += " Or, if the threads are meant to take turns: " + w.chainFix(chainOf(m))
 		} else {
 			f.Fix = w.chainFix(chainOf(m))
 		}
+	} else if w.waitNote(b) != "" {
+		f.settled = true
+	} else if cure == useAtomic || cure == ownElement {
+		w.showWorking(&f, a, b)
 	}
 	return f
 }
@@ -130,5 +142,5 @@ func (w wording) sameValue(f *record.Finding, i *evidence.Incident) {
 	f.Kind, f.Pos, f.Sides = record.SameValueWrite, a.Pos, []record.Side{w.side(a, "writes"), w.side(b, "writes")}
 	f.Summary = fmt.Sprintf("%s and %s both write the same value to %s%s, with nothing to order them. Their order cannot change what is stored, but it is still a race.",
 		w.who(a), w.who(b), f.Element, more(f.Count, "element"))
-	f.Fix = "If each thread should have its own element, check the index; if not, let one thread write it, or use " + w.say.AtomicStore + "." + w.indexNote(i, f.Count)
+	f.Fix = strings.TrimSpace(w.indexNote(i) + " If they are meant to share the element, let one thread write it, or use " + w.say.AtomicStore + ".")
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
@@ -52,91 +53,101 @@ func (w wording) cure(m mistake) cure {
 	return addBarrier
 }
 
-func (w wording) raceFix(m mistake, element, array string, locations int) string {
+// raceFix says what would mend a race if its indexes are as meant, and whether they plainly are.
+func (w wording) raceFix(m mistake, element, array string, locations int) (fix string, settled bool) {
 	cited := &m[0]
 	a, b := writer(cited), reader(cited)
-	oneLine, loop := a.Pos.WholeLine() == b.Pos.WholeLine(), w.loopAround(a.Pos, b.Pos)
-	var fix string
 	switch cure := w.cure(m); {
 	case cure == useAtomic:
 		if locations > 1 {
 			element = array + "[…]"
 		}
-		fix = fmt.Sprintf("Threads read the same old value and overwrite each other's updates. Use %s(&%s, …), or %s or %s, "+
-			"or give each thread its own element and combine them afterwards.", w.say.AtomicAdd, element, w.say.AtomicMin, w.say.AtomicMax)
-		return fix + w.indexNote(cited, locations) + w.lockNote()
+		code, indexed := w.Index(a.Pos)
+		atomic := w.atomicFor(code.Update, element) + ", or give each thread its own element and combine them afterwards."
+		meant := code.Origins&evidence.FromMemory != 0 || code.Origins&(evidence.FromFolding|evidence.FromLoop|evidence.FromThread) == evidence.FromFolding|evidence.FromThread
+		if !indexed || code.Literal || meant && a.Pos == b.Pos {
+			return "Threads read the same old value and overwrite each other's updates. Use " + atomic + w.lockNote(), true
+		}
+		return "Threads read the same old value and overwrite each other's updates." + w.indexNote(cited) + " If they are meant to update one element, use " + atomic + w.lockNote(), false
 	case cure == ownElement:
-		fix = fmt.Sprintf("Give each element of %s one writer. Check the index (a thread's place in the grid is %s), "+
-			"or guard the write so that one thread makes it.", array, w.say.PlaceInGrid)
-		return fix + w.indexNote(cited, locations) + w.lockNote()
+		return fmt.Sprintf("Each element of %s can have only one writer.%s If one thread is meant to write it for all, guard the write.", array, w.indexNote(cited)) + w.lockNote(), false
 	case cure == secondLaunch && (a.Atomic || b.Atomic):
 		return fmt.Sprintf("An atomic is safe only against other atomics, and %s cannot order different blocks. "+
-			"Set %s before the launch, and read it after the launch or in a second one. "+
-			"During the launch, use the old value that an atomic returns, or %s.", w.say.Barrier, array, w.say.AtomicLoad)
+			"If both are meant for this element, set %s before the launch, and read it after the launch or in a second one. "+
+			"During the launch, use the old value that an atomic returns, or %s.", w.say.Barrier, array, w.say.AtomicLoad), false
 	case cure == secondLaunch:
 		return fmt.Sprintf("Threads of different blocks race here, and %s orders only the threads of one block. "+
-			"Read from %s and write to a second array, or split the work into two launches.", w.say.Barrier, array) + w.waitNote(b) + w.lockNote()
-	case oneLine && loop != nil:
-		fix = "If threads read here what others write in the same round, read into a variable first, call " + w.say.Barrier + ", and then write."
-		if !hasBarrier(loop) {
-			fix = w.endOfRound(loop) + " " + fix
-		}
-	case oneLine:
-		fix = fmt.Sprintf("This line reads elements of %s that other threads are changing. Write to a second array, "+
-			"or read into a variable first, call %s, and then write.", array, w.say.Barrier)
+			"If both are meant for this element, read from %s and write to a second array, or split the work into two launches.", w.say.Barrier, array) + w.waitNote(b) + w.lockNote(), false
+	}
+	return w.blockRaceFix(m, array) + w.waitNote(b) + w.lockNote(), false
+}
+
+// atomicFor names the atomic that does an update. Without an operator it may be any.
+func (w wording) atomicFor(update ir.Op, element string) string {
+	name, exists := map[ir.Op]string{ir.Add: "Add", ir.Sub: "Add", ir.And: "And", ir.Or: "Or", ir.Xor: "Xor"}[update]
+	if exists {
+		return fmt.Sprintf("%s%s(&%s, …)", w.say.Atomic, name, element)
+	} else if update != "" {
+		return fmt.Sprintf("a loop of %sCAS(&%s, old, new), since no atomic does %s=", w.say.Atomic, element, update)
+	}
+	return fmt.Sprintf("the atomic that does it, such as %s(&%s, …), %s or %s", w.say.AtomicAdd, element, w.say.AtomicMin, w.say.AtomicMax)
+}
+
+// blockRaceFix is for threads of one block.
+func (w wording) blockRaceFix(m mistake, array string) string {
+	above, below := inOrder(&m[0])
+	onOneLine := slices.ContainsFunc(m, func(race evidence.Incident) bool { return race.First.Pos.WholeLine() == race.Second.Pos.WholeLine() })
+	switch note := w.lockstepNote(m); {
+	case w.inOppositeArms(above, below):
+		return fmt.Sprintf("These lines are in the two arms of one if, so no barrier can stand between them. "+
+			"If one is meant to come first, give each an if of its own, with %s between the two.", w.say.Barrier)
+	case onOneLine && note != "":
+		return fmt.Sprintf("A line here reads elements of %s that other lanes are changing.%s "+
+			"If they are meant to get the old values, then at each step read into a variable, call %s, write, and call %[3]s again, with every lane making both calls; "+
+			"or pass the values with %s.", array, note, w.say.WholeSyncWarp, w.say.Shuffle)
+	case onOneLine:
+		return fmt.Sprintf("A line here reads elements of %s that other threads are changing. If they are meant to get the old values, write to a second array, "+
+			"or read into a variable, call %s, write, and call %[2]s again, with both calls outside any if.", array, w.say.Barrier)
 	default:
-		fix = w.barrierFix(cited)
+		return fmt.Sprintf("If both threads are meant to use this element, they need a %s between %s and %s, where every thread of the block reaches it.%s",
+			w.say.Barrier, w.line(above), w.line(below), note)
 	}
-	if !slices.ContainsFunc(m, func(race evidence.Incident) bool { return !w.inOneWarp(&race) }) {
-		fix += " Being in one warp can make the result look right, but CUDA does not promise that lanes stay in step: they need " + w.say.SyncWarp + " at least."
-	}
-	return fix + w.waitNote(b) + w.lockNote()
 }
 
-func (w wording) barrierFix(race *evidence.Incident) string {
-	above, below := race.First.Pos, race.Second.Pos
-	if above.Compare(below) > 0 {
-		above, below = below, above
+// lockstepNote is for races that are all inside warps.
+func (w wording) lockstepNote(m mistake) string {
+	if slices.ContainsFunc(m, func(race evidence.Incident) bool { return race.Cause != evidence.Raced || !w.inOneWarp(&race) }) {
+		return ""
 	}
-	if above.File != below.File {
-		return "Call " + w.say.Barrier + " between the two, where every thread of the block reaches it."
-	}
-	if since := race.Since; since.File == above.File && since.Line > above.Line && since.Line < below.Line {
-		return fmt.Sprintf("The %s on line %d is not enough: the next round reaches line %d while other threads are still on line %d. "+
-			"Call %[1]s after line %[4]d too.", w.say.Barrier, since.Line, above.Line, below.Line)
-	}
-	if loop := w.loopAround(above, below); loop != nil && !hasBarrier(loop) {
-		return w.endOfRound(loop) + fmt.Sprintf(" If line %d uses what other threads did on line %d in the same round, it needs one between those lines too.",
-			below.Line, above.Line)
-	}
-	return fmt.Sprintf("Call %s between line %d and line %d, where every thread of the block reaches it.", w.say.Barrier, above.Line, below.Line)
+	return " Being in one warp can make the result look right, but CUDA does not promise that lanes stay in step: they need " + w.say.SyncWarp + " at least."
 }
 
-func (w wording) endOfRound(loop *ir.Loop) string {
-	return fmt.Sprintf("Call %s at the end of each round of the loop on line %d, outside any if.", w.say.Barrier, loop.Pos.Line)
+// inOppositeArms reports whether an if has one position in each of its arms.
+func (w wording) inOppositeArms(a, b source.Pos) (found bool) {
+	for _, body := range w.Kernel.Bodies() {
+		ir.WalkStmts(body, func(s ir.Stmt) {
+			if branch, ok := s.(*ir.If); ok && !branch.Implicit {
+				found = found || hasLine(branch.Then, a) && hasLine(branch.Else, b) && a != b
+			}
+		})
+	}
+	return found
 }
 
-// indexNote guesses why two threads have one index. If all meet at one location, they are meant to.
-func (w wording) indexNote(race *evidence.Incident, locations int) string {
+// indexNote names what tells two threads apart, if their index does not depend on it.
+func (w wording) indexNote(race *evidence.Incident) string {
+	code, indexed := w.Index(writer(race).Pos)
+	if !indexed || code.Literal || code.Origins&evidence.FromMemory != 0 {
+		return ""
+	}
 	a, b := w.Thread(race.First.Thread), w.Thread(race.Second.Thread)
-	threadA, threadB := w.Block.Index(a.Thread), w.Block.Index(b.Thread)
-	ignored := func(index string) string {
-		return fmt.Sprintf(" These two threads have the same %s and differ in %s: if each should have its own element, the index must use that too%s.",
-			w.say.ThreadX, index, w.say.AsGlobalDoes)
-	}
-	switch {
-	case locations <= 1:
-	case threadA.X != threadB.X && (w.Block.Y > 1 || w.Grid.Y > 1):
-		return " In two dimensions the index is y*width + x, and each axis needs its own guard: an x past the width runs into the next row."
-	case threadA.X != threadB.X:
-	case threadA.Y != threadB.Y:
-		return ignored(w.say.ThreadY)
-	case threadA.Z != threadB.Z:
-		return ignored(w.say.ThreadZ)
-	case w.loopAround(race.First.Pos, race.Second.Pos) != nil:
-		return ignored(w.say.BlockIdx) + " A loop that strides over the grid steps by " + w.say.GridStride + "."
-	default:
-		return ignored(w.say.BlockIdx)
+	const ignores = " These two differ in %s%s, and the index does not depend on that."
+	for axis := range 3 {
+		if w.Grid.Index(a.Block).Axes()[axis] != w.Grid.Index(b.Block).Axes()[axis] && !code.BlockAxes[axis] {
+			return fmt.Sprintf(ignores, w.say.BlockIdx, w.say.Axes[axis]) + " A thread's place in the grid is " + strings.ReplaceAll(w.say.PlaceInGrid, w.say.Axes[0], w.say.Axes[axis]) + "."
+		} else if w.Block.Index(a.Thread).Axes()[axis] != w.Block.Index(b.Thread).Axes()[axis] && !code.ThreadAxes[axis] {
+			return fmt.Sprintf(ignores, w.say.ThreadIdx, w.say.Axes[axis])
+		}
 	}
 	return ""
 }
@@ -179,7 +190,7 @@ func (w wording) lockNote() string {
 func (w wording) loopAround(a, b source.Pos) (found *ir.Loop) {
 	for _, body := range w.Kernel.Bodies() {
 		ir.WalkStmts(body, func(s ir.Stmt) {
-			if loop, ok := s.(*ir.Loop); ok && found == nil && hasLine(loop, a) && hasLine(loop, b) {
+			if loop, ok := s.(*ir.Loop); ok && found == nil && hasLine([]ir.Stmt{loop}, a) && hasLine([]ir.Stmt{loop}, b) {
 				found = loop
 			}
 		})
@@ -187,18 +198,7 @@ func (w wording) loopAround(a, b source.Pos) (found *ir.Loop) {
 	return found
 }
 
-func hasLine(loop *ir.Loop, pos source.Pos) bool {
-	return contains(loop, func(s ir.Stmt) bool { return s.Position().WholeLine() == pos.WholeLine() })
-}
-
-func hasBarrier(loop *ir.Loop) bool {
-	return contains(loop, func(s ir.Stmt) bool {
-		_, barrier := s.(*ir.Barrier)
-		return barrier
-	})
-}
-
-func contains(loop *ir.Loop, test func(ir.Stmt) bool) (found bool) {
-	ir.WalkStmts(loop.Body, func(s ir.Stmt) { found = found || test(s) })
+func hasLine(list []ir.Stmt, pos source.Pos) (found bool) {
+	ir.WalkStmts(list, func(s ir.Stmt) { found = found || s.Position().WholeLine() == pos.WholeLine() })
 	return found
 }

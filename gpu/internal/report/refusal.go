@@ -3,7 +3,11 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/job"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/device"
 	"warpbook/internal/run/language"
 	"warpbook/internal/run/record"
@@ -82,17 +86,45 @@ func smallerBlock(s record.Shape) string {
 }
 
 // Shared returns why a device refuses so much shared memory a block, or nil.
-func Shared(in language.Language, spec *device.Spec, bytes int, optIn bool) *record.Finding {
-	const refused = "launch refused (CUDA: invalid argument): a block needs %d bytes of shared memory, and the limit %s is %d."
+func Shared(j *job.Job, spec *device.Spec, optIn bool) *record.Finding {
+	in, bytes := j.Kernel.Language, j.SharedBytes
+	const refused = "launch refused (CUDA: invalid argument): a block needs %d bytes of shared memory, and the limit %s is %d.%s"
 	switch {
 	case bytes > spec.SharedOptIn:
-		return Refusal(fmt.Sprintf(refused, bytes, "on the "+spec.Label()+", even with "+in.Words().OptIn+",", spec.SharedOptIn),
+		return Refusal(fmt.Sprintf(refused, bytes, "on the "+spec.Label()+", even with "+in.Words().OptIn+",", spec.SharedOptIn, sharedSizes(j)),
 			"Use smaller shared arrays, or smaller blocks if the arrays grow with the block.")
 	case bytes > device.SharedWithoutOpt && !optIn:
-		return Refusal(fmt.Sprintf(refused, bytes, "by default", device.SharedWithoutOpt),
+		return Refusal(fmt.Sprintf(refused, bytes, "by default", device.SharedWithoutOpt, sharedSizes(j)),
 			fmt.Sprintf("Use smaller shared arrays, or ask for up to %d bytes with %s.", spec.SharedOptIn, in.Words().AskForShared))
 	}
 	return nil
+}
+
+// sharedSizes spells out what the largest shared arrays take.
+func sharedSizes(j *job.Job) string {
+	type array struct {
+		text  string
+		bytes int
+	}
+	var all []array
+	for i, s := range j.Kernel.Shared {
+		if n, elem := j.Shared[i].Len, s.Elem; !s.Dynamic {
+			counts := fmt.Sprint(n)
+			for ; elem.Kind == ir.Array; elem = elem.Elem {
+				counts += fmt.Sprint(" × ", elem.Len)
+			}
+			all = append(all, array{fmt.Sprintf("%s is %s elements × %s = %d", s.Name, counts, plural.Count(elem.Size, "byte"), n*s.Elem.Size), n * s.Elem.Size})
+		}
+	}
+	if j.Call != nil && j.Call.DynamicBytes > 0 {
+		all = append(all, array{fmt.Sprintf("the launch asks for %d bytes of dynamic shared memory", j.Call.DynamicBytes), j.Call.DynamicBytes})
+	}
+	slices.SortStableFunc(all, func(a, b array) int { return b.bytes - a.bytes })
+	var texts []string
+	for _, a := range all[:min(4, len(all))] {
+		texts = append(texts, a.text)
+	}
+	return " Of that, " + strings.Join(texts, "; ") + "."
 }
 
 // Registers returns why a block does not fit in an SM's registers, or nil.

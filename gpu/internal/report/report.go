@@ -18,13 +18,12 @@ import (
 const MaxFindings = 20
 
 // Findings returns the findings of a job, the worst first.
-func Findings(j *job.Job, incidents []evidence.Incident) []record.Finding {
+func Findings(j *job.Job, incidents []evidence.Incident, advisor evidence.Advisor) []record.Finding {
 	if len(incidents) == 0 {
 		return nil
 	}
-	w := wording{j, j.Kernel.Language.Words()}
-	var findings []record.Finding
-	var races, faults []mistake
+	w := wording{Job: j, Advisor: advisor, say: j.Kernel.Language.Words()}
+	var all, races, faults []mistake
 	for _, incident := range w.withoutKnockOns(merged(incidents)) {
 		switch incident.Cause {
 		case evidence.Raced:
@@ -32,18 +31,10 @@ func Findings(j *job.Job, incidents []evidence.Incident) []record.Finding {
 		case evidence.Faulted:
 			faults = append(faults, mistake{incident})
 		default:
-			findings = append(findings, w.finding(&incident))
+			all = append(all, mistake{incident})
 		}
 	}
-	for _, m := range w.groupRaces(races) {
-		findings = append(findings, w.race(m))
-	}
-	for _, m := range join(faults, sameEdge) {
-		findings = append(findings, w.fault(m))
-	}
-	slices.SortStableFunc(findings, func(a, b record.Finding) int {
-		return cmp.Or(cmp.Compare(b.Kind.Level(), a.Kind.Level()), cmp.Compare(a.Kind, b.Kind), a.Pos.Compare(b.Pos))
-	})
+	findings := w.findings(slices.Concat(all, w.groupRaces(races), join(faults, sameEdge)))
 	if extra := len(findings) - MaxFindings; extra > 0 {
 		// Every kind stays: Run.Has, and what may go to a card, depend on them.
 		for i := len(findings) - 1; len(findings) > MaxFindings; i-- {
@@ -57,6 +48,49 @@ func Findings(j *job.Job, incidents []evidence.Incident) []record.Finding {
 		findings[i].Message = message(j.Shape, &findings[i])
 	}
 	return findings
+}
+
+// worded is a mistake with its finding.
+type worded struct {
+	mistake
+	record.Finding
+	settled bool // its fix follows from the evidence, so none need be looked for
+}
+
+// findings looks for one change that ends all of the worst mistakes, unless any has its fix already.
+func (w wording) findings(mistakes []mistake) (findings []record.Finding) {
+	var all []worded
+	for _, m := range mistakes {
+		all = append(all, w.word(m))
+	}
+	slices.SortStableFunc(all, func(a, b worded) int {
+		return cmp.Or(cmp.Compare(b.Kind.Level(), a.Kind.Level()), cmp.Compare(a.Kind, b.Kind), a.Pos.Compare(b.Pos))
+	})
+	var worst []evidence.Incident
+	n, settled := 0, false
+	for _, m := range all {
+		if findings = append(findings, m.Finding); m.Kind.Level() == all[0].Kind.Level() && m.Kind != record.IdleBlocks {
+			worst, n, settled = append(worst, m.mistake...), len(findings), settled || m.settled
+		}
+	}
+	if n > 0 && !settled {
+		if fix := w.Fix(worst); fix != nil {
+			w.advise(findings[:n], fix, worst)
+		}
+	}
+	return findings
+}
+
+func (w wording) word(m mistake) worded {
+	w.file = m[0].First.Pos.File
+	switch m[0].Cause {
+	case evidence.Raced:
+		return w.race(m)
+	case evidence.Faulted:
+		return w.fault(m)
+	default:
+		return worded{mistake: m, Finding: w.finding(&m[0])}
+	}
 }
 
 // mistake is incidents that one change would cure, the lowest threads first.
@@ -94,7 +128,7 @@ func sameMistake(a, b *evidence.Incident) bool {
 		return false
 	}
 	switch a.Cause {
-	case evidence.Raced, evidence.NeverWritten:
+	case evidence.Raced, evidence.NeverWritten, evidence.RanOutOfThreads:
 		return false
 	case evidence.NeverRead, evidence.ReadUndefined, evidence.RacedSameValue, evidence.RacedInWarp:
 		return sameArray(a, b)
@@ -130,7 +164,7 @@ func (w wording) withoutKnockOns(all []evidence.Incident) []evidence.Incident {
 		all = slices.DeleteFunc(all, func(i evidence.Incident) bool { return madeOfPoison(&i.Fault) })
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(effect evidence.Incident) bool {
-		return slices.ContainsFunc(all, func(cause evidence.Incident) bool { return w.explains(&cause, &effect) })
+		return w.plainlyMeant(&effect) || slices.ContainsFunc(all, func(cause evidence.Incident) bool { return w.explains(&cause, &effect) })
 	})
 }
 
@@ -139,6 +173,11 @@ func (w wording) explains(cause, effect *evidence.Incident) bool {
 	stopped := cause.Cause == evidence.Faulted || cause.Cause == evidence.Spun || cause.Cause == evidence.AwaitedAbsent
 	split := cause.Cause == evidence.SplitBarrier
 	switch effect.Cause {
+	case evidence.RanOutOfThreads:
+		// Too few threads are said once, of the output if it shows there too.
+		return cause.Cause.SpoilsResults() || cause.Cause == evidence.NeverWritten && !w.plainlyMeant(cause) || cause.Cause == effect.Cause && cause.Values[0] < effect.Values[0]
+	case evidence.TookActiveMask:
+		return cause.Cause.SpoilsResults()
 	case evidence.NeverWritten, evidence.NeverRead, evidence.HadNoWork:
 		// In a warp-synchronous reduction the upper lanes go on adding, to no purpose and no harm.
 		return cause.Cause.SpoilsResults() || effect.Cause == evidence.NeverRead && cause.Cause == evidence.RacedInWarp && sameArray(cause, effect)
@@ -180,8 +219,14 @@ func message(shape record.Shape, f *record.Finding) string {
 			text.WriteString("\n" + quote(side.Pos))
 		}
 	}
+	for _, line := range f.Working {
+		text.WriteString("\n" + line)
+	}
 	if f.Fix != "" {
 		text.WriteString("\n" + f.Fix)
+	}
+	if f.Mended.Valid() {
+		text.WriteString("\n" + quote(f.Mended))
 	}
 	return text.String()
 }

@@ -217,10 +217,11 @@ func (g *group) observe(in *code.Instr, pattern *lanes.Pattern, region int) {
 	a.Site, a.Region, a.Block, a.Pattern, a.Set = in.Site, region-observedSpaces, m.block, pattern, g.set
 	a.Width, a.Request = in.Cell.Width, int(in.Request)
 	g.work()
-	if m.counters.Reach(in.Site, m.spaces[region].region); m.counters.Samples(m.block) && (a.Request != 0 || in.Op == code.Atomic) {
+	count := m.launch.options.trial == nil
+	if m.counters.Reach(in.Site, m.spaces[region].region); count && m.counters.Samples(m.block) && (a.Request != 0 || in.Op == code.Atomic) {
 		m.counters.Sample(a, m.spaces[region].region)
 	}
-	m.notify(&m.spaces[region], a, true)
+	m.notify(&m.spaces[region], a, count)
 }
 
 // notify tells the observers of a space of an access. All but the counters hear of one

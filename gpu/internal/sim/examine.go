@@ -2,6 +2,7 @@ package sim
 
 import (
 	"slices"
+
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/job"
 )

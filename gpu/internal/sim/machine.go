@@ -185,16 +185,16 @@ func (m *machine) observe(l *launch, n int) {
 			}
 			s.checker = prover
 		}
-		if !region.Shared && region.Use.Changes() {
+		if !region.Shared && region.Use.Changes() && l.options.trial == nil {
 			s.writers = l.claims[i].WriterLog(n, m.order == nil)
 		}
 		if !region.Shared && l.options.Reads {
 			s.extent = new(watch.Extent)
 		}
-		if l.options.trial != nil {
-			s.reach = watch.NewReach(region)
-		} else {
+		if trial := l.options.trial; trial == nil {
 			s.readers = watch.NewReaders(region, l.Grid.Count()*m.threads)
+		} else if !trial.Screen {
+			s.reach = watch.NewReach(region)
 		}
 	}
 }

@@ -43,7 +43,7 @@ func load(j *job.Job, o Options) (*memory, error) {
 			} else if a.Buffer != nil {
 				a.Buffer.ChangedOnHost()
 			}
-			if o.Checked {
+			if o.Checked || o.trial != nil {
 				m.undo[i] = newUndo(data)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
 	"warpbook/gpu/internal/report"
@@ -86,7 +87,16 @@ func (h *handmade) run(t *testing.T) (*Result, []record.Finding) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result, slices.DeleteFunc(report.Findings(&h.Job, result.Incidents), func(f record.Finding) bool { return f.Kind.Level() == record.Hint })
+	return result, slices.DeleteFunc(report.Findings(&h.Job, result.Incidents, noAdvice{}), func(f record.Finding) bool { return f.Kind.Level() == record.Hint })
+}
+
+// noAdvice leaves a finding with what the simulator saw.
+type noAdvice struct{}
+
+func (noAdvice) Fix([]evidence.Incident) evidence.Fix    { return nil }
+func (noAdvice) Index(source.Pos) (evidence.Index, bool) { return evidence.Index{}, false }
+func (noAdvice) Working(*evidence.Incident, evidence.Party) evidence.Working {
+	return evidence.Working{}
 }
 
 func (h *handmade) clean(t *testing.T) *Result {
@@ -152,7 +162,7 @@ func TestBadPointersAreExplained(t *testing.T) {
 		words []string
 	}{
 		"past the end": {func(h *handmade) ir.Expr { return h.of(i32, out(h, 2500), global) },
-			record.OutOfRange, []string{"p[2500]", "2500 elements fit in 10000 bytes of memory 4096", "block 39, thread 4, and 59 more", "if (i < n)"}},
+			record.OutOfRange, []string{"p[2500]", "2500 elements fit in 10000 bytes of memory 4096", "block 39, thread 4, and 59 more", "from 0 to 2499"}},
 		"before the start": {func(h *handmade) ir.Expr {
 			return h.of(i32, h.array("out", make([]int32, 3000), 2, ir.Writes), binary(ir.Sub, global, int32Of(3)))
 		}, record.OutOfRange, []string{"p[-3]", "byte -4", "negative"}},

@@ -65,6 +65,9 @@ func (m *machine) newResident(n int) *resident {
 		if s.checker != nil {
 			r.checkers = append(r.checkers, s.checker)
 		}
+		if s.reach != nil && region.Shared {
+			s.checker.Unread().Thorough = true
+		}
 	}
 	for _, g := range r.groups {
 		for reg, in := range m.program.Inputs {

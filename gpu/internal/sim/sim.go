@@ -112,7 +112,9 @@ func runProgram(ctx context.Context, j *job.Job, o Options, program *program, fi
 	}
 	defer memory.release()
 	result, err := newLaunch(ctx, j, o, program, memory, next).run()
-	if errors.Is(err, errUnproven) && maySample(j, o, next) {
+	if errors.Is(err, errUnproven) && o.trial != nil && o.trial.Screen && !next.interleaved {
+		err = ErrMistaken
+	} else if errors.Is(err, errUnproven) && maySample(j, o, next) {
 		memory.restore()
 		next.sampled = true
 		result, err = newLaunch(ctx, j, o, program, memory, next).run()

@@ -27,6 +27,9 @@ type TrialOptions struct {
 	Budget int64 // as in Options
 	// GoOn runs past mistakes. Without it the first may end the trial, with [ErrMistaken].
 	GoOn bool
+	// Screen only looks for mistakes, and takes for one whatever it cannot quickly prove to be
+	// none. OnlyFaults does not even look for races. Neither gives the coverage.
+	Screen, OnlyFaults bool
 }
 
 // ErrMistaken is the cause for a trial that was ended by a mistake.
@@ -36,13 +39,13 @@ var digestSeed = maphash.MakeSeed()
 
 // Try runs a checked job of host slices, and leaves them as they were. It keeps nothing of the kernel.
 func Try(ctx context.Context, j *job.Job, o TrialOptions) (*Trial, error) {
-	program, err := newProgram(j.Kernel, true)
+	program, err := newProgram(j.Kernel, !o.OnlyFaults)
 	if err != nil {
 		return nil, err
 	}
 	var hash maphash.Hash
 	hash.SetSeed(digestSeed)
-	options := Options{Checked: true, Budget: o.Budget, trial: &o}
+	options := Options{Checked: !o.OnlyFaults, Budget: o.Budget, trial: &o}
 	if o.Blocks != nil {
 		options.workers = 1
 	}
@@ -77,6 +80,9 @@ func (l *launch) onlyBlocks() []int {
 
 // collectTrial stands in for the collecting of all that the observers saw.
 func (l *launch) collectTrial(machines []*machine, result *Result) {
+	if o := l.options.trial; o.Screen || o.OnlyFaults {
+		return
+	}
 	lead := machines[0]
 	for i, region := range l.regions {
 		first := &lead.spaces[observedSpaces+i]
@@ -87,6 +93,7 @@ func (l *launch) collectTrial(machines []*machine, result *Result) {
 			}
 		}
 		if result.coverage = append(result.coverage, first.reach.Coverage()); region.Shared {
+			result.coverage[i].Unread = first.checker.Unread().Count()
 			first.checker.Unread().Report(&lead.log, i, region, l.Block.Count())
 		}
 	}

@@ -19,7 +19,7 @@ func TestATrialCountsWhatItTouchesAndChangesNothing(t *testing.T) {
 	in, out, total := slices.Repeat([]int32{1}, 2*threads), slices.Repeat([]int32{5}, threads+3), []int32{7}
 	j := newJob(t, compiled(t, halfSum), shapeOf(threads/256, 1, 256, 1), in, out, total)
 	first, err := Try(t.Context(), j, TrialOptions{})
-	if err != nil || first.Coverage[0].Read != threads || first.Coverage[0].Sites != 2*threads || first.Coverage[1].Written != threads {
+	if err != nil || first.Coverage[0].Read != threads || len(first.Coverage[0].At) != 2 || first.Coverage[1].Written != threads {
 		t.Fatalf("got %+v, %v", first, err)
 	}
 	if slices.Max(out) != 5 || total[0] != 7 {

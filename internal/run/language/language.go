@@ -1,6 +1,8 @@
 // Package language holds what differs when one finding is said in Go or in CUDA C.
 package language
 
+import "strings"
+
 // Language is the language that a kernel was written in.
 type Language uint8
 
@@ -17,21 +19,22 @@ func (l Language) Words() *Words { return &words[l] }
 type Words struct {
 	Barrier       string
 	SyncWarp      string
+	ActiveMask    string
+	WholeSyncWarp string
+	Shuffle       string
+	WideIndex     string
+	TypeName      func(goName string) string
 	Fence         string
 	BlockFence    string
 	Atomic        string // how the names of atomics begin
 	FullMask      string
 	BallotMask    string
 	ThreadIdx     string
-	ThreadX       string
-	ThreadY       string
-	ThreadZ       string
 	BlockIdx      string
+	Axes          [3]string
 	IndexAlong    [3]string // a thread's place in the grid, in a picture
 	OwnIndex      string    // its ThreadIdx, in a picture
 	PlaceInGrid   string
-	GridStride    string
-	AsGlobalDoes  string // ends a sentence about an index that needs the block
 	AtomicAdd     string
 	AtomicMin     string
 	AtomicMax     string
@@ -43,10 +46,7 @@ type Words struct {
 	NullPointer   string
 	SetPointer    string
 	StayAligned   string
-	Length        string // of the array %s
-	Bound         string // of the array %s, inside code
 	Guard         string // around the condition %s
-	Condition     string // %s, with nothing after it
 	ShowOwners    string // of the array %s
 	GiveLength    string
 	SharedNotZero string
@@ -61,21 +61,22 @@ var words = [...]Words{
 	Go: {
 		Barrier:       "t.SyncThreads()",
 		SyncWarp:      "t.SyncWarp",
+		ActiveMask:    "t.ActiveMask()",
+		WholeSyncWarp: "t.SyncWarp(gpu.FullMask)",
+		Shuffle:       "gpu.ShuffleDown",
+		WideIndex:     "int",
+		TypeName:      func(name string) string { return name },
 		Fence:         "t.ThreadFence()",
 		BlockFence:    "t.ThreadFenceBlock()",
 		Atomic:        "gpu.Atomic",
 		FullMask:      "gpu.FullMask",
 		BallotMask:    "mask := t.Ballot(gpu.FullMask, condition)",
 		ThreadIdx:     "t.ThreadIdx",
-		ThreadX:       "t.ThreadIdx.X",
-		ThreadY:       "t.ThreadIdx.Y",
-		ThreadZ:       "t.ThreadIdx.Z",
 		BlockIdx:      "t.BlockIdx",
+		Axes:          [3]string{".X", ".Y", ".Z"},
 		IndexAlong:    [3]string{"BlockIdx.X × BlockDim.X + ThreadIdx.X", "BlockIdx.Y × BlockDim.Y + ThreadIdx.Y", "BlockIdx.Z × BlockDim.Z + ThreadIdx.Z"},
 		OwnIndex:      "ThreadIdx",
-		PlaceInGrid:   "t.BlockIdx.X*t.BlockDim.X + t.ThreadIdx.X",
-		GridStride:    "t.BlockDim.X*t.GridDim.X",
-		AsGlobalDoes:  ", as t.Global() does",
+		PlaceInGrid:   "t.BlockIdx.X*t.BlockDim.X + t.ThreadIdx.X, or t.Global().X",
 		AtomicAdd:     "gpu.AtomicAdd",
 		AtomicMin:     "gpu.AtomicMin",
 		AtomicMax:     "gpu.AtomicMax",
@@ -87,10 +88,7 @@ var words = [...]Words{
 		NullPointer:   "nil pointer",
 		SetPointer:    "Point it at an element or a variable before using it.",
 		StayAligned:   "Start at an index that is a multiple of the number of elements moved, and move any that are left over one at a time.",
-		Length:        "len(%s)",
-		Bound:         "len(%s)",
 		Guard:         "if %s { … }",
-		Condition:     "if %s",
 		ShowOwners:    "display.Owners(run, %s)",
 		GiveLength:    "Give it its length before the launch, with make: a kernel cannot grow a slice.",
 		SharedNotZero: "Unlike Go's memory, shared memory does not start at zero.",
@@ -103,20 +101,22 @@ var words = [...]Words{
 	C: {
 		Barrier:       "__syncthreads()",
 		SyncWarp:      "__syncwarp()",
+		ActiveMask:    "__activemask()",
+		WholeSyncWarp: "__syncwarp()",
+		Shuffle:       "__shfl_down_sync",
+		WideIndex:     "size_t or long long",
+		TypeName:      strings.NewReplacer("u", "unsigned ", "int8", "char", "int16", "short", "int32", "int", "int64", "long").Replace,
 		Fence:         "__threadfence()",
 		BlockFence:    "__threadfence_block()",
 		Atomic:        "atomic",
 		FullMask:      "0xffffffff",
 		BallotMask:    "unsigned mask = __ballot_sync(0xffffffff, condition)",
 		ThreadIdx:     "threadIdx",
-		ThreadX:       "threadIdx.x",
-		ThreadY:       "threadIdx.y",
-		ThreadZ:       "threadIdx.z",
 		BlockIdx:      "blockIdx",
+		Axes:          [3]string{".x", ".y", ".z"},
 		IndexAlong:    [3]string{"blockIdx.x × blockDim.x + threadIdx.x", "blockIdx.y × blockDim.y + threadIdx.y", "blockIdx.z × blockDim.z + threadIdx.z"},
 		OwnIndex:      "threadIdx",
 		PlaceInGrid:   "blockIdx.x*blockDim.x + threadIdx.x",
-		GridStride:    "blockDim.x*gridDim.x",
 		AtomicAdd:     "atomicAdd",
 		AtomicMin:     "atomicMin",
 		AtomicMax:     "atomicMax",
@@ -128,10 +128,7 @@ var words = [...]Words{
 		NullPointer:   "null pointer",
 		SetPointer:    "Allocate it with cudaMalloc(&pointer, bytes) before the launch, and check the error code which that returns.",
 		StayAligned:   "Cast only a pointer whose index is such a multiple (4 floats for a float4), and move any elements that are left over one at a time.",
-		Length:        "the length of %s",
-		Bound:         "n",
 		Guard:         "if (%s) { … }",
-		Condition:     "if (%s)",
 		ShowOwners:    "display.Owners(gpu.Runs()[0], \"%s\") in a Go cell",
 		GiveLength:    "Check the size that it was allocated with.",
 		SharedNotZero: "Shared memory does not start at zero.",

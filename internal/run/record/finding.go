@@ -23,6 +23,8 @@ const (
 	LostUpdate
 	WarpSynchronous
 	ShuffleDistance
+	PartlyRead
+	DivergentMask
 
 	// Only the host code of a CUDA C program makes these, so no gpu.Run has them.
 	BadCall
@@ -33,7 +35,7 @@ const (
 var kindNames = [...]string{
 	"", "BadLaunch", "OutOfRange", "Fault", "Race", "Uninitialized", "BarrierDivergence", "WarpMask",
 	"Stalled", "EarlyExit", "SameValueWrite", "Unwritten", "Unread", "IdleBlocks",
-	"LostUpdate", "WarpSynchronous", "ShuffleDistance", "BadCall", "LostOutput", "Leak",
+	"LostUpdate", "WarpSynchronous", "ShuffleDistance", "PartlyRead", "DivergentMask", "BadCall", "LostOutput", "Leak",
 }
 
 func (k Kind) String() string {
@@ -70,7 +72,7 @@ func (k Kind) Level() Level {
 	switch k {
 	case EarlyExit, SameValueWrite, LostUpdate, WarpSynchronous, LostOutput:
 		return Warning
-	case Unwritten, Unread, IdleBlocks, ShuffleDistance, Leak:
+	case Unwritten, Unread, IdleBlocks, ShuffleDistance, PartlyRead, DivergentMask, Leak:
 		return Hint
 	default:
 		return Error
@@ -83,12 +85,14 @@ type Finding struct {
 	Count int        // how many threads, elements or blocks it concerns
 	Pos   source.Pos // where it is reported; the kernel's own position if nowhere better
 	// Message is the whole finding as plain text: Summary, the sides with their
-	// source lines, and Fix.
+	// source lines, Working, Fix and Mended.
 	Message string
 	Summary string
+	Working []string // how its threads worked out their indexes
 	Fix     string
-	Element string // the element concerned, such as "tile[63]", if there is one
-	Sides   []Side // none, one or two
+	Mended  source.Pos // a line as Fix would leave it, if it changes one
+	Element string     // the element concerned, such as "tile[63]", if there is one
+	Sides   []Side     // none, one or two
 	Stop    Stop
 }
 

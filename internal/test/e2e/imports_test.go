@@ -34,8 +34,9 @@ var mayImport = map[string][]string{
 	"gpu/internal/sim":      common("gpu/internal/evidence", "golang.org/x/sys"),
 	"gpu/internal/cuda":     common(),
 	"gpu/internal/report":   common("gpu/internal/evidence"),
-	"gpu/internal/replay":   common("gpu/internal/sim/code"),
-	"gpu/internal/launch":   common("gpu/internal/replay", "gpu/internal/evidence", "gpu/internal/sim", "gpu/internal/cuda", "gpu/internal/report"),
+	"gpu/internal/repair":   common("gpu/internal/evidence", "gpu/internal/sim"),
+	"gpu/internal/replay":   common("gpu/internal/evidence", "gpu/internal/sim/code"),
+	"gpu/internal/launch":   common("gpu/internal/repair", "gpu/internal/replay", "gpu/internal/evidence", "gpu/internal/sim", "gpu/internal/cuda", "gpu/internal/report"),
 	"gpu/internal/cprogram": common("gpu/internal/cfront", "gpu/internal/cuda", "gpu/internal/launch", "gpu/internal/report", "internal/scalar"),
 	"gpu/internal/ckernels": common("gpu/internal/cfront", "gpu/internal/cprogram/libc", "gpu/internal/bind", "gpu/internal/gofront"),
 

@@ -2,6 +2,7 @@ package native
 
 import (
 	"slices"
+
 	"warpbook/gpu/internal/sim/code"
 	"warpbook/internal/run/language"
 )

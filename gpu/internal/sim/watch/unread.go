@@ -10,6 +10,7 @@ import (
 // Blocks at the edge of the data often do that for good reason, so it is worth a hint
 // only if every block that uses the array does.
 type Unread struct {
+	Thorough  bool // it goes on counting when no hint can come of it
 	justified bool // some block read all that it wrote
 	count     int
 	block     int // the lowest that left any, and the first that it left
@@ -20,11 +21,11 @@ type Unread struct {
 }
 
 func (u *Unread) add(block int, defined, unread bitmap) {
-	if u.justified {
+	if u.justified && !u.Thorough {
 		return
 	}
 	u.lastCount, u.lastUnit = unread.count(), unread.first()
-	u.justified = u.lastCount == 0 && defined.count() > 0
+	u.justified = u.justified || u.lastCount == 0 && defined.count() > 0
 	u.Repeat(block)
 }
 
@@ -40,6 +41,9 @@ func (u *Unread) Merge(other *Unread) {
 	}
 	u.justified, u.count = u.justified || other.justified, u.count+other.count
 }
+
+// Count is the values so far.
+func (u *Unread) Count() int { return u.count }
 
 // Report logs the tally if it is worth a hint.
 func (u *Unread) Report(log *Log, index int, region *Region, blockThreads int) {

@@ -1,0 +1,135 @@
+package evidence
+
+import (
+	"warpbook/gpu/internal/ir"
+	"warpbook/internal/cell/source"
+	"warpbook/internal/run/record"
+)
+
+// Advisor looks into a launch that has incidents.
+type Advisor interface {
+	// Fix returns the change that ends some incidents and adds none, or nil.
+	Fix(mistakes []Incident) Fix
+	// Index tells what the code shows of an access, if there is one at the position. With no position it tells of all stores to global memory.
+	Index(pos source.Pos) (Index, bool)
+	// Working runs one of an incident's threads again, to its access.
+	Working(i *Incident, p Party) Working
+}
+
+// Index is what the code shows of an index.
+type Index struct {
+	Origins               Origins
+	ThreadAxes, BlockAxes [3]bool // of ThreadIdx and BlockIdx, that it depends on
+	Neighbour             bool    // it is a thread's place, plus or less a constant
+	Update                ir.Op   // of a store such as +=
+	Literal               bool    // it is a constant
+	Chosen                bool    // what is in memory decides whether a thread gets there
+	FillsTile             bool    // the element is copied into shared memory
+}
+
+// Origins is a set of what a value is made from.
+type Origins uint8
+
+// The origins.
+const (
+	FromThread Origins = 1 << iota // its place in the block or the warp
+	FromWarp
+	FromBlock
+	FromMemory  // or from another thread
+	FromLoop    // a variable that is assigned again
+	FromFolding // an operation that gives many numbers one result, such as a remainder
+)
+
+// Working is how a thread came to an element. It is empty if that is not known.
+type Working struct {
+	Lines    []string // such as "i = 2 × 8 + 5 = 21"
+	Overflow *Overflow
+}
+
+// Overflow is an operation whose result did not fit its type, and so made an index wrong.
+type Overflow struct {
+	Pos        source.Pos
+	Text       string // such as "row × width"
+	Kind       ir.Kind
+	Exact, Got int64
+}
+
+// Fix is a change with which the launch ran without its mistakes: a *[Rewrite], *[Barriers],
+// *[Guard], *[Fill], *[Grid] or *[Length].
+type Fix interface {
+	// Place is the line that it changes, or none for the launch.
+	Place() source.Pos
+}
+
+// Rewrite changes one line.
+type Rewrite struct {
+	Old, New string
+	Line     source.Pos // with its new text
+	Swap     bool       // Old and New change places
+	Same     string     // a variable that does as well as New, since it has the same value in this launch
+	Stride   bool       // New is the step of a loop over the grid
+	Index    string     // if New makes a guard test this index
+}
+
+// Barriers adds barriers, or moves one.
+type Barriers struct {
+	Add    []Point
+	Remove source.Pos
+	Warp   bool // they are only for a warp
+}
+
+// Point is before a line or, if End is set, at the end of the body of the loop on it.
+type Point struct {
+	Pos source.Pos
+	End bool
+}
+
+// Guard puts lines under a condition.
+type Guard struct {
+	Condition string
+	Lines     []source.Pos
+	Rest      bool         // what follows the one line, in its braces, goes under it too
+	Zeroed    []source.Pos // those of Lines that must give zero where the condition is false
+}
+
+// Fill gives a guarded store to shared memory a zero to store otherwise.
+type Fill struct {
+	Pos     source.Pos
+	Element string
+}
+
+// Place implements [Fix].
+func (f *Fill) Place() source.Pos { return f.Pos }
+
+// Failure stands in for a fix when the search for one has met a bug of ours.
+type Failure struct{ Reason string }
+
+// Place implements [Fix].
+func (*Failure) Place() source.Pos { return source.Pos{} }
+
+// Grid is another number of blocks.
+type Grid struct{ Size record.Dim }
+
+// Length makes an array longer.
+type Length struct {
+	Array      string
+	Pos        source.Pos // of a shared array
+	Dynamic    bool
+	Have, Need int
+	Size       int // of an element
+}
+
+// Place implements [Fix].
+func (f *Rewrite) Place() source.Pos { return f.Line }
+
+// Place implements [Fix].
+func (f *Barriers) Place() source.Pos { return f.Add[0].Pos }
+
+// Place implements [Fix].
+func (f *Guard) Place() source.Pos { return f.Lines[0] }
+
+// Place implements [Fix].
+func (*Grid) Place() source.Pos { return source.Pos{} }
+
+// Place implements [Fix].
+func (f *Length) Place() source.Pos { return f.Pos }

@@ -1,0 +1,253 @@
+package repair
+
+import (
+	"slices"
+	"strings"
+
+	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/ir"
+	"warpbook/internal/run/language"
+)
+
+// faulting returns the accesses that were out of range.
+func (s *search) faulting() []*access {
+	return slices.DeleteFunc(slices.Clone(s.accesses), func(a *access) bool {
+		return !slices.ContainsFunc(s.mistakes, func(m evidence.Incident) bool {
+			return m.Cause == evidence.Faulted && m.Fault.Pos == a.pos && m.Fault.Text == a.array
+		})
+	})
+}
+
+// colliding returns the stores with which two threads wrote one element.
+func (s *search) colliding() []*access {
+	return slices.DeleteFunc(slices.Clone(s.accesses), func(a *access) bool {
+		return !a.store || !slices.ContainsFunc(s.mistakes, func(m evidence.Incident) bool { return m.First.Pos == a.pos && m.Second.Pos == a.pos })
+	})
+}
+
+func (s *search) culprits() []*access { return append(s.faulting(), s.colliding()...) }
+
+func sameText(a, b string) bool {
+	return strings.Join(strings.Fields(a), "") == strings.Join(strings.Fields(b), "")
+}
+
+// guards lists the tests that keep threads past an edge from working. They are only of
+// what differs from thread to thread: a block or a warp that is past the end has work to lose.
+func (s *search) guards() (all []*candidate) {
+	var seen []string
+	for _, a := range s.culprits() {
+		if s.origins(a.index)&(evidence.FromThread|evidence.FromMemory|evidence.FromFolding) != evidence.FromThread || !a.text.valid() || s.mayBeShared(a) {
+			continue
+		}
+		for _, condition := range s.conditions(a) {
+			if c := s.withGuard(a, condition); c != nil && !slices.Contains(seen, condition.text) {
+				all, seen = append(all, c), append(seen, condition.text)
+			}
+		}
+	}
+	return all
+}
+
+// conditions lists tests of an index, or of the places of the thread that it is made from.
+func (s *search) conditions(a *access) (all []operand) {
+	var places, bounds []operand
+	if s.Language == language.Go && a.of.Type().Kind == ir.Slice {
+		bounds = append(bounds, operand{&ir.Len{X: a.of}, "len(" + a.array + ")", tightest})
+	}
+	for _, o := range s.operands(a.in) {
+		value := s.uniform(o.Expr)
+		if root := ir.Root(o.Expr); value == nil && root != nil && s.madeFrom(a.index, root) && s.origins(o.Expr)&(evidence.FromThread|evidence.FromLoop) == evidence.FromThread {
+			places = append(places, o)
+		} else if value != nil && value.Bits > 0 && (nameOf(o.Expr) != "" || s.Language == language.C && isWord(o.text) && !strings.Contains(o.text, ".")) {
+			bounds = append(bounds, o)
+		}
+	}
+	if length, ok := s.lengthOf(a); ok && s.Language == language.C {
+		bounds = append(bounds, number(length))
+	}
+	below := func(place operand, bounds ...operand) (tests []operand) {
+		for _, bound := range bounds {
+			if s.fits(bound.Expr, place.Type().Kind) {
+				tests = append(tests, s.binary(ir.Lt, place, bound))
+			}
+		}
+		return tests
+	}
+	outside := slices.Contains(s.faulting(), a)
+	// A row's end is no edge of the array, so a row and a column are each tested by themselves.
+	if row, width, column, ok := s.rowAndColumn(a); ok {
+		inRow := below(column, width)
+		if all = inRow; outside && inRow != nil {
+			heights := slices.DeleteFunc(append(bounds, width), func(o operand) bool { _, isLength := o.Expr.(*ir.Len); return isLength })
+			for _, test := range below(row, heights...) {
+				all = append(all, test, s.binary(ir.AndAnd, inRow[0], test))
+			}
+		}
+		return all
+	} else if !outside {
+		return nil
+	}
+	for _, place := range places {
+		all = append(all, below(place, bounds...)...)
+	}
+	if left, right, ok := s.sides(a.index, ir.Sub); ok && s.origins(left.Expr)&evidence.FromThread != 0 {
+		return append(all, s.binary(ir.Ge, left, right))
+	} else if !strings.Contains(a.text.String(), "*") {
+		all = append(all, below(operand{a.index, a.text.String(), a.text.precedence()}, bounds...)...)
+	}
+	return all
+}
+
+// sides returns the operands of an operation that the user wrote.
+func (s *search) sides(e ir.Expr, op ir.Op) (left, right operand, ok bool) {
+	for _, site := range s.sites {
+		if b, _ := (*site.slot).(*ir.Binary); b != nil && b == unconverted(e) && b.Op == op && site.operator >= 0 {
+			x, y := site.operands(site.operator)
+			x, y = x.bare(), y.bare()
+			return operand{b.X, x.String(), x.precedence()}, operand{b.Y, y.String(), y.precedence()}, true
+		}
+	}
+	return left, right, false
+}
+
+// rowAndColumn takes apart an index of the form row*width + column, where the column may be a sum.
+func (s *search) rowAndColumn(a *access) (row, width, column operand, found bool) {
+	terms := []operand{{Expr: s.resolved(unconverted(a.index))}}
+	for i := 0; i < len(terms); {
+		if left, right, ok := s.sides(terms[i].Expr, ir.Add); ok {
+			terms = slices.Replace(terms, i, i+1, left, right)
+		} else {
+			i++
+		}
+	}
+	for _, term := range terms {
+		x, y, product := s.sides(term.Expr, ir.Mul)
+		if product && s.uniform(x.Expr) != nil {
+			x, y = y, x
+		}
+		if product && !found && s.uniform(y.Expr) != nil && s.origins(x.Expr)&evidence.FromThread != 0 {
+			row, width, found = x, y, true
+		} else if column.Expr == nil {
+			column = term
+		} else {
+			column = s.binary(ir.Add, column, term)
+		}
+	}
+	return row, width, column, found && column.Expr != nil && s.origins(column.Expr)&evidence.FromThread != 0
+}
+
+func (s *search) lengthOf(a *access) (int, bool) {
+	if i := s.param(s.arrayOf(a)); i >= 0 {
+		return s.job.Args[i].Len, true
+	}
+	return 0, false
+}
+
+// isGuard reports whether a statement is an if with all of the work that is left in it.
+func isGuard(st *statement) bool {
+	branch, ok := st.Stmt.(*ir.If)
+	return ok && branch.Else == nil && st.index() == len(*st.list)-1
+}
+
+// withGuard puts a test as far out as its variables are in scope, and is nil if it would have to go round a barrier.
+func (s *search) withGuard(a *access, condition operand) *candidate {
+	var needs []*ir.Var
+	ir.WalkExpr(condition.Expr, func(e ir.Expr) {
+		if v, ok := e.(*ir.Var); ok {
+			needs = append(needs, v)
+		}
+	})
+	declared := func(st *statement) bool {
+		return !slices.ContainsFunc(needs, func(v *ir.Var) bool {
+			_, isLoop := st.Stmt.(*ir.Loop)
+			return !slices.Contains(st.scope, v) || isLoop && s.param(v) < 0 && s.values[v][0].by.parent == st
+		})
+	}
+	st := a.in
+	for st.parent != nil && declared(st.parent) && !meets(st.parent.Stmt) && !isGuard(st.parent) {
+		st = st.parent
+	}
+	for _, earlier := range s.statements {
+		if earlier.list == st.list && earlier.index() < st.index() && declared(earlier) && earlier.Position().WholeLine() == st.Position().WholeLine() {
+			st = earlier
+		}
+	}
+	if s.inHeader(st) || !declared(st) {
+		return nil
+	}
+	under := func(list ...ir.Stmt) *ir.If {
+		return &ir.If{At: ir.At{Pos: st.Position()}, Cond: condition.Expr, Then: list}
+	}
+	fix := &evidence.Guard{Condition: condition.text}
+	c := &candidate{fix: fix, cost: unusual, edge: true}
+	if list, from := *st.list, st.index(); !meets(list[from:]...) && (st.in == nil || st.in.Result == nil) && (st.parent == nil || !meets(s.Body...)) {
+		fix.Lines, fix.Rest = append(fix.Lines, st.Position()), list[len(list)-1].Position().Line != st.Position().Line
+		c.apply = func(v *variant) { set(v, st.list, append(slices.Clone(list[:from]), under(list[from:]...))) }
+		return c
+	}
+	// All threads must go on to a barrier, so each access is guarded by itself.
+	guarded := map[*statement][]ir.Stmt{}
+	for _, other := range s.accesses {
+		at := other.in
+		if _, shared := s.arrayOf(other).(*ir.Shared); other != a && (shared || !sameText(other.text.String(), a.text.String())) || guarded[at] != nil || !declared(at) {
+			continue
+		}
+		fix.Lines = append(fix.Lines, at.Position())
+		switch stmt := at.Stmt.(type) {
+		case *ir.Declare:
+			guarded[at] = []ir.Stmt{&ir.Declare{At: stmt.At, Var: stmt.Var}, under(&ir.Assign{At: stmt.At, Place: stmt.Var, Value: stmt.Value})}
+			fix.Zeroed = append(fix.Zeroed, at.Position())
+		case *ir.Assign:
+			test := under(stmt)
+			if guarded[at] = []ir.Stmt{test}; s.fillsTile(other) && stmt.Place.Type().Kind.Scalar() {
+				test.Else = []ir.Stmt{&ir.Assign{At: stmt.At, Place: stmt.Place, Value: &ir.Const{Kind: stmt.Place.Type().Kind}}}
+				fix.Zeroed = append(fix.Zeroed, at.Position())
+			}
+		case *ir.Eval:
+			guarded[at] = []ir.Stmt{under(stmt)}
+		default:
+			return nil
+		}
+		if meets(at.Stmt) {
+			return nil
+		}
+	}
+	c.apply = func(v *variant) {
+		for at, list := range guarded {
+			set(v, at.list, slices.Replace(slices.Clone(*at.list), at.index(), at.index()+1, list...))
+		}
+	}
+	return c
+}
+
+// fillsTile reports whether an access is a load from global memory that a statement stores in shared memory.
+func (o *outline) fillsTile(load *access) bool {
+	assign, ok := load.in.Stmt.(*ir.Assign)
+	return ok && assign.Op == "" && !load.store && o.param(o.arrayOf(load)) >= 0 && slices.ContainsFunc(o.accesses, func(a *access) bool {
+		_, shared := o.arrayOf(a).(*ir.Shared)
+		return a.in == load.in && a.store && shared
+	})
+}
+
+// fills lists the stores to shared memory that a guard skips, each with a zero to store instead.
+func (s *search) fills() (all []*candidate) {
+	if s.mistakes[0].Cause != evidence.ReadUndefined {
+		return nil
+	}
+	for _, a := range s.accesses {
+		if !a.store || !s.mayBeShared(a) || a.in.parent == nil || !a.text.valid() {
+			continue
+		}
+		store, branch := a.in.Stmt.(*ir.Assign), a.in.parent
+		test, guarded := branch.Stmt.(*ir.If)
+		if !guarded || test.Else != nil || store.Op != "" || !store.Place.Type().Kind.Scalar() || s.origins(test.Cond)&(evidence.FromBlock|evidence.FromLoop) == 0 {
+			continue
+		}
+		zero := &ir.Assign{At: store.At, Place: store.Place, Value: &ir.Const{Kind: store.Place.Type().Kind}}
+		all = append(all, &candidate{
+			fix: &evidence.Fill{Pos: a.pos, Element: a.array + "[" + a.text.String() + "]"}, cost: usual,
+			apply: func(v *variant) { set(v, &test.Else, []ir.Stmt{zero}) },
+		})
+	}
+	return all
+}

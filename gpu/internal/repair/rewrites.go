@@ -1,0 +1,369 @@
+package repair
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/ir"
+)
+
+func number(n int) operand { return operand{ir.Int(n), strconv.Itoa(n), tightest} }
+
+// The costs of candidates.
+const (
+	likely = iota + 1
+	usual
+	unusual
+	unlikely
+)
+
+// rewrites lists the changes to one line.
+func (s *search) rewrites() (all []*candidate) {
+	suspects := s.suspects()
+	var sites []*site
+	for _, site := range s.sites {
+		if (suspects[site.in] || site.in.list == nil) && !slices.ContainsFunc(sites, site.sameText) {
+			sites = append(sites, site)
+		}
+	}
+	for i, site := range sites {
+		// Which neighbour a thread wants is the user's to say. What it lacks at the edge is a guard.
+		if slices.ContainsFunc(s.faultingNeighbours(), func(sum *ir.Binary) bool { return *site.slot == sum || site.slot == &sum.Y }) {
+			continue
+		}
+		if site.operator >= 0 {
+			all = append(all, s.otherOperators(site)...)
+		}
+		if (*site.slot).Type().Kind == ir.Bool {
+			continue
+		}
+		if all = append(all, s.otherOperands(site)...); site.String() == "++" {
+			continue
+		}
+		all = append(all, s.nearby(site)...)
+		for _, other := range sites[i+1:] {
+			if c := s.swap(site, other); c != nil {
+				all = append(all, c)
+			}
+		}
+	}
+	return slices.DeleteFunc(all, s.dropsAnElement)
+}
+
+var element = regexp.MustCompile(`[\w.]+(\[[^][]*\])+`)
+
+// dropsAnElement reports whether a change makes two elements of a line one, as a[i+1] - a[i]
+// or a transpose in place would lose theirs. A store that is at fault may become a load's element.
+func (s *search) dropsAnElement(c *candidate) bool {
+	mended := c.fix.Place()
+	distinct := func(text string) int {
+		return len(slices.Compact(slices.Sorted(slices.Values(element.FindAllString(strings.Join(strings.Fields(text), ""), -1)))))
+	}
+	for _, a := range s.accesses {
+		if a.pos.File == mended.File && a.pos.Line == mended.Line && distinct(mended.Text) < distinct(a.pos.Text) {
+			return !slices.ContainsFunc(s.culprits(), func(store *access) bool { return store.in == a.in && store.store })
+		}
+	}
+	return false
+}
+
+func (s *site) sameText(other *site) bool { return s.span == other.span }
+
+// replace changes a site, in every instance of its function. with returns false where an instance cannot have it.
+func (s *search) replace(at *site, cost int, with func(*site) (operand, bool)) *candidate {
+	var slots []*ir.Expr
+	var values []ir.Expr
+	var first operand
+	for _, instance := range s.sites {
+		if !instance.sameText(at) {
+			continue
+		}
+		o, ok := with(instance)
+		if !ok {
+			return nil
+		} else if slots == nil {
+			first = o
+		}
+		slots, values = append(slots, instance.slot), append(values, convert(o.Expr, (*instance.slot).Type().Kind))
+	}
+	text := at.fitted(first.text, first.precedence)
+	fix := &evidence.Rewrite{Old: at.String(), New: text, Line: rewritten(replacement{at.span, text})}
+	if fix.Old == "++" {
+		fix.New, fix.Line = "+= "+first.text, rewritten(replacement{at.span, " += " + first.text})
+	}
+	return &candidate{
+		fix:  fix,
+		cost: cost,
+		apply: func(v *variant) {
+			for i, slot := range slots {
+				set(v, slot, values[i])
+			}
+		},
+	}
+}
+
+// named finds an operand again in another instance of its function.
+func (s *search) named(o operand, at *site) func(*site) (operand, bool) {
+	return func(instance *site) (operand, bool) {
+		if instance.in == at.in {
+			return o, true
+		}
+		all := s.operands(instance.in)
+		if i := slices.IndexFunc(all, func(other operand) bool { return other.text == o.text }); i >= 0 {
+			return all[i], true
+		}
+		return o, false
+	}
+}
+
+// onlyUse reports whether a site is the one place that uses a variable.
+func (s *search) onlyUse(at *site) bool {
+	v, isVar := (*at.slot).(*ir.Var)
+	return isVar && s.uses[v] == 1
+}
+
+func (s *search) otherOperands(at *site) (all []*candidate) {
+	ofLaunch := at.role == asValue || at.role == asStep // a thread's place or a stride, which may be wrong as a whole
+	ir.WalkExpr(*at.slot, func(e ir.Expr) {
+		_, isVar := e.(*ir.Var)
+		ofLaunch = ofLaunch && !isVar
+	})
+	if at.operator >= 0 && !ofLaunch || s.onlyUse(at) {
+		return nil
+	}
+	was := s.uniform(*at.slot)
+	tried := map[uint64]*evidence.Rewrite{}
+	for _, o := range s.operands(at.in) {
+		value, stride := s.uniform(o.Expr), s.isGridStride(at, o)
+		if o.text == at.String() || !s.fits(o.Expr, (*at.slot).Type().Kind) || value != nil && (value.Bits == 0 || was != nil && value.Bits == was.Bits) {
+			continue
+		} else if value != nil && tried[value.Bits] != nil && !stride {
+			if fix := tried[value.Bits]; fix.Same == "" && nameOf(o.Expr) != "" {
+				fix.Same = o.text
+			}
+			continue
+		}
+		cost, plausible := s.costOf(at, o)
+		if !plausible {
+			continue
+		}
+		if c := s.replace(at, cost, s.named(o, at)); c != nil {
+			fix := c.fix.(*evidence.Rewrite)
+			if all, fix.Stride, c.common = append(all, c), stride, stride; value != nil && !stride {
+				tried[value.Bits] = fix
+			}
+		}
+	}
+	return all
+}
+
+// costOf says how likely it is that what is written at a site was meant to be another operand.
+func (s *search) costOf(at *site, o operand) (cost int, plausible bool) {
+	written, isVariable := at.String(), nameOf(o.Expr) != ""
+	varied, varies := s.uniform(*at.slot) == nil, s.uniform(o.Expr) == nil
+	builtin, _ := o.Expr.(*ir.Builtin)
+	v, _ := o.Expr.(*ir.Var)
+	switch {
+	case s.isGridStride(at, o):
+		return likely, true
+	case at.isBinary(at.hi) && at.token(at.hi+1) == o.text, at.isBinary(at.lo-1) && at.token(at.lo-2) == o.text:
+		return 0, false // i+i, or i < i
+	case isNumber(written) && varies:
+		return unlikely, slices.ContainsFunc(s.colliding(), func(a *access) bool { return a.text == at.span })
+	case nameOf(*at.slot) != "" && builtin != nil && builtin.Name == ir.GridDim:
+		return 0, false // that is a size only by chance
+	case v != nil && s.uses[v] == 0:
+		return likely, true
+	case at.role == asStep:
+		return usual, !varies || isVariable
+	case nameOf(*at.slot) != "" && varies && !isVariable:
+		return usual, s.origins(*at.slot)&(evidence.FromThread|evidence.FromBlock) != 0
+	case varied != varies:
+		return unusual, isVariable || nameOf(*at.slot) == "" || !varies && at.role == asCompared
+	case isNumber(written), o.precedence < tightest && !varies:
+		return unlikely, true
+	}
+	return usual, true
+}
+
+func (s *search) faultingNeighbours() (all []*ir.Binary) {
+	for _, a := range s.faulting() {
+		all = append(all, s.neighbours(a.index)...)
+	}
+	return all
+}
+
+// indexesBy reports whether some text is a neighbour in an index that is out of range.
+func (s *search) indexesBy(text string) bool {
+	return slices.ContainsFunc(s.sites, func(site *site) bool {
+		sum, _ := (*site.slot).(*ir.Binary)
+		return sameText(site.String(), text) && slices.Contains(s.faultingNeighbours(), sum)
+	})
+}
+
+// isGridStride reports whether an operand is the threads of the grid, at the step of a loop that starts at a thread's place in that.
+func (s *search) isGridStride(at *site, o operand) bool {
+	step, steps := at.in.Stmt.(*ir.Assign)
+	product, multiplies := o.Expr.(*ir.Binary)
+	return steps && multiplies && at.role == asStep && product.Op == ir.Mul && s.inHeader(at.in) && s.origins(step.Place)&evidence.FromBlock != 0
+}
+
+// nearby lists the slips by one, and by a factor of two.
+func (s *search) nearby(at *site) (all []*candidate) {
+	add := func(cost int, with func(*site) operand) *candidate {
+		c := s.replace(at, cost, func(instance *site) (operand, bool) { return with(instance), true })
+		all = append(all, c)
+		return c
+	}
+	if n, err := strconv.Atoi(at.String()); err == nil {
+		others := slices.Compact([]int{n / 2, n - 1, n + 1, 2 * n})
+		for _, other := range others {
+			if other != n && (other > 1 || other == 1 && at.role != asFactor || other == 0 && at.role > asFactor) {
+				add(usual, func(*site) operand { return number(other) })
+			}
+		}
+		return all
+	}
+	uniform := s.uniform(*at.slot) != nil
+	_, right := at.operands(at.operator)
+	offset := at.operator >= 0 && isNumber(right.String()) && at.precedence() == precedences[s.Language]["+"] // which is changed instead
+	if !offset && (at.role > asFactor || at.operator < 0 && uniform == (at.role == asOperand)) {
+		for _, op := range []ir.Op{ir.Add, ir.Sub} {
+			c := add(unusual, func(instance *site) operand { return s.binary(op, instance.operand(), number(1)) })
+			if fix := c.fix.(*evidence.Rewrite); at.role == asCompared && s.indexesBy(fix.New) {
+				c.cost, c.edge, fix.Index = likely, true, fix.New
+			}
+		}
+	}
+	if at.role == asCompared && at.operator < 0 && at.isBinary(at.lo-1) {
+		add(unusual, func(*site) operand { return number(0) })
+	}
+	if uniform && at.operator < 0 && at.role != asIndex {
+		add(unusual, func(instance *site) operand { return s.binary(ir.Div, instance.operand(), number(2)) })
+		add(unusual, func(instance *site) operand { return s.binary(ir.Mul, number(2), instance.operand()) })
+	}
+	if e, ok := (*at.slot).(*ir.Binary); ok && at.operator >= 0 && (at.role != asIndex || uniform) && (e.Op != ir.Mul || uniform) {
+		if left, _ := at.operands(at.operator); isNumber(right.String()) && !e.Op.Compares() {
+			add(usual, func(instance *site) operand {
+				return operand{(*instance.slot).(*ir.Binary).X, left.String(), left.precedence()}
+			})
+		}
+	}
+	return all
+}
+
+var confused = map[ir.Op][]ir.Op{
+	ir.Lt: {ir.Le, ir.Gt}, ir.Le: {ir.Lt, ir.Ge}, ir.Gt: {ir.Ge, ir.Lt}, ir.Ge: {ir.Gt, ir.Le}, ir.Eq: {ir.Ne}, ir.Ne: {ir.Eq},
+	ir.AndAnd: {ir.OrOr}, ir.OrOr: {ir.AndAnd}, ir.Shl: {ir.Shr}, ir.Shr: {ir.Shl},
+	ir.Add: {ir.Sub, ir.Mul}, ir.Sub: {ir.Add}, ir.Mul: {ir.Add, ir.Div}, ir.Div: {ir.Rem, ir.Mul}, ir.Rem: {ir.Div},
+}
+
+func (s *search) otherOperators(at *site) (all []*candidate) {
+	old := (*at.slot).(*ir.Binary)
+	for i, op := range confused[old.Op] {
+		if one := s.uniform(old.Y); op == ir.Mul && one != nil && one.Bits == 1 {
+			continue // that would only take an offset away
+		}
+		var apply []func(*variant)
+		for _, instance := range s.sites {
+			if instance.sameText(at) {
+				apply = append(apply, s.reparse(instance, op))
+			}
+		}
+		fix := &evidence.Rewrite{Old: string(old.Op), New: string(op), Line: rewritten(replacement{span{at.line, at.operator, at.operator + 1}, string(op)})}
+		c := &candidate{fix: fix, cost: usual, apply: func(v *variant) {
+			for _, change := range apply {
+				change(v)
+			}
+		}}
+		if i > 0 && old.Op.Compares() {
+			c.cost = unusual
+		} else if old.Op.Compares() {
+			c.cost, c.common = likely, s.onlyFaults && len(op) < len(old.Op)
+			if c.common && s.origins(old.Y)&evidence.FromThread != 0 {
+				c.common, c.rival = false, true // the far side of a thread's own window is no edge of an array
+			}
+		}
+		all = append(all, c)
+	}
+	return all
+}
+
+// reparse changes an operator, and groups the operands round it as their precedences then say.
+func (s *search) reparse(at *site, op ir.Op) func(*variant) {
+	changed, whole := *at.slot, at
+	joins := func(e *site) bool {
+		return e.operator >= 0 && e.line == at.line && e.in == at.in && (*e.slot).Type() == changed.Type()
+	}
+	for _, outer := range s.sites {
+		if joins(outer) && outer.lo <= whole.lo && whole.hi <= outer.hi && at.depthFrom(outer.span) == 0 {
+			whole = outer
+		}
+	}
+	var operands []ir.Expr
+	var operators []*ir.Binary
+	var flatten func(e ir.Expr)
+	flatten = func(e ir.Expr) {
+		i := slices.IndexFunc(s.sites, func(part *site) bool { return *part.slot == e && joins(part) && part.depthFrom(whole.span) == 0 })
+		b, _ := e.(*ir.Binary)
+		if i < 0 || b.Op.Compares() && e != changed {
+			operands = append(operands, e)
+			return
+		}
+		if b.Op.Compares() {
+			operands = append(operands, &ir.Binary{Pos: b.Pos, Op: op, X: b.X, Y: b.Y})
+			return
+		}
+		flatten(b.X)
+		if operators = append(operators, &ir.Binary{Pos: b.Pos, Op: b.Op}); e == changed {
+			operators[len(operators)-1].Op = op
+		}
+		flatten(b.Y)
+	}
+	flatten(*whole.slot)
+	// Precedence climbing.
+	var parse func(least int) ir.Expr
+	parse = func(least int) ir.Expr {
+		left := operands[0]
+		for operands = operands[1:]; len(operators) > 0 && precedences[s.Language][string(operators[0].Op)] >= least; {
+			b := operators[0]
+			operators = operators[1:]
+			b.X, b.Y = left, parse(precedences[s.Language][string(b.Op)]+1)
+			left = b
+		}
+		return left
+	}
+	value := parse(0)
+	return func(v *variant) { set(v, whole.slot, value) }
+}
+
+// depthFrom is how many brackets a site's operator is inside, counting from the start of a span.
+func (s *site) depthFrom(outer span) (depth int) {
+	for i := outer.lo; i < s.operator; i++ {
+		depth += nesting(s.token(i))
+	}
+	return depth
+}
+
+// swap has two operands of one statement change places, as in a[x*width+y].
+func (s *search) swap(a, b *site) *candidate {
+	if a.in != b.in || a.line != b.line || a.operator >= 0 || b.operator >= 0 || a.hi > b.lo && b.hi > a.lo || a.String() == b.String() || b.String() == "++" ||
+		isNumber(a.String()) || isNumber(b.String()) || !s.fits(*a.slot, (*b.slot).Type().Kind) || (s.uniform(*a.slot) == nil) != (s.uniform(*b.slot) == nil) {
+		return nil
+	}
+	if a.lo > b.lo {
+		a, b = b, a
+	}
+	first, second := s.replace(a, unusual, s.named(b.operand(), a)), s.replace(b, unusual, s.named(a.operand(), b))
+	if first == nil || second == nil {
+		return nil
+	}
+	return &candidate{
+		fix:   &evidence.Rewrite{Old: a.String(), New: b.String(), Swap: true, Line: rewritten(replacement{a.span, b.String()}, replacement{b.span, a.String()})},
+		cost:  unusual,
+		apply: func(v *variant) { first.apply(v); second.apply(v) },
+	}
+}

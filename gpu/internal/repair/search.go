@@ -1,0 +1,228 @@
+package repair
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+
+	"warpbook/gpu/internal/evidence"
+	"warpbook/gpu/internal/ir"
+	"warpbook/gpu/internal/ir/fold"
+	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/sim"
+	"warpbook/internal/run/buffer"
+)
+
+// Budgets are in the simulator's work, so that advice is the same on every machine.
+const (
+	baseBudget    = 1 << 30 // some tenths of a second
+	hintBudget    = 1 << 28
+	fullRuns      = 4       // that a search may make beside that
+	trialCost     = 1 << 18 // of making a variant ready
+	maxStatements = 300     // of a kernel that is searched
+	smallLaunch   = 4       // blocks; a larger one is first tried on a few
+)
+
+// candidate is a change to try.
+type candidate struct {
+	fix   evidence.Fix
+	apply func(*variant)
+	cost  int  // how unlikely it is that this was the slip
+	edge  bool // it stops threads, so it may write less than all
+	// common marks a stride, and a bound that is made strict, which rightly takes a round or a thread away.
+	common bool
+	rival  bool // it is never given, but it casts doubt on others
+	// slots says that it lengthens an allocation, memory, that has an element for each block or warp.
+	slots  bool
+	memory int
+	trial  *sim.Trial
+}
+
+// variant is the launch with a change, which is made in place.
+type variant struct {
+	job.Job
+	undo []func()
+}
+
+func set[T any](v *variant, place *T, value T) {
+	old := *place
+	*place, v.undo = value, append(v.undo, func() { *place = old })
+}
+
+type search struct {
+	*outline
+	ctx      context.Context
+	job      job.Job // on the outline's kernel, and on memory of its own
+	work     int64
+	mistakes []evidence.Incident
+	others   []evidence.Incident // all that the launch had
+	budget   int64
+
+	regular    []bool
+	steered    bool // by what is in memory
+	onlyFaults bool // the first mistake is a fault, so a screen need not look for races
+	syncsWarps bool
+	// A candidate runs on the blocks that the first mistake cites, then on a sample if the launch is large, and then on all.
+	cited, sampled     []int
+	wrongSample, wrong *sim.Trial // the launch as it is, once that is needed
+}
+
+func newSearch(ctx context.Context, l Launch, mistakes []evidence.Incident) *search {
+	s := &search{outline: newOutline(l.Job.Kernel), ctx: ctx, job: *l.Job, work: l.Work, mistakes: mistakes, others: l.Incidents, budget: baseBudget + fullRuns*l.Work}
+	s.job.Kernel, s.job.Memory = s.Kernel, slices.Clone(s.job.Memory)
+	for i := range s.job.Memory {
+		s.job.Memory[i].Buffer, s.job.Memory[i].Host = nil, l.Inputs[i]
+	}
+	if s.regular, s.steered = s.regularity(), s.steeredByData(); !s.steered {
+		s.varyInputs()
+	}
+	for _, body := range s.Bodies() {
+		ir.WalkExprs(body, func(e ir.Expr) {
+			warp, ok := e.(*ir.Warp)
+			s.syncsWarps = s.syncsWarps || ok && warp.Op == ir.SyncWarp
+		})
+	}
+	first := &mistakes[0]
+	lo, hi := first.Threads()
+	blocks := []int{s.job.Thread(lo).Block, s.job.Thread(hi).Block}
+	if s.onlyFaults = first.Cause == evidence.Faulted; first.Cause.SpoilsResults() || first.Cause == evidence.RacedSameValue || first.Cause == evidence.LeftEarly {
+		s.cited = slices.Compact(slices.Clone(blocks))
+	}
+	if grid := s.job.Grid.Count(); grid > smallLaunch {
+		s.sampled = slices.Compact(slices.Sorted(slices.Values(append(blocks, 0, grid-1))))
+	}
+	return s
+}
+
+// varyInputs gives other numbers to an array that holds one number throughout, as a first
+// test often does. On such data many wrong kernels agree with the right one.
+func (s *search) varyInputs() {
+	random := rand.New(rand.NewPCG(1, 2))
+	for i, param := range s.Params {
+		t := param.Var.Of
+		if t.Kind != ir.Slice || param.Use&ir.Reads == 0 || !t.Elem.Kind.Float() && !t.Elem.Kind.Integer() {
+			continue
+		}
+		a, size := &s.job.Memory[s.job.Args[i].Memory], t.Elem.Size
+		if len(a.Host) <= size || len(a.Host) > 1<<24 || !bytes.Equal(a.Host[size:], a.Host[:len(a.Host)-size]) {
+			continue
+		}
+		a.Host = buffer.Aligned(len(a.Host))
+		for element := range slices.Chunk(a.Host, size) {
+			bits := 1 + random.Uint64N(100)
+			if t.Elem.Kind.Float() {
+				bits = fold.Float(t.Elem.Kind, float64(bits)).Bits
+			}
+			for b := range element {
+				element[b] = byte(bits >> (8 * b))
+			}
+		}
+	}
+}
+
+func (s *search) spent() bool { return s.budget < 0 || s.ctx.Err() != nil }
+
+// run returns nil for a trial that did not reach its end.
+func (s *search) run(change func(*variant), o sim.TrialOptions) *sim.Trial {
+	if s.spent() {
+		return nil
+	}
+	v := &variant{Job: s.job}
+	if change != nil {
+		change(v)
+	}
+	defer func() {
+		for _, undo := range slices.Backward(v.undo) {
+			undo()
+		}
+	}()
+	// The simulator trusts its input, and a change is made from text that may read otherwise than it seems to.
+	if !s.layOutShared(v) || ir.Verify(v.Kernel) != nil {
+		return nil
+	}
+	// A variant may loop for ever, and a right one may do far more than threads that stopped did.
+	cost := s.work
+	if o.Blocks != nil {
+		cost = s.work / int64(s.job.Grid.Count()) * int64(len(o.Blocks))
+	}
+	o.Budget = 16*cost + 16*trialCost
+	trial, err := sim.Try(s.ctx, &v.Job, o)
+	if errors.Is(err, sim.ErrOverBudget) {
+		cost = o.Budget
+	}
+	for i := range v.Memory {
+		cost += int64(v.Memory[i].Size() / 16) // for the observers' maps
+	}
+	s.budget -= trialCost + cost
+	return trial
+}
+
+// screens tries a candidate as cheaply as can show that it is wrong.
+func (s *search) screens(c *candidate) bool {
+	if isGrid(c) || s.cited == nil {
+		return true
+	}
+	barriers, _ := c.fix.(*evidence.Barriers)
+	if s.onlyFaults || !s.syncsWarps && (barriers == nil || !barriers.Warp) { // the quick proof knows little of those
+		trial := s.run(c.apply, sim.TrialOptions{Blocks: s.cited, Screen: true, OnlyFaults: s.onlyFaults})
+		return trial != nil && !s.hasMistakes(trial, false)
+	}
+	return true
+}
+
+// passes reports whether a candidate is free of mistakes and, if compared, reaches as much as the wrong launch did.
+func (s *search) passes(c *candidate, compared bool) bool {
+	if !s.screens(c) {
+		return false
+	}
+	if !isGrid(c) && s.sampled != nil && !s.passesOn(c, s.sampled, &s.wrongSample, compared) {
+		return false
+	}
+	return s.passesOn(c, nil, &s.wrong, compared)
+}
+
+func (s *search) passesOn(c *candidate, blocks []int, wrong **sim.Trial, compared bool) bool {
+	if c.trial = s.run(c.apply, sim.TrialOptions{Blocks: blocks}); c.trial == nil || s.hasMistakes(c.trial, blocks == nil) {
+		return false
+	} else if !compared {
+		return true
+	}
+	if *wrong == nil {
+		*wrong = s.run(nil, sim.TrialOptions{Blocks: blocks, GoOn: true})
+	}
+	return *wrong != nil && s.reachesAsFar(c, *wrong, blocks == nil)
+}
+
+func (s *search) hasMistakes(t *sim.Trial, allBlocks bool) bool {
+	return slices.ContainsFunc(t.Incidents, func(i evidence.Incident) bool { return s.isMistake(&i, allBlocks) })
+}
+
+// isMistake lets a warning or a hint stand if the launch had it, and it is not what is being mended.
+func (s *search) isMistake(i *evidence.Incident, allBlocks bool) bool {
+	same := func(other evidence.Incident) bool { return other.Cause == i.Cause }
+	if i.Cause == evidence.NeverRead || i.Cause == evidence.HadNoWork {
+		return allBlocks && slices.ContainsFunc(s.mistakes, same)
+	}
+	return i.Cause.SpoilsResults() || slices.ContainsFunc(s.mistakes, same) || !slices.ContainsFunc(s.others, same)
+}
+
+// suspects returns the statements that have a say in the mistakes.
+func (s *search) suspects() map[*statement]bool {
+	var seeds []*statement
+	for _, m := range s.mistakes {
+		for _, a := range s.accesses {
+			cited := a.pos == m.First.Pos || a.pos == m.Second.Pos
+			if cited || m.Cause != evidence.Faulted && (m.First.Name == "" || baseName(a.array) == baseName(m.First.Name)) {
+				seeds = append(seeds, a.in)
+			}
+		}
+		for _, st := range s.statements {
+			if line := st.Position().WholeLine(); line == m.First.Pos.WholeLine() || line == m.Second.Pos.WholeLine() {
+				seeds = append(seeds, st)
+			}
+		}
+	}
+	return s.slice(seeds)
+}

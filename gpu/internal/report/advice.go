@@ -1,0 +1,187 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"warpbook/gpu/internal/evidence"
+	"warpbook/internal/cell/source"
+	"warpbook/internal/plural"
+	"warpbook/internal/run/device"
+	"warpbook/internal/run/language"
+	"warpbook/internal/run/record"
+)
+
+// A fix is stated outright only if it was tried, or follows from the code. Anything else
+// begins with "If", and names the intention that it would be right for.
+
+// advise puts a change that was tried in the place of what some findings would otherwise say.
+func (w wording) advise(findings []record.Finding, fix evidence.Fix, mistakes []evidence.Incident) {
+	first := &findings[0]
+	w.file = first.Pos.File
+	switch fix := fix.(type) {
+	case *evidence.Failure:
+		first.Fix += " (The search for a fix met a bug in Warpbook, not in your kernel: " + fix.Reason + ".)"
+		return
+	case *evidence.Rewrite:
+		first.Fix, first.Mended = w.rewrite(fix), fix.Line
+		// Only the user knows whether an update's own index was meant to be shared.
+		if first.Kind == record.Race && w.cure(mistakes) == useAtomic && fix.Line.Line == first.Pos.Line && !fix.Stride {
+			code, _ := w.Index(first.Pos)
+			first.Fix = fmt.Sprintf("If these threads are meant to update one element, use %s. If not: %s", w.atomicFor(code.Update, mistakes[0].First.Name+"[…]"), first.Fix)
+		}
+	case *evidence.Barriers:
+		first.Fix, first.Working = w.barriers(fix, mistakes), nil
+	case *evidence.Guard:
+		if first.Fix = w.guard(fix); first.Kind != record.OutOfRange {
+			first.Fix = "Each axis needs its own guard: a thread past the end of a row writes in the next. " + first.Fix
+		} else if code, _ := w.Index(first.Pos); code.Neighbour {
+			first.Fix = "A thread at the edge has no neighbour on that side. " + first.Fix
+		}
+	case *evidence.Fill:
+		first.Fix = fmt.Sprintf("%s Threads that the guard keeps from %s leave their element unset. Add an else that sets %s to %s.",
+			w.say.SharedNotZero, w.line(fix.Pos), fix.Element, w.neutral(first.Pos))
+	case *evidence.Grid:
+		first.Fix = w.regrid(fix)
+	case *evidence.Length:
+		first.Fix = w.lengthen(fix, &mistakes[0])
+	}
+	if first.Kind.Level() == record.Hint {
+		first.Fix = "If that is not meant: " + first.Fix
+	}
+	first.Fix += " Tried on the simulator, that ends this " + first.Kind.Level().String() + "."
+	if _, isBarrier := fix.(*evidence.Barriers); isBarrier {
+		first.Fix += w.lockstepNote(mistakes)
+	}
+	for i := range findings[1:] {
+		findings[i+1].Fix = "The change given for " + first.Pos.String() + " ends this too."
+	}
+}
+
+// line names a line, with its cell if that is not the finding's.
+func (w wording) line(pos source.Pos) string {
+	if pos.File != w.file {
+		return fmt.Sprintf("line %d of %s", pos.Line, pos.File)
+	}
+	return fmt.Sprint("line ", pos.Line)
+}
+
+func (w wording) lines(all []source.Pos) string {
+	var names []string
+	for _, pos := range slices.SortedFunc(slices.Values(all), source.Pos.Compare) {
+		names = append(names, w.line(pos))
+	}
+	return strings.Join(slices.Compact(names), " and ")
+}
+
+func (w wording) rewrite(fix *evidence.Rewrite) string {
+	text := fmt.Sprintf("On %s, use %s in place of %s.", w.line(fix.Line), fix.New, fix.Old)
+	switch {
+	case fix.Swap:
+		return fmt.Sprintf("On %s, let %s and %s change places.", w.line(fix.Line), fix.Old, fix.New)
+	case fix.Stride:
+		return "A loop that starts at a thread's place in the grid must step past all the grid's threads. " + text
+	case fix.Index != "":
+		return fmt.Sprintf("The guard tests %s, but the index is %s: a thread at the edge has no neighbour on that side. %s", fix.Old, fix.Index, text)
+	case fix.Same != "":
+		return fmt.Sprintf("%s (Or %s, which is the same in this launch.)", text, fix.Same)
+	}
+	return text
+}
+
+func (w wording) barriers(fix *evidence.Barriers, mistakes []evidence.Incident) string {
+	call := w.say.Barrier
+	if fix.Warp {
+		call = w.say.WholeSyncWarp
+	}
+	var places []string
+	for _, p := range fix.Add {
+		place := "just before " + w.line(p.Pos)
+		if p.End {
+			place = "at the end of each round of the loop on " + w.line(p.Pos) + ", outside any if"
+		} else if above, below, ok := around(p.Pos, mistakes); ok {
+			place = fmt.Sprintf("between %s and %s, %s", w.line(above), w.line(below), place)
+		}
+		places = append(places, place)
+	}
+	text := fmt.Sprintf("Call %s %s.", call, strings.Join(places, ", and again "))
+	if fix.Remove.Valid() {
+		return fmt.Sprintf("Every thread of a block must reach the same %s. Take out the one on %s. %s", call, w.line(fix.Remove), text)
+	}
+	race := &mistakes[0]
+	if above, below := inOrder(race); fix.Add[0].End && race.Since.Compare(above) > 0 && race.Since.Compare(below) < 0 {
+		text = fmt.Sprintf("The barrier on %s is not enough: the next round reaches %s while other threads are still on %s. %s", w.line(race.Since), w.line(above), w.line(below), text)
+	}
+	return text
+}
+
+func inOrder(race *evidence.Incident) (above, below source.Pos) {
+	if race.First.Pos.Compare(race.Second.Pos) > 0 {
+		return race.Second.Pos, race.First.Pos
+	}
+	return race.First.Pos, race.Second.Pos
+}
+
+// around returns the two sides of a race that has a line between them.
+func around(line source.Pos, mistakes []evidence.Incident) (above, below source.Pos, found bool) {
+	for i := range mistakes {
+		if above, below = inOrder(&mistakes[i]); mistakes[i].Cause == evidence.Raced && above.Compare(line) < 0 && line.Compare(below) <= 0 {
+			return above, below, true
+		}
+	}
+	return above, below, false
+}
+
+func (w wording) guard(fix *evidence.Guard) string {
+	text := "Guard the threads that are past the edge: put " + w.lines(fix.Lines)
+	if fix.Rest {
+		text += ", and what follows it within the same braces,"
+	}
+	text += " inside " + fmt.Sprintf(w.say.Guard, fix.Condition) + "."
+	if fix.Zeroed != nil {
+		text += fmt.Sprintf(" Other threads may use what %s sets, so do not skip it: give it zero where the test fails, or whatever leaves the result as it is.", w.lines(fix.Zeroed))
+	}
+	return text
+}
+
+func (w wording) regrid(fix *evidence.Grid) string {
+	text := fmt.Sprintf("Launch a grid of %s, not %s.", fix.Size.Size(), w.Grid.Size())
+	if fix.Size.Count() > w.Grid.Count() {
+		return fmt.Sprintf("The launch has only %s. %s Round the number of blocks up, with %s.", plural.Count(w.Grid.Count()*w.Block.Count(), "thread"), text, w.say.RoundUp)
+	} else if fix.Size.Count() < w.Grid.Count() {
+		text += " " + w.say.BlocksFor + " gives just enough blocks for n elements."
+	}
+	return text
+}
+
+func (w wording) lengthen(fix *evidence.Length, fault *evidence.Incident) string {
+	text := fmt.Sprintf("Give %s %s, not %d", fix.Array, plural.Count(fix.Need, "element"), fix.Have)
+	if w.Kernel.Language == language.C && (fix.Dynamic || !fix.Pos.Valid()) {
+		text += fmt.Sprintf(": that is %d * sizeof(*%s), or %d bytes", fix.Need, fix.Array, fix.Need*fix.Size)
+	}
+	index, _ := w.Index(fault.Fault.Pos)
+	warps := w.Grid.Count() * device.Warps(w.Block.Count())
+	switch {
+	case fix.Need == fix.Have*fix.Size && w.Kernel.Language == language.C && (fix.Dynamic || !fix.Pos.Valid()):
+		return "A size is given in bytes, not elements. " + text + "."
+	case fix.Dynamic:
+		return text + ", as the third number in <<<…>>>."
+	case fix.Pos.Valid():
+		return fmt.Sprintf("A block of %s threads needs more of %s than %s declares. %s.", w.Block.Size(), fix.Array, w.line(fix.Pos), text)
+	case index.Origins&evidence.FromThread == 0 && fix.Need == w.Grid.Count():
+		return fmt.Sprintf("Each of the %d blocks needs its own slot in %s, and a guard would lose a block's work. %s.", fix.Need, fix.Array, text)
+	case fix.Need == warps:
+		return fmt.Sprintf("Each of the %d warps needs its own slot in %s, and a guard would lose a warp's work. %s.", fix.Need, fix.Array, text)
+	}
+	return fmt.Sprintf("%s is shorter than the kernel takes it to be. %s.", fix.Array, text)
+}
+
+// overflowed says that an index wrapped round. One that would be negative without that has another mistake behind it.
+func (w wording) overflowed(f *worded, o *evidence.Overflow) {
+	name := w.say.TypeName(o.Kind.Type().String())
+	f.Summary += fmt.Sprintf(" This is an overflow: on %s, %s is %d, which does not fit the type %s and wraps round to %d.", w.line(o.Pos), o.Text, o.Exact, name, o.Got)
+	if f.Fix, f.settled = "An index cannot be negative.", o.Exact >= 0; f.settled {
+		f.Fix = "Work the index out in a wider type, such as " + w.say.WideIndex + "."
+	}
+}
