@@ -77,6 +77,11 @@ func (c Cause) NeedsDetector() bool {
 	return c == Raced || c == RacedSameValue || c == RacedInWarp || c == ReadUndefined
 }
 
+// IsHint reports whether a launch with this cause may well be as it was meant.
+func (c Cause) IsHint() bool {
+	return c == NeverRead || c == NeverWritten || c == HadNoWork || c == ShuffledTooFar || c == RanOutOfThreads || c == TookActiveMask
+}
+
 // Party is a thread at an operation.
 type Party struct {
 	Thread   int // its number in the launch

@@ -92,7 +92,13 @@ func (s *search) conditions(a *access) (all []operand) {
 	}
 	if left, right, ok := s.sides(a.index, ir.Sub); ok && s.origins(left.Expr)&evidence.FromThread != 0 {
 		return append(all, s.binary(ir.Ge, left, right))
-	} else if !strings.Contains(a.text.String(), "*") {
+	}
+	scaled := false
+	ir.WalkExpr(a.index, func(e ir.Expr) {
+		product, ok := e.(*ir.Binary)
+		scaled = scaled || ok && product.Op == ir.Mul && s.origins(e)&evidence.FromThread != 0
+	})
+	if !scaled {
 		all = append(all, below(operand{a.index, a.text.String(), a.text.precedence()}, bounds...)...)
 	}
 	return all

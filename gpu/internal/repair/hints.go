@@ -104,6 +104,14 @@ func (o *outline) reads(j *job.Job, p *ir.Param, t record.Thread) (indexes []int
 			continue
 		}
 		runs, certain := v.runs(a.in)
+		for _, root := range a.in.Exprs() {
+			ir.WalkExpr(root, func(e ir.Expr) { // as in i < n && in[i] > 0
+				if both, ok := e.(*ir.Binary); ok && (both.Op == ir.AndAnd || both.Op == ir.OrOr) && holds(both.Y, a.index) {
+					first := v.value(both.X)
+					runs, certain = runs && first != nil && (first.Bits != 0) == (both.Op == ir.AndAnd), certain && first != nil
+				}
+			})
+		}
 		if index := v.value(a.index); !certain || index == nil {
 			return nil, nil
 		} else if runs {
@@ -111,6 +119,11 @@ func (o *outline) reads(j *job.Job, p *ir.Param, t record.Thread) (indexes []int
 		}
 	}
 	return indexes, last
+}
+
+func holds(whole, part ir.Expr) (found bool) {
+	ir.WalkExpr(whole, func(e ir.Expr) { found = found || e == part })
+	return found
 }
 
 // runs reports whether the thread comes to a statement that is in no loop.

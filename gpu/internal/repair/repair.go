@@ -72,8 +72,10 @@ func (s *search) find() evidence.Fix {
 			return c.fix
 		}
 	}
-	if cause := s.mistakes[0].Cause; !cause.SpoilsResults() && cause != evidence.RacedSameValue {
+	if cause := s.mistakes[0].Cause; cause.IsHint() {
 		return s.forHint()
+	} else if cause == evidence.LeftEarly || cause == evidence.SplitBarrier {
+		return nil // a barrier that cannot be moved out leaves no index to go by
 	}
 	grids, lengths := s.passing(s.grids()), s.passing(s.arrayLengths())
 	// Too few slots are that, whatever else would end the error, unless the last blocks have nothing to put in theirs.

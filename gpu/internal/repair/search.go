@@ -87,7 +87,7 @@ func newSearch(ctx context.Context, l Launch, mistakes []evidence.Incident) *sea
 	first := &mistakes[0]
 	lo, hi := first.Threads()
 	blocks := []int{s.job.Thread(lo).Block, s.job.Thread(hi).Block}
-	if s.onlyFaults = first.Cause == evidence.Faulted; first.Cause.SpoilsResults() || first.Cause == evidence.RacedSameValue || first.Cause == evidence.LeftEarly {
+	if s.onlyFaults = first.Cause == evidence.Faulted; !first.Cause.IsHint() {
 		s.cited = slices.Compact(slices.Clone(blocks))
 	}
 	if grid := s.job.Grid.Count(); grid > smallLaunch {

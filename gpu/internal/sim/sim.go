@@ -17,6 +17,7 @@ package sim
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/job"
@@ -94,7 +95,7 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 		return nil, err
 	}
 	return runProgram(ctx, j, o, program, func(m *memory, result *Result) {
-		if o.Checked && len(result.Incidents) > 0 {
+		if o.Checked && slices.ContainsFunc(result.Incidents, func(i evidence.Incident) bool { return !i.Cause.IsHint() || result.Work <= maxHintedWork }) {
 			result.Inputs = m.inputs()
 		}
 	})

@@ -99,6 +99,9 @@ func (l *launch) collectTrial(machines []*machine, result *Result) {
 	}
 }
 
+// maxHintedWork is the largest launch whose inputs are copied for a mere hint.
+const maxHintedWork = 1 << 24
+
 // maxInputBytes is the most that is copied for [Result.Inputs].
 const maxInputBytes = 256 << 20
 
