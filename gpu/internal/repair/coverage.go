@@ -55,7 +55,7 @@ func (s *search) reachesAsFar(c *candidate, wrong *sim.Trial, allBlocks bool) bo
 
 // passing returns the candidates that pass.
 func (s *search) passing(candidates []*candidate) []*candidate {
-	return slices.DeleteFunc(candidates, func(c *candidate) bool { return !s.passes(c, true) })
+	return slices.DeleteFunc(candidates, func(c *candidate) bool { return !s.passes(c) })
 }
 
 // gap returns how much of an allocation a candidate leaves unwritten or, of an input, unread; and its size.

@@ -19,6 +19,7 @@ import (
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
+	"warpbook/gpu/internal/sim"
 )
 
 // Launch is a launch that went wrong.
@@ -68,7 +69,7 @@ func keyOf(j *job.Job, mistakes []evidence.Incident) launchKey {
 
 func (s *search) find() evidence.Fix {
 	for _, c := range s.barriers() {
-		if s.passes(c, false) {
+		if s.orders(c) {
 			return c.fix
 		}
 	}
@@ -118,7 +119,7 @@ func (s *search) forHint() evidence.Fix {
 	s.budget = hintBudget + s.work
 	grids := s.grids()
 	if i := slices.IndexFunc(grids, func(c *candidate) bool {
-		return c.cost == likely && s.outnumbered() && s.passes(c, false) && s.whole(c)
+		return c.cost == likely && s.outnumbered() && s.clean(c, sim.TrialOptions{}) && s.whole(c)
 	}); i >= 0 {
 		return grids[i].fix
 	}

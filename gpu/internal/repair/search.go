@@ -60,10 +60,10 @@ type search struct {
 	others   []evidence.Incident // all that the launch had
 	budget   int64
 
-	regular    []bool
-	steered    bool // by what is in memory
-	onlyFaults bool // the first mistake is a fault, so a screen need not look for races
-	syncsWarps bool
+	regular     []bool
+	steered     bool // by what is in memory
+	onlyFaults  bool // the first mistake is a fault, so a screen need not look for races
+	beyondProof bool // see provable
 	// A candidate runs on the blocks that the first mistake cites, then on a sample if the launch is large, and then on all.
 	cited, sampled     []int
 	wrongSample, wrong *sim.Trial // the launch as it is, once that is needed
@@ -80,8 +80,10 @@ func newSearch(ctx context.Context, l Launch, mistakes []evidence.Incident) *sea
 	}
 	for _, body := range s.Bodies() {
 		ir.WalkExprs(body, func(e ir.Expr) {
-			warp, ok := e.(*ir.Warp)
-			s.syncsWarps = s.syncsWarps || ok && warp.Op == ir.SyncWarp
+			if warp, ok := e.(*ir.Warp); ok && warp.Op == ir.SyncWarp {
+				mask := s.uniform(warp.Mask)
+				s.beyondProof = s.beyondProof || mask == nil || mask.Bits != 1<<32-1 || len(s.Shared) == 0
+			}
 		})
 	}
 	first := &mistakes[0]
@@ -159,40 +161,41 @@ func (s *search) run(change func(*variant), o sim.TrialOptions) *sim.Trial {
 	return trial
 }
 
+// provable reports whether the simulator's quick proof can clear a candidate. Of SyncWarp it knows only that of a whole warp, in shared memory.
+func (s *search) provable(c *candidate) bool {
+	barriers, _ := c.fix.(*evidence.Barriers)
+	return !s.beyondProof && (barriers == nil || !barriers.Warp || s.mistakes[0].Where.Shared)
+}
+
 // screens tries a candidate as cheaply as can show that it is wrong.
 func (s *search) screens(c *candidate) bool {
-	if isGrid(c) || s.cited == nil {
+	if isGrid(c) || s.cited == nil || !s.onlyFaults && !s.provable(c) {
 		return true
 	}
-	barriers, _ := c.fix.(*evidence.Barriers)
-	if s.onlyFaults || !s.syncsWarps && (barriers == nil || !barriers.Warp) { // the quick proof knows little of those
-		trial := s.run(c.apply, sim.TrialOptions{Blocks: s.cited, Screen: true, OnlyFaults: s.onlyFaults})
-		return trial != nil && !s.hasMistakes(trial, false)
-	}
-	return true
+	return s.clean(c, sim.TrialOptions{Blocks: s.cited, Screen: true, OnlyFaults: s.onlyFaults})
 }
 
-// passes reports whether a candidate is free of mistakes and, if compared, reaches as much as the wrong launch did.
-func (s *search) passes(c *candidate, compared bool) bool {
-	if !s.screens(c) {
-		return false
-	}
-	if !isGrid(c) && s.sampled != nil && !s.passesOn(c, s.sampled, &s.wrongSample, compared) {
-		return false
-	}
-	return s.passesOn(c, nil, &s.wrong, compared)
+func (s *search) clean(c *candidate, o sim.TrialOptions) bool {
+	c.trial = s.run(c.apply, o)
+	return c.trial != nil && !s.hasMistakes(c.trial, o.Blocks == nil)
 }
 
-func (s *search) passesOn(c *candidate, blocks []int, wrong **sim.Trial, compared bool) bool {
-	if c.trial = s.run(c.apply, sim.TrialOptions{Blocks: blocks}); c.trial == nil || s.hasMistakes(c.trial, blocks == nil) {
-		return false
-	} else if !compared {
-		return true
+// orders is passes for barriers, which change no index.
+func (s *search) orders(c *candidate) bool {
+	return s.screens(c) && s.clean(c, sim.TrialOptions{Screen: s.provable(c)})
+}
+
+// passes reports whether a candidate is free of mistakes, and reaches as much as the wrong launch did.
+func (s *search) passes(c *candidate) bool {
+	passesOn := func(blocks []int, wrong **sim.Trial) bool {
+		if !s.clean(c, sim.TrialOptions{Blocks: blocks}) {
+			return false
+		} else if *wrong == nil {
+			*wrong = s.run(nil, sim.TrialOptions{Blocks: blocks, GoOn: true})
+		}
+		return *wrong != nil && s.reachesAsFar(c, *wrong, blocks == nil)
 	}
-	if *wrong == nil {
-		*wrong = s.run(nil, sim.TrialOptions{Blocks: blocks, GoOn: true})
-	}
-	return *wrong != nil && s.reachesAsFar(c, *wrong, blocks == nil)
+	return s.screens(c) && (isGrid(c) || s.sampled == nil || passesOn(s.sampled, &s.wrongSample)) && passesOn(nil, &s.wrong)
 }
 
 func (s *search) hasMistakes(t *sim.Trial, allBlocks bool) bool {

@@ -52,7 +52,7 @@ func courseLaunches(n int) map[string]func() *instance {
 }
 
 // eachMissingBarrier visits each course kernel without each of its barriers.
-func eachMissingBarrier(t testing.TB, n int, visit func(name string, right, wrong func() *gpu.Run)) {
+func eachMissingBarrier(t testing.TB, n, launchesOfEach int, visit func(name string, right, wrong func() *gpu.Run)) {
 	launches := courseLaunches(n)
 	for _, k := range corpus.Course() {
 		mutants, err := k.WithoutEachBarrier()
@@ -64,13 +64,19 @@ func eachMissingBarrier(t testing.TB, n int, visit func(name string, right, wron
 				t.Fatalf("%s has a barrier and no launch", k.Name)
 			}
 			in := launches[k.Name]()
+			// A fix is looked for only once for a kernel, so each launch has one of its own.
 			try := func(k corpus.Kernel) func() *gpu.Run {
-				compiled, err := gpu.Compile(k.Source, k.Name)
-				if err != nil {
-					t.Fatal(err)
+				var compiled []*gpu.Kernel
+				for range launchesOfEach {
+					kernel, err := gpu.Compile(k.Source, k.Name)
+					if err != nil {
+						t.Fatal(err)
+					}
+					compiled = append(compiled, kernel)
 				}
 				return func() *gpu.Run {
-					run, _ := gpu.Config{Grid: in.grid, Block: in.block, Device: gpu.T4}.Try(compiled, in.args...) // it has the findings too
+					run, _ := gpu.Config{Grid: in.grid, Block: in.block, Device: gpu.T4}.Try(compiled[0], in.args...) // it has the findings too
+					compiled = append(compiled[1:], compiled[0])
 					return run
 				}
 			}
@@ -80,7 +86,7 @@ func eachMissingBarrier(t testing.TB, n int, visit func(name string, right, wron
 }
 
 func TestLargeCourseLaunchesNeedEveryBarrier(t *testing.T) {
-	eachMissingBarrier(t, 1<<18, func(name string, right, wrong func() *gpu.Run) {
+	eachMissingBarrier(t, 1<<18, 1, func(name string, right, wrong func() *gpu.Run) {
 		if right().Has(gpu.Race) {
 			t.Errorf("%s has a race with its barrier", name)
 		}
@@ -91,8 +97,9 @@ func TestLargeCourseLaunchesNeedEveryBarrier(t *testing.T) {
 }
 
 // BenchmarkWrong gives the time to report each missing barrier, over that of the right kernel. The matrices are 512².
+// Up to -benchtime 15x each launch is a kernel's first, with the search for its fix.
 func BenchmarkWrong(b *testing.B) {
-	eachMissingBarrier(b, 1<<22, func(name string, right, wrong func() *gpu.Run) {
+	eachMissingBarrier(b, 1<<22, 16, func(name string, right, wrong func() *gpu.Run) {
 		b.Run(name, func(b *testing.B) {
 			t := medians(b, func() { right() }, func() { wrong() })
 			b.ReportMetric(t[0]*1e3, "right-ms")
