@@ -35,8 +35,9 @@ func (l *loader) suits(fn *ssa.Function) bool {
 	if l.OnlyYaegi || len(fn.FreeVars)+len(fn.Params)+fn.Signature.Results().Len() >= mostParameters {
 		return false
 	}
-	repeats := fn.Object() == nil || fn.Pos().IsValid() || fn.Synthetic != ""
+	repeats, size := fn.Object() == nil || fn.Pos().IsValid() || fn.Synthetic != "", 0
 	for _, b := range fn.Blocks {
+		size += len(b.Instrs)
 		repeats = repeats || slices.ContainsFunc(b.Succs, func(to *ssa.BasicBlock) bool { return to.Dominates(b) })
 		for _, instr := range b.Instrs {
 			for _, operand := range instr.Operands(nil) {
@@ -48,6 +49,10 @@ func (l *loader) suits(fn *ssa.Function) bool {
 				return false
 			}
 		}
+	}
+	if repeats && (fn.Pkg == nil || l.notebook.Imported(fn.Pkg.Pkg) == nil) {
+		l.lines += size
+		return l.lines <= maxLines()
 	}
 	return repeats
 }

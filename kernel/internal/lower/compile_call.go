@@ -46,7 +46,8 @@ func (c *compiler) deferCall(v *ssa.Defer) {
 	if v.DeferStack != nil {
 		stack = c.operand(v.DeferStack)
 	}
-	if v.DeferStack != nil || reachable(v.Block(), c.fn.Blocks[0])[v.Block()] {
+	const mostBlocks = 500 // that are worth searching for each defer
+	if v.DeferStack != nil || len(c.fn.Blocks) > mostBlocks || reachable(v.Block(), c.fn.Blocks[0])[v.Block()] {
 		c.Apply("defer", machine.Defer, nil, append([]machine.Reg{stack}, later...))
 		return
 	}

@@ -16,7 +16,8 @@ type loop struct {
 	header *ssa.BasicBlock
 	blocks map[*ssa.BasicBlock]bool
 	stored map[ssa.Value]bool // the addresses that it stores to
-	// isOpaque is set if it may change any variable, or wait for another goroutine to.
+	// isOpaque is set if it may change any variable, or may be waiting for another goroutine to:
+	// it has an exit that does not test its counter.
 	isOpaque bool
 }
 
@@ -32,14 +33,16 @@ func loopAfter(b, header *ssa.BasicBlock) *loop {
 			l.blocks[queue[0]], queue = true, append(queue, queue[0].Preds...)
 		}
 	}
-	isCounted := false
+	exits := 0
 	for b := range l.blocks {
 		for _, instr := range b.Instrs {
 			l.note(instr)
-			isCounted = isCounted || l.isCountedBy(instr)
+		}
+		if slices.ContainsFunc(b.Succs, func(to *ssa.BasicBlock) bool { return !l.blocks[to] }) {
+			exits, l.isOpaque = exits+1, l.isOpaque || !l.testsCounter(b.Instrs[len(b.Instrs)-1].(*ssa.If))
 		}
 	}
-	l.isOpaque = l.isOpaque || !isCounted
+	l.isOpaque = l.isOpaque || exits == 0
 	return l
 }
 
@@ -74,12 +77,8 @@ func isVariable(address ssa.Value) bool {
 	return false
 }
 
-// isCountedBy reports whether an instruction leaves the loop by comparing its counter.
-func (l *loop) isCountedBy(instr ssa.Instruction) bool {
-	branch, ok := instr.(*ssa.If)
-	if !ok || l.blocks[branch.Block().Succs[1]] {
-		return false
-	}
+// testsCounter reports whether a branch compares a variable of the loop.
+func (l *loop) testsCounter(branch *ssa.If) bool {
 	comparison, ok := branch.Cond.(*ssa.BinOp)
 	if !ok {
 		return false

@@ -50,7 +50,7 @@ type loader struct {
 	codes  map[*ssa.Function]*machine.Code
 	slots  map[*ssa.Function]*machine.Slot
 	tables map[*types.Func]reflect.Value // what builds each
-	lines  int                           // printed so far
+	lines  int                           // printed or compiled so far
 	queue  []func()                      // functions that are yet to be printed
 	// Changes to what running code sees wait until all has been printed: first the
 	// bodies of functions, then the types whose methods they are.

@@ -149,6 +149,10 @@ func (t *Type) missingMethod(dynamicType reflect.Type) string {
 }
 
 func hasMethod(t reflect.Type, name string, signature reflect.Type) bool {
+	if t.Kind() == reflect.Interface {
+		m, _ := t.MethodByName(name)
+		return m.Type == signature
+	}
 	m := reflect.Zero(t).MethodByName(name)
 	return m.IsValid() && m.Type() == signature
 }

@@ -17,6 +17,8 @@ import (
 	"strings"
 	"time"
 
+	"warpbook/kernel/internal/stdlib"
+
 	"golang.org/x/mod/modfile"
 )
 
@@ -144,10 +146,10 @@ func (s *search) download(importPath string) (*listing, error) {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	env := []string{"GOWORK=off"}
-	if _, err := s.run(dir, env, "mod", "init", "notebook"); err != nil {
+	if err := writeEmptyModule(dir); err != nil {
 		return nil, err
 	}
+	env := []string{"GOWORK=off"}
 	if _, online := s.run(dir, env, "get", importPath); online != nil {
 		cache, _ := s.run(dir, env, "env", "GOMODCACHE")
 		proxy := url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(string(bytes.TrimSpace(cache))), "cache/download")}
@@ -158,6 +160,22 @@ func (s *search) download(importPath string) (*listing, error) {
 	}
 	bare, _, _ := strings.Cut(importPath, "@")
 	return s.list(dir, env, bare)
+}
+
+// writeEmptyModule stands empty packages in for Warpbook's, which the toolchain could not download.
+func writeEmptyModule(dir string) (err error) {
+	write := func(name, text string) {
+		name = filepath.Join(dir, name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(text), 0o666))
+	}
+	write("go.mod", "module notebook\nrequire warpbook v0.0.0\nreplace warpbook => ./warpbook\n")
+	write("warpbook/go.mod", "module warpbook\n")
+	for name, importPath := range stdlib.Paths() {
+		if strings.HasPrefix(importPath, "warpbook/") {
+			write(importPath+"/empty.go", "package "+name+"\n")
+		}
+	}
+	return err
 }
 
 func (s *search) list(dir string, env []string, importPath string) (*listing, error) {

@@ -59,6 +59,9 @@ func TestAModuleIsDownloadedAndThenFoundOffline(t *testing.T) {
 	publish(t, proxy, "example.test/top", "v1.0.0", "require example.test/base v1.0.0",
 		"package top\nimport (\"database/sql/driver\"; \"example.test/base\")\nfunc N() (int, bool) { return base.N, driver.IsValue(int64(1)) }")
 	publish(t, proxy, "example.test/web", "v1.0.0", "", "package web\nimport _ \"net/http\"")
+	const kernel = "package kernels\nimport \"warpbook/gpu\"\nfunc Fill(t gpu.Thread, out []int) { out[t.Lane()] = 7 }"
+	publish(t, proxy, "example.test/kernels", "v1.0.0", "", kernel)
+	publish(t, proxy, "example.test/kernels", "v1.1.0", "require warpbook v0.0.0\nreplace warpbook => ../warpbook", kernel)
 	t.Chdir(t.TempDir())
 	t.Setenv("GOPROXY", (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(proxy))}).String())
 	t.Setenv("GOSUMDB", "off")
@@ -69,6 +72,12 @@ func TestAModuleIsDownloadedAndThenFoundOffline(t *testing.T) {
 	n.play(section{"cell gives: 1 true", `import "example.test/top"; top.N()`})
 	n.play(section{"cell gives: 2", `import "example.test/base"; base.N`})
 	n.play(section{"cell gives: 1", `import "example.test/base@v1.0.0"; base.N`})
+	for _, version := range []string{"v1.0.0", "v1.1.0"} {
+		n.play(section{"cell gives: [7 7]", `import "example.test/kernels@` + version + `"
+			out := make([]int, 2)
+			gpu.Config{Grid: 1, Block: 2, Device: gpu.T4}.Launch(kernels.Fill, out)
+			out`})
+	}
 	n.play(section{`cell fails: cannot import "example.test/none": | example.test/none`, `import "example.test/none"`})
 	n.play(section{`cell fails: it imports "net/http": it is not among`, `import "example.test/web"`})
 

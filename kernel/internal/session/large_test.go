@@ -96,6 +96,7 @@ func TestWhatIsTooLargeIsRefusedAndCostsNoVariable(t *testing.T) {
 		"type T0 struct{}\n" + repeated("type T§ struct{ a, b T# }\n", 60):                         "more than 100000 parts",
 		"type T0 Wide12\n" + repeated("type T§ struct{ a, b T# }\n", 4):                            "more than 100000 parts",
 		"x := make([]int, 1)\n" + repeated("x[0]++\n", 20_000):                                     "this cell is too long",
+		"x := make([]int, 1)\nfor range 2 {" + repeated("x[0]++\n", 20_000) + "}":                  "this cell is too long",
 	} {
 		if _, err := n.try(code, time.Minute); err == nil || err.Name != "CompileError" || !strings.Contains(err.Message, want) {
 			t.Errorf("%.40q: got %.200v, want %s", code, err, want)
