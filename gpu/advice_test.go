@@ -97,7 +97,7 @@ var (
 	barrierAt  = regexp.MustCompile(`(before|loop on) line (\d+)`)
 	guardFix   = regexp.MustCompile(`put (line .*?) inside if (.*) \{ … \}\.(?: Other threads may use what (.*) sets)?`)
 	fillFix    = regexp.MustCompile(`keeps from line (\d+) .* sets (\S+) to`)
-	gridFix    = regexp.MustCompile(`Launch a grid of ([\d×]+),`)
+	gridFix    = regexp.MustCompile(`[Ll]aunch a grid of ([\d×]+),`)
 	lengthFix  = regexp.MustCompile(`(?:than line (\d+) declares\. )?Give (\w+) (\d+) element`)
 	digits     = regexp.MustCompile(`\d+`)
 )

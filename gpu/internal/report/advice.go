@@ -29,7 +29,7 @@ func (w wording) advise(findings []record.Finding, fix evidence.Fix, mistakes []
 		// Only the user knows whether an update's own index was meant to be shared.
 		if first.Kind == record.Race && w.cure(mistakes) == useAtomic && fix.Line.Line == first.Pos.Line && !fix.Stride {
 			code, _ := w.Index(first.Pos)
-			first.Fix = fmt.Sprintf("If these threads are meant to update one element, use %s. If not: %s", w.atomicFor(code.Update, mistakes[0].First.Name+"[…]"), first.Fix)
+			first.Fix = fmt.Sprintf("If these threads are meant to update one element, use %s. If not: %s", w.atomicFor(code.Update, mistakes[0].First.Name+"[…]"), uncapitalized(first.Fix))
 		}
 	case *evidence.Barriers:
 		first.Fix, first.Working = w.barriers(fix, mistakes), nil
@@ -47,8 +47,10 @@ func (w wording) advise(findings []record.Finding, fix evidence.Fix, mistakes []
 	case *evidence.Length:
 		first.Fix = w.lengthen(fix, &mistakes[0])
 	}
-	if first.Kind.Level() == record.Hint {
-		first.Fix = "If that is not meant: " + first.Fix
+	if grid, regrids := fix.(*evidence.Grid); regrids && grid.Size.Count() > w.Grid.Count() {
+		first.Fix = fmt.Sprintf("The launch has only %s. If it is meant to cover every element, %s", plural.Count(w.Grid.Count()*w.Block.Count(), "thread"), uncapitalized(first.Fix))
+	} else if first.Kind.Level() == record.Hint {
+		first.Fix = "If that is not meant: " + uncapitalized(first.Fix)
 	}
 	first.Fix += " Tried on the simulator, that ends this " + first.Kind.Level().String() + "."
 	if _, isBarrier := fix.(*evidence.Barriers); isBarrier {
@@ -58,6 +60,8 @@ func (w wording) advise(findings []record.Finding, fix evidence.Fix, mistakes []
 		findings[i+1].Fix = "The change given for " + first.Pos.String() + " ends this too."
 	}
 }
+
+func uncapitalized(sentence string) string { return strings.ToLower(sentence[:1]) + sentence[1:] }
 
 // line names a line, with its cell if that is not the finding's.
 func (w wording) line(pos source.Pos) string {
@@ -148,7 +152,7 @@ func (w wording) guard(fix *evidence.Guard) string {
 func (w wording) regrid(fix *evidence.Grid) string {
 	text := fmt.Sprintf("Launch a grid of %s, not %s.", fix.Size.Size(), w.Grid.Size())
 	if fix.Size.Count() > w.Grid.Count() {
-		return fmt.Sprintf("The launch has only %s. %s Round the number of blocks up, with %s.", plural.Count(w.Grid.Count()*w.Block.Count(), "thread"), text, w.say.RoundUp)
+		text += " Round the number of blocks up, with " + w.say.RoundUp + "."
 	} else if fix.Size.Count() < w.Grid.Count() {
 		text += " " + w.say.BlocksFor + " gives just enough blocks for n elements."
 	}
