@@ -69,6 +69,7 @@ func (t *transfer) doBlocks(dst, src *frame) {
 
 // site is a call, which may reach a routine or any other function.
 type site struct {
+	slot          *Slot // of a declared function
 	results, args []Reg
 	in, out       transfer
 	direct        *forge.Call // nil if the signature does not allow it
@@ -155,7 +156,8 @@ func (s *site) callReflect(f *frame, fn reflect.Value) {
 // Call is results = fn(args), for a declared function.
 func (b *Builder) Call(fn *Slot, results, args []Reg) {
 	s := newSite(results, args, 0)
-	b.step("call", func(f *frame) { s.call(f, fn.latest.Load(), nil) })
+	s.slot = fn
+	b.add("", instr{op: opCall, site: s})
 }
 
 // CallCompiled is results = fn(args), for a library's function.

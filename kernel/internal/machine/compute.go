@@ -69,8 +69,11 @@ const (
 	opStore16
 	opStore32
 
-	opCopy    // *(b+c) = *(d+e), by the instruction's copy
-	opCopy16  // the same for two words that are no pointers
+	opCopy   // *(b+c) = *(d+e), by the instruction's copy
+	opCopy16 // the same for two words that are no pointers, and for what the next are named after
+	opCopySlice
+	opCopyString
+	opCopyInterface
 	opAddress // a = b+c
 	opArray   // a = the address of element d+e of the c at b, which have f bytes each
 
@@ -103,6 +106,7 @@ const (
 
 	opCheckNil   // a
 	opCheckShift // a
+	opCall       // make the instruction's call of a declared function
 	opStep       // call the instruction's step
 	opReturn
 )
@@ -115,6 +119,7 @@ type instr struct {
 	op               op
 	a, b, c, d, e, f int32
 	pos              token.Pos
+	site             *site
 	step             step
 	test             func(f *frame) bool
 	copy             func(dst, src unsafe.Pointer)
@@ -137,6 +142,8 @@ func (f *frame) text(register int32) *string            { return (*string)(f.at(
 func (f *frame) address(in *instr) unsafe.Pointer {
 	return unsafe.Add(*(*unsafe.Pointer)(unsafe.Add(unsafe.Pointer(f), in.b)), in.c)
 }
+
+func (f *frame) source(in *instr) unsafe.Pointer { return unsafe.Add(*f.pointer(in.d), in.e) }
 
 func (f *frame) index(in *instr) int64 {
 	return *(*int64)(unsafe.Add(unsafe.Pointer(f), in.d)) + *(*int64)(unsafe.Add(unsafe.Pointer(f), in.e))
@@ -268,13 +275,20 @@ func compute(f *frame, next *instr) {
 
 		case opCopy:
 			f.running = in
-			in.copy(f.address(in), unsafe.Add(*f.pointer(in.d), in.e))
+			in.copy(f.address(in), f.source(in))
 			next = f.running.plus(instrSize)
 		case opCopy16:
 			// A wider load would wait for the two stores that made the value.
-			dst, src := (*[2]uint64)(f.address(in)), (*[2]uint64)(unsafe.Add(*f.pointer(in.d), in.e))
+			dst, src := (*[2]uint64)(f.address(in)), (*[2]uint64)(f.source(in))
 			first, second := src[0], src[1]
 			dst[0], dst[1] = first, second
+		case opCopySlice:
+			dst, src := (*forge.Slice)(f.address(in)), (*forge.Slice)(f.source(in))
+			dst.Data, dst.Len, dst.Cap = src.Data, src.Len, src.Cap
+		case opCopyString:
+			*(*string)(f.address(in)) = *(*string)(f.source(in))
+		case opCopyInterface:
+			*(*any)(f.address(in)) = *(*any)(f.source(in))
 		case opAddress:
 			*f.pointer(in.a) = f.address(in)
 		case opArray:
@@ -389,6 +403,10 @@ func compute(f *frame, next *instr) {
 				f.fault(in)
 				return
 			}
+		case opCall:
+			f.running = in
+			in.site.call(f, in.site.slot.latest.Load(), nil)
+			next = f.running.plus(instrSize)
 		case opStep:
 			f.running = in
 			in.step(f)

@@ -61,16 +61,21 @@ func (b *Builder) Slice(dst Reg, args []Reg, given [3]bool, body forge.Body) {
 // AppendOne is dst = append(s, x).
 func (b *Builder) AppendOne(dst, s, x Reg) {
 	elem := s.Type.Elem()
-	size, assign := elem.Size(), forge.Copier(elem)
+	size, assign, isWord := elem.Size(), forge.Copier(elem), elem.Size() == 8 && !forge.HasPointers(elem)
 	b.step("append", func(f *frame) {
-		longer := *f.slice(s.at)
-		if longer.Len < longer.Cap {
-			longer.Len++
-		} else {
-			longer = forge.Extend(elem, longer, 1)
+		longer := f.slice(s.at)
+		data, length, capacity := longer.Data, longer.Len, longer.Cap
+		if length == capacity {
+			grown := forge.Extend(elem, *longer, 1)
+			data, capacity = grown.Data, grown.Cap
 		}
-		assign(unsafe.Add(longer.Data, uintptr(longer.Len-1)*size), f.at(x.at))
-		*f.slice(dst.at) = longer
+		if last := unsafe.Add(data, uintptr(length)*size); isWord {
+			*(*int64)(last) = *f.i64(x.at)
+		} else {
+			assign(last, f.at(x.at))
+		}
+		longer = f.slice(dst.at)
+		longer.Data, longer.Len, longer.Cap = data, length+1, capacity
 	})
 }
 

@@ -79,12 +79,12 @@ func (m *method) closure() *Closure {
 
 // bind gives a call its receiver, from the data word of an interface.
 func (m *method) bind(callee *frame, data *unsafe.Pointer) {
-	receiver, value := callee.code.Routine.params[0].at, unsafe.Pointer(data)
-	if !m.isWord {
-		value = *data
+	if receiver := callee.code.Routine.params[0].at; m.isWord {
+		*callee.pointer(receiver) = *data
+	} else {
+		m.receiver(callee.at(receiver), *data)
+		callee.extend(receiver, m.kind)
 	}
-	m.receiver(callee.at(receiver), value)
-	callee.extend(receiver, m.kind)
 }
 
 // Invoke is results = args[0].name(args[1:]), for an interface.
@@ -93,11 +93,13 @@ func (b *Builder) Invoke(name string, signature *Type, results, args []Reg) {
 	s, unbox := newSite(results, append([]Reg{data}, args[1:]...), 1), unboxer(boxed)
 	general := applying(Invoke(name, signature), results, args)
 	var cache inlineCache[method]
-	b.CheckNil(boxed)
 	b.step("invoke "+name, func(f *frame) {
 		m := cache.find(*f.i64(boxed.at))
 		if m == nil {
 			held := reflect.TypeOf(unbox(f))
+			if held == nil {
+				NilDereference()
+			}
 			m = cache.add(*f.i64(boxed.at), held, func() method {
 				found, has := findMethod(held, name)
 				if has != signature {

@@ -31,7 +31,9 @@ var operations = [...]struct {
 	opLoadU8: {"load.u8", "rrn", 0}, opLoadU16: {"load.u16", "rrn", 0}, opLoadU32: {"load.u32", "rrn", 0},
 	opStore: {"store", "rrn", 0}, opStorePointer: {"store.ptr", "rrn", 0},
 	opStore8: {"store.8", "rrn", 0}, opStore16: {"store.16", "rrn", 0}, opStore32: {"store.32", "rrn", 0},
-	opCopy: {"copy", "_rnrn", 0}, opCopy16: {"copy.16", "_rnrn", 0}, opAddress: {"address", "rrn", 0}, opArray: {"array", "rrnrrn", 0},
+	opCopy: {"copy", "_rnrn", 0}, opCopy16: {"copy.16", "_rnrn", 0},
+	opCopySlice: {"copy.slice", "_rnrn", 0}, opCopyString: {"copy.string", "_rnrn", 0}, opCopyInterface: {"copy.iface", "_rnrn", 0},
+	opAddress: {"address", "rrn", 0}, opArray: {"array", "rrnrrn", 0},
 
 	opElement: {"element", "rrnrrn", 0}, opLoadElement: {"get", "rrnrr", 0},
 	opLoadElementU8: {"get.u8", "rrnrr", 0}, opLoadElementI32: {"get.i32", "rrnrr", 0}, opLoadElementU32: {"get.u32", "rrnrr", 0},
@@ -42,7 +44,7 @@ var operations = [...]struct {
 	opIfLessF32: {"if.lt.f32", "rr", 2}, opIfAtMostF32: {"if.le.f32", "rr", 2}, opIfTest: {"", "", 2},
 	opJump: {"jump", "", 1}, opLoop: {"loop", "", 1}, opLoopLess: {"loop.lt", "rr", 2}, opLoopNext: {"loop.next", "rr__r", 2},
 
-	opCheckNil: {"check.nil", "r", 0}, opCheckShift: {"check.shift", "r", 0}, opStep: {}, opReturn: {"return", "", 0},
+	opCheckNil: {"check.nil", "r", 0}, opCheckShift: {"check.shift", "r", 0}, opCall: {"call", "", 0}, opStep: {}, opReturn: {"return", "", 0},
 }
 
 // String lists the code. A register is named by its offset in the frame.

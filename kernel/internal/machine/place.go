@@ -126,11 +126,17 @@ func (b *Builder) Store(p Place, src Reg) {
 	}
 }
 
+var copies = map[reflect.Kind]op{reflect.Slice: opCopySlice, reflect.String: opCopyString, reflect.Interface: opCopyInterface}
+
 func (b *Builder) copy(dst, src Place) {
-	if dst.Type.Size() == 16 && !forge.HasPointers(dst.Type) {
-		b.emit(opCopy16, 0, dst.base, dst.offset, src.base, src.offset)
-	} else if dst.Type.Size() > 0 {
-		b.add("", instr{op: opCopy, b: dst.base, c: dst.offset, d: src.base, e: src.offset, copy: forge.Copier(dst.Type)})
+	in := instr{op: opCopy, b: dst.base, c: dst.offset, d: src.base, e: src.offset, copy: forge.Copier(dst.Type)}
+	if o, ok := copies[dst.Type.Kind()]; ok {
+		in.op = o
+	} else if dst.Type.Size() == 16 && !forge.HasPointers(dst.Type) {
+		in.op = opCopy16
+	}
+	if dst.Type.Size() > 0 {
+		b.add("", in)
 	}
 }
 
