@@ -3,7 +3,10 @@ package session
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os/exec"
 	"path"
@@ -86,6 +89,21 @@ func TestAModuleIsDownloadedAndThenFoundOffline(t *testing.T) {
 
 	t.Setenv("PATH", "")
 	newNotebook(t).play(section{"cell fails: go is not on PATH", `import "example.test/top"`})
+}
+
+func TestADownloadCanBeInterrupted(t *testing.T) {
+	testenv.Need(t, "go")
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	proxy := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+		interrupt()
+		<-request.Context().Done()
+	}))
+	defer proxy.Close()
+	t.Setenv("GOPROXY", proxy.URL)
+	if _, err := newNotebook(t).Execute(ctx, 1, `import "example.test/slow"`); err == nil || err.Name != "Interrupted" {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestAnImportedPackageHasCompletionAndHelp(t *testing.T) {
