@@ -302,3 +302,20 @@ func checkOwners(t *testing.T, run *gpu.Run, out []int32, from int) (sums int) {
 	}
 	return sums
 }
+
+func TestTimeSaysWhenFastMathWouldHelp(t *testing.T) {
+	k, err := gpu.Compile(`func k(t gpu.Thread, v []float64) {
+	x, sum := v[t.Global().X], 0.0
+	for range 200 {
+		sum = sum*x + 0.5
+	}
+	v[t.Global().X] = sum
+}`, "k")
+	if err != nil {
+		t.Fatal(err)
+	}
+	config := gpu.Config{Grid: 256, Block: 256, Device: gpu.T4}
+	says(t, display.Time(config.Launch(k, make([]float64, 256*256))), "launch with FastMath", "About 50%")
+	config.FastMath = true
+	says(t, display.Time(config.Launch(k, make([]float64, 256*256))), "use float32")
+}

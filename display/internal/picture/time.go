@@ -122,6 +122,11 @@ func roofline(l *record.Launch, e *estimate.Estimate) page.Part {
 // advice is the one change that goes at what bounds a launch.
 func advice(l *record.Launch, e *estimate.Estimate) string {
 	global, shared := totals(l.Counters)
+	work := l.Profile.Work
+	if bound := map[string]float64{estimate.Arithmetic: work.Instructions, estimate.Float64: work.Float64}[e.BoundBy]; bound > 0 && work.Fusible >= bound/5 {
+		return fmt.Sprintf("launch with FastMath, if the last bits may change. About %s of the instructions that bound it are multiplications that would each become one with an addition.",
+			percent(min(1, work.Fusible/bound)))
+	}
 	switch e.BoundBy {
 	case estimate.Overhead:
 		return "give each launch more work. This one takes less time to run than to start."

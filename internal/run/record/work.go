@@ -8,6 +8,7 @@ type Work struct {
 	// These are instructions by warps. Instructions has those of every kind.
 	Instructions, Float32, Float64, Integer, Special float64
 	Flops                                            float64 // by threads
+	Fusible                                          float64 // by warps: the multiplications that FastMath would take away
 
 	Barriers            float64 // by warps
 	Atomics, Collisions float64 // by threads; one collides if a lower lane has its address
@@ -31,6 +32,7 @@ func (w *Work) Add(v *Work) {
 	w.Integer += v.Integer
 	w.Special += v.Special
 	w.Flops += v.Flops
+	w.Fusible += v.Fusible
 	w.Barriers += v.Barriers
 	w.Atomics += v.Atomics
 	w.Collisions += v.Collisions

@@ -36,7 +36,8 @@ type step struct {
 	// turns is the least that a request for global memory takes. For shared memory it is the cost against loading each element by itself.
 	turns float64
 	// merged says that the lanes of an atomic combine their operands first.
-	merged bool
+	merged  bool
+	fusible bool // it is a product that FastMath would make one with its sum
 	// What it adds to the critical path, each time that the simulator runs it.
 	globalWaits, sharedWaits, waits float64
 	// together is how many rounds share that wait, if the loop that starts at enter has as many.
@@ -189,10 +190,14 @@ func (a *analysis) rateOf(pc int, varies, offset loops) rate {
 // schedule prices each instruction, and follows the dependences through the code as if each
 // started as soon as it could. An instruction is on the critical path by as much as it ends after all before it.
 func (a *analysis) schedule(plan *Plan) {
-	folded := map[*value]bool{}
+	folded, fusible := map[*value]bool{}, map[*value]bool{}
 	for pc, v := range a.results {
-		if v != nil && v.uses > 0 {
+		if v == nil || v.uses == 0 {
+			continue
+		} else if a.fused || a.Code[pc].Op == code.Add {
 			folded[a.fusedInto(pc, v)] = true
+		} else {
+			fusible[a.fusedInto(pc, v)] = true
 		}
 	}
 	var floor, horizon, stored float64
@@ -206,7 +211,7 @@ func (a *analysis) schedule(plan *Plan) {
 		}
 		start := max(floor, readyAt(v.operands, pc))
 		s := a.stepFor(plan, pc, v)
-		if folded[v] {
+		if s.fusible = fusible[v]; folded[v] {
 			s.price = price{flops: s.flops}
 		}
 		switch in.Op {

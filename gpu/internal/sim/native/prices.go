@@ -145,10 +145,10 @@ func (a *analysis) floatPrice(pc int) price {
 	return p
 }
 
-// fusedInto returns the product that a sum takes in as one multiply-add, or nil.
+// fusedInto returns the product that a sum can take in as one multiply-add, or nil.
 func (a *analysis) fusedInto(pc int, v *value) *value {
 	in, op := &a.Code[pc], a.Origins[pc].Op
-	if in.Op != code.Add && (!a.fused || !in.Kind.Float() || op != ir.Add && op != ir.Sub) {
+	if in.Op != code.Add && (!in.Kind.Float() || op != ir.Add && op != ir.Sub) {
 		return nil
 	}
 	for _, o := range v.operands[:2] {

@@ -53,6 +53,9 @@ func (p *Plan) Profile(seen *watch.Seen, shape record.Shape) *record.Profile {
 				profile.Flows = append(profile.Flows, flow)
 			}
 		}
+		if s.fusible {
+			w.Fusible = n
+		}
 		if i == 0 {
 			w.Instructions, w.Cycles = w.Instructions+prologue*warps, w.Cycles+sharedCycles
 		}
