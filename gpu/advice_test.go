@@ -1,6 +1,7 @@
 package gpu_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"go/ast"
@@ -95,7 +96,7 @@ var (
 	rewriteFix = regexp.MustCompile(`Tried on the simulator.*\n +(\d+) \| (.*)`)
 	barrierFix = regexp.MustCompile(`(?:Take out the one on line (\d+)\. )?Call (t\.Sync\S+) (.*?)\. `)
 	barrierAt  = regexp.MustCompile(`(before|loop on) line (\d+)`)
-	guardFix   = regexp.MustCompile(`put (line .*?) inside if (.*) \{ … \}\.(?: Other threads may use what (.*) sets)?`)
+	guardFix   = regexp.MustCompile(`(?:still set what (.*?) sets.*?load only if (.*?), and use zero.*?is\.)? ?(?:Guard the threads that are past the edge: put (line .*?) inside if (.*) \{ … \}\.)? Tried`)
 	fillFix    = regexp.MustCompile(`keeps from line (\d+) .* sets (\S+) to`)
 	gridFix    = regexp.MustCompile(`[Ll]aunch a grid of ([\d×]+),`)
 	lengthFix  = regexp.MustCompile(`(?:than line (\d+) declares\. )?Give (\w+) (\d+) element`)
@@ -137,23 +138,24 @@ func (m mutant) follow(t *testing.T, right trial, message string) (mended trial,
 			}
 			lines[line-1] = fix[2] + ";" + lines[line-1]
 		}
-	} else if fix := guardFix.FindStringSubmatch(message); fix != nil {
-		for _, line := range numbersIn(fix[1]) {
+	} else if fix := guardFix.FindStringSubmatch(message); fix[2]+fix[4] != "" {
+		zeroed, condition := numbersIn(fix[1]), cmp.Or(fix[2], fix[4])
+		for _, line := range append(numbersIn(fix[3]), zeroed...) {
 			guarded, block := statement(line)
 			if there = there || within(line); guarded == nil {
 				return mended, there
 			}
 			end, otherwise := guarded.End(), ""
-			if strings.Contains(fix[1], "what follows") {
+			if strings.Contains(fix[3], "what follows") {
 				end = block.List[len(block.List)-1].End()
-			} else if assign, ok := guarded.(*ast.AssignStmt); ok && slices.Contains(numbersIn(fix[3]), line) {
+			} else if assign, ok := guarded.(*ast.AssignStmt); ok && slices.Contains(zeroed, line) {
 				if assign.Tok == token.DEFINE { // the course's only one is a bool
-					lines[line-1] = s.of(assign.Lhs[0]) + " := " + fix[2] + " && " + s.of(assign.Rhs[0])
+					lines[line-1] = s.of(assign.Lhs[0]) + " := " + condition + " && " + s.of(assign.Rhs[0])
 					continue
 				}
 				otherwise = " else { " + s.of(assign.Lhs[0]) + " = 0 }"
 			}
-			lines[line-1] = "if " + fix[2] + " {" + lines[line-1]
+			lines[line-1] = "if " + condition + " {" + lines[line-1]
 			lines[s.line(end)-1] += "}" + otherwise
 		}
 	} else if fix := fillFix.FindStringSubmatch(message); fix != nil {

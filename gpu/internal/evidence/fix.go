@@ -22,6 +22,8 @@ type Index struct {
 	ThreadAxes, BlockAxes [3]bool // of ThreadIdx and BlockIdx, that it depends on
 	Neighbour             bool    // it is a thread's place, plus or less a constant
 	Update                ir.Op   // of a store such as +=
+	Remainder             bool    // it is one
+	UnsignedTest          bool    // it is under a test that an unsigned number is at least 0
 	Literal               bool    // it is a constant
 	Chosen                bool    // what is in memory decides whether a thread gets there
 	FillsTile             bool    // the element is copied into shared memory

@@ -121,7 +121,7 @@ func (s *search) borneOut(c *candidate) bool {
 	case rewrite != nil && s.steered:
 		// An index that is made from the data may be out of range for the data's sake.
 		return s.whole(c) && !slices.ContainsFunc(s.faulting(), func(a *access) bool { return s.indexOrigins(a)&evidence.FromMemory != 0 })
-	case rewrite != nil && !s.even(c):
+	case rewrite != nil && (!s.even(c) || c.cost >= unusual && !s.whole(c)):
 		return false
 	case rewrite != nil && s.mistakes[0].Cause == evidence.Raced:
 		// A kernel that works in place races like this with every index right.

@@ -100,6 +100,11 @@ func (o *outline) steeredByData() bool {
 		slices.ContainsFunc(o.statements, func(s *statement) bool { return o.origins(conditionOf(s.Stmt))&evidence.FromMemory != 0 })
 }
 
+func (o *outline) loopsByData(s *statement) bool {
+	loop, ok := s.Stmt.(*ir.Loop)
+	return ok && o.origins(loop.Cond)&evidence.FromMemory != 0
+}
+
 func conditionOf(s ir.Stmt) ir.Expr {
 	switch s := s.(type) {
 	case *ir.If:

@@ -36,7 +36,7 @@ func sameText(a, b string) bool {
 func (s *search) guards() (all []*candidate) {
 	var seen []string
 	for _, a := range s.culprits() {
-		if s.origins(a.index)&(evidence.FromThread|evidence.FromMemory|evidence.FromFolding) != evidence.FromThread || !a.text.valid() || s.mayBeShared(a) {
+		if s.origins(a.index)&(evidence.FromThread|evidence.FromMemory|evidence.FromFolding) != evidence.FromThread || !a.text.valid() || a.text.expands || s.mayBeShared(a) {
 			continue
 		}
 		for _, condition := range s.conditions(a) {
@@ -62,7 +62,7 @@ func (s *search) conditions(a *access) (all []operand) {
 			bounds = append(bounds, o)
 		}
 	}
-	if length, ok := s.lengthOf(a); ok && s.Language == language.C {
+	if length, ok := s.lengthOf(a); ok && s.Language == language.C && len(bounds) == 0 {
 		bounds = append(bounds, number(length))
 	}
 	below := func(place operand, bounds ...operand) (tests []operand) {
@@ -78,8 +78,8 @@ func (s *search) conditions(a *access) (all []operand) {
 	if row, width, column, ok := s.rowAndColumn(a); ok {
 		inRow := below(column, width)
 		if all = inRow; outside && inRow != nil {
-			heights := slices.DeleteFunc(append(bounds, width), func(o operand) bool { _, isLength := o.Expr.(*ir.Len); return isLength })
-			for _, test := range below(row, heights...) {
+			heights := slices.DeleteFunc(bounds, func(o operand) bool { _, isLength := o.Expr.(*ir.Len); return isLength || o.text == width.text })
+			for _, test := range below(row, append(heights, width)...) { // last, since it is the height only of a square
 				all = append(all, test, s.binary(ir.AndAnd, inRow[0], test))
 			}
 		}

@@ -82,7 +82,9 @@ func (o *outline) readInOrder(p *ir.Param) bool {
 				return false
 			}
 		}
-		if named++; o.origins(a.index)&^evidence.FromBlock != evidence.FromThread {
+		shifted := false // by an argument, as each of several launches is
+		o.behind(a.index, map[*ir.Var]bool{}, func(e ir.Expr) { shifted = shifted || o.param(e) >= 0 })
+		if named++; shifted || o.origins(a.index)&^evidence.FromBlock != evidence.FromThread {
 			return false
 		}
 	}

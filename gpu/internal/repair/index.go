@@ -23,6 +23,10 @@ func Index(k *ir.Kernel, pos source.Pos) (index evidence.Index, found bool) {
 		}
 		for st := a.in.parent; st != nil; st = st.parent {
 			index.Chosen = index.Chosen || o.origins(conditionOf(st.Stmt))&evidence.FromMemory != 0
+			index.UnsignedTest = index.UnsignedTest || neverNegative(conditionOf(st.Stmt))
+		}
+		if e, ok := o.resolved(unconverted(a.index)).(*ir.Binary); ok {
+			index.Remainder = e.Op == ir.Rem
 		}
 		for _, part := range []ir.Expr{a.index, a.of} {
 			o.behind(part, map[*ir.Var]bool{}, func(e ir.Expr) {
@@ -49,6 +53,25 @@ func (o *outline) neighbours(index ir.Expr) (all []*ir.Binary) {
 		}
 	})
 	return all
+}
+
+func (o *outline) clamped(a *access) (found bool) {
+	o.behind(a.index, map[*ir.Var]bool{}, func(e ir.Expr) {
+		m, ok := e.(*ir.Math)
+		found = found || ok && (m.Func == ir.Min || m.Func == ir.Max) && o.origins(e)&evidence.FromThread != 0
+	})
+	return found
+}
+
+// neverNegative reports whether a condition tests that an unsigned number is at least 0.
+func neverNegative(condition ir.Expr) (found bool) {
+	ir.WalkExpr(condition, func(e ir.Expr) {
+		if test, ok := e.(*ir.Binary); ok && test.Op == ir.Ge {
+			zero, _ := test.Y.(*ir.Const)
+			found = found || zero != nil && zero.Bits == 0 && zero.Kind.Integer() && !zero.Kind.Signed()
+		}
+	})
+	return found
 }
 
 func unconverted(e ir.Expr) ir.Expr {

@@ -82,6 +82,7 @@ func newOutline(k *ir.Kernel) *outline {
 	for _, shared := range o.Shared { // its length has its own copy of what the kernel works out
 		o.expr(&statement{Stmt: &ir.Eval{At: ir.At{Pos: shared.Pos}}, scope: params}, &shared.Len, span{}, asValue)
 	}
+	o.sites = slices.DeleteFunc(o.sites, func(s *site) bool { return s.expands })
 	for _, body := range o.Bodies() {
 		ir.WalkExprs(body, func(e ir.Expr) {
 			switch e := e.(type) {
@@ -214,7 +215,10 @@ func (o *outline) expr(s *statement, slot *ir.Expr, text span, as role) {
 	e, inner := *slot, span{}
 	switch e := e.(type) {
 	case *ir.Binary:
-		if l, at := o.token(e.Pos); l.token(at) == string(e.Op) {
+		l, at := o.token(e.Pos)
+		if o.Language == language.C && isWord(l.token(at)) {
+			l.expands = true
+		} else if l.token(at) == string(e.Op) {
 			left, right := l.operands(at)
 			o.note(&site{span{l, left.lo, right.hi}, slot, s, as, at})
 			side := asOperand

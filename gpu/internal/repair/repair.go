@@ -92,13 +92,24 @@ func (s *search) find() evidence.Fix {
 		guards = nil // the launch's own sizes say that those threads have work
 	}
 	all := slices.Concat(grids, lengths, s.passing(slices.Concat(s.rewrites(), guards, s.fills(), s.sharedLengths())))
+	// Where an index is clamped, or the data gives a loop its bounds, the edge is not for skipping.
+	if slices.ContainsFunc(s.faulting(), s.clamped) || slices.ContainsFunc(s.statements, s.loopsByData) {
+		all = only(all, func(c *candidate) bool { return !c.edge })
+	}
 	// A wrong stride and a bound that is not strict are so common that they need not be the only way out.
 	if sure := only(all, func(c *candidate) bool { return c.cost == likely }); len(sure) == 1 && sure[0].common && (s.whole(sure[0]) || !slices.ContainsFunc(all, s.whole)) {
 		return sure[0].fix
 	}
 	// A guard leaves the edge alone, so it would lose to any change that moves a neighbour inside.
-	if edges := only(all, func(c *candidate) bool { return c.edge }); len(edges) > 0 && s.faultingNeighbours() != nil && !slices.ContainsFunc(all, s.restoresAGuard) {
-		all = edges
+	if s.faultingNeighbours() != nil {
+		if edges := only(all, func(c *candidate) bool { return c.edge }); len(edges) > 0 && !slices.ContainsFunc(all, s.restoresAGuard) {
+			all = edges
+		} else {
+			all = only(all, func(c *candidate) bool {
+				_, rewrites := c.fix.(*evidence.Rewrite)
+				return !rewrites || c.edge || s.restoresAGuard(c)
+			})
+		}
 	}
 	return s.agreed(s.best(all), s.borneOut)
 }

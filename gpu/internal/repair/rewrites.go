@@ -30,8 +30,7 @@ func (s *search) rewrites() (all []*candidate) {
 		}
 	}
 	for i, site := range sites {
-		// Which neighbour a thread wants is the user's to say. What it lacks at the edge is a guard.
-		if slices.ContainsFunc(s.faultingNeighbours(), func(sum *ir.Binary) bool { return *site.slot == sum || site.slot == &sum.Y }) {
+		if s.isMeant(site) {
 			continue
 		}
 		if site.operator >= 0 {
@@ -68,6 +67,31 @@ func (s *search) dropsAnElement(c *candidate) bool {
 		}
 	}
 	return false
+}
+
+// isMeant reports whether a change to a site would end the mistake by giving up what the kernel plainly sets out to do.
+func (s *search) isMeant(at *site) bool {
+	// Which neighbour a thread wants is the user's to say. What it lacks at the edge is a guard.
+	if slices.ContainsFunc(s.faultingNeighbours(), func(sum *ir.Binary) bool { return at.role != asCompared && holds(*at.slot, sum) || at.slot == &sum.Y }) {
+		return true
+	}
+	return slices.ContainsFunc(s.sites, func(outer *site) bool {
+		e, _ := (*outer.slot).(*ir.Binary)
+		if e == nil || outer == at || outer.line != at.line || at.lo < outer.lo || outer.hi < at.hi {
+			return false
+		}
+		// A test that picks a thread of each block or warp would drop the others' results if it picked one of all.
+		if e.Op == ir.Eq && s.mistakes[0].Cause == evidence.Raced && s.colliding() != nil {
+			return true
+		}
+		x, _ := unconverted(e.X).(*ir.Builtin)
+		y, _ := unconverted(e.Y).(*ir.Builtin)
+		return e.Op == ir.Mul && x != nil && y != nil && x.Axis == y.Axis && min(x.Name, y.Name) == ir.BlockIdx && max(x.Name, y.Name) == ir.BlockDim && !s.hasOtherAxes()
+	})
+}
+
+func (s *search) hasOtherAxes() bool {
+	return s.job.Grid.Count()*s.job.Block.Count() > s.job.Grid.X*s.job.Block.X
 }
 
 func (s *site) sameText(other *site) bool { return s.span == other.span }
@@ -350,7 +374,7 @@ func (s *site) depthFrom(outer span) (depth int) {
 
 // swap has two operands of one statement change places, as in a[x*width+y].
 func (s *search) swap(a, b *site) *candidate {
-	if a.in != b.in || a.line != b.line || a.operator >= 0 || b.operator >= 0 || a.hi > b.lo && b.hi > a.lo || a.String() == b.String() || b.String() == "++" ||
+	if a.in != b.in || a.line != b.line || a.operator >= 0 || b.operator >= 0 || a.hi > b.lo && b.hi > a.lo || holds(*a.slot, *b.slot) || holds(*b.slot, *a.slot) || b.String() == "++" ||
 		isNumber(a.String()) || isNumber(b.String()) || !s.fits(*a.slot, (*b.slot).Type().Kind) || (s.uniform(*a.slot) == nil) != (s.uniform(*b.slot) == nil) {
 		return nil
 	}

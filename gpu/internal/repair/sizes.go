@@ -172,7 +172,9 @@ func (s *search) arrayLengths() (all []*candidate) {
 		c := &candidate{fix: &evidence.Length{Array: p.Var.Name, Have: arg.Len, Need: need, Size: size}, cost: usual, apply: lengthen(need), memory: arg.Memory}
 		c.slots = from != 0 && from&evidence.FromLoop == 0 && (from&evidence.FromThread == 0 || from&evidence.FromFolding != 0)
 		sizes := append(s.sizes(), 1, size)
-		if !slices.ContainsFunc(sizes, func(n int) bool { return n > 0 && need%n == 0 && slices.Contains(sizes, need/n) }) {
+		// An input that has a size of the launch already, as a row has its width, may be meant to be used again and again.
+		short := p.Use.Changes() || !slices.ContainsFunc(s.Params, func(other *ir.Param) bool { n := s.uniform(other.Var); return n != nil && int(n.Bits) == arg.Len })
+		if !short || !slices.ContainsFunc(sizes, func(n int) bool { return n > 0 && need%n == 0 && slices.Contains(sizes, need/n) }) {
 			c.rival = true // no size of the launch, nor a product of two, speaks for it
 		}
 		all = append(all, c)

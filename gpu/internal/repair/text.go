@@ -19,6 +19,7 @@ type line struct {
 	language language.Language
 	tokens   []string
 	offsets  []int
+	expands  bool // a macro on it makes an operation, which may group otherwise than the tokens do
 }
 
 var tokenPattern = regexp.MustCompile(`//.*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[\pL\pN_]+|<<=|>>=|&&|\|\||\+\+|--|->|::|<<|>>|&\^|[-+*/%&|^<>=!:]=|\S`)

@@ -53,8 +53,11 @@ func (w wording) advise(findings []record.Finding, fix evidence.Fix, mistakes []
 		first.Fix = "If that is not meant: " + uncapitalized(first.Fix)
 	}
 	first.Fix += " Tried on the simulator, that ends this " + first.Kind.Level().String() + "."
+	rewrite, _ := fix.(*evidence.Rewrite)
 	if _, isBarrier := fix.(*evidence.Barriers); isBarrier {
 		first.Fix += w.lockstepNote(mistakes)
+	} else if rewrite != nil && rewrite.Index != "" {
+		first.Fix += " That thread then does nothing: if it needs a result, give it one of its own, or make the array longer."
 	}
 	for i := range findings[1:] {
 		findings[i+1].Fix = "The change given for " + first.Pos.String() + " ends this too."
@@ -138,15 +141,16 @@ func around(line source.Pos, mistakes []evidence.Incident) (above, below source.
 }
 
 func (w wording) guard(fix *evidence.Guard) string {
-	text := "Guard the threads that are past the edge: put " + w.lines(fix.Lines)
-	if fix.Rest {
-		text += ", and what follows it within the same braces,"
-	}
-	text += " inside " + fmt.Sprintf(w.say.Guard, fix.Condition) + "."
+	var sentences []string
 	if fix.Zeroed != nil {
-		text += fmt.Sprintf(" Other threads may use what %s sets, so do not skip it: give it zero where the test fails, or whatever leaves the result as it is.", w.lines(fix.Zeroed))
+		sentences = append(sentences, fmt.Sprintf("Threads past the edge must still set what %s sets, since others may use it. There, load only if %s, and use zero otherwise, or whatever leaves the result as it is.",
+			w.lines(fix.Zeroed), fix.Condition))
 	}
-	return text
+	if skipped := slices.DeleteFunc(slices.Clone(fix.Lines), func(line source.Pos) bool { return slices.Contains(fix.Zeroed, line) }); len(skipped) > 0 {
+		rest := map[bool]string{true: ", and what follows it within the same braces,"}[fix.Rest]
+		sentences = append(sentences, fmt.Sprintf("Guard the threads that are past the edge: put %s%s inside %s.", w.lines(skipped), rest, fmt.Sprintf(w.say.Guard, fix.Condition)))
+	}
+	return strings.Join(sentences, " ")
 }
 
 func (w wording) regrid(fix *evidence.Grid) string {
@@ -178,7 +182,7 @@ func (w wording) lengthen(fix *evidence.Length, fault *evidence.Incident) string
 	case fix.Need == warps:
 		return fmt.Sprintf("Each of the %d warps needs its own slot in %s, and a guard would lose a warp's work. %s.", fix.Need, fix.Array, text)
 	}
-	return fmt.Sprintf("%s is shorter than the kernel takes it to be. %s.", fix.Array, text)
+	return fmt.Sprintf("If the index is as meant, %s is too short. %s.", fix.Array, text)
 }
 
 // overflowed says that an index wrapped round. One that would be negative without that has another mistake behind it.

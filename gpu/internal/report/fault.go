@@ -49,6 +49,10 @@ func (w wording) fault(m mistake) worded {
 	}
 	if f.Kind == record.OutOfRange {
 		w.showWorking(&f, cited)
+		fault := &m[0].Fault
+		if code, _ := w.Index(f.Pos); code.UnsignedTest && fault.Unsigned && int32(fault.Values[0]) < 0 {
+			f.Fix, f.settled = "An unsigned number is never below 0, so the test >= 0 always holds. Compare before you subtract, as in i >= 1, or use a signed type.", true
+		}
 	}
 	return f
 }
@@ -123,6 +127,8 @@ func (w wording) indexFacts(fault *job.Fault) string {
 	switch {
 	case length == 0:
 		return name + " is empty. " + w.say.GiveLength
+	case index < 0 && code.Remainder:
+		return facts + " The remainder of a negative number is negative. If the index is meant to wrap round, add the length first, as in (i - 1 + n) % n."
 	case code.Origins&evidence.FromMemory != 0:
 		return facts + " This one is made from what the kernel loads, or from an atomic's result, so the data has a say in it."
 	case shared && w.Thread(fault.Thread).Block > 0 && code.Origins&evidence.FromBlock != 0:

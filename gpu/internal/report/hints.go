@@ -93,7 +93,10 @@ func (w wording) idleBlocks(f *record.Finding, i *evidence.Incident) {
 	f.Kind = record.IdleBlocks
 	f.Summary = fmt.Sprintf("%d of the %s had no work: no thread of block %s read, wrote or printed anything.",
 		i.Count, plural.Count(w.Grid.Count(), "block"), w.blockOf(i.First))
-	f.Fix = "A smaller grid may do: " + w.say.BlocksFor + " gives just enough blocks for n elements."
+	f.Fix = "If the others cover all the data, a smaller grid will do: " + w.say.BlocksFor + " gives just enough blocks for n elements."
+	if w.Grid.X != w.Grid.Count() {
+		f.Fix += " If they do not, check that the grid's axes are the right way round: x comes first, and mostly goes along a row."
+	}
 }
 
 func (w wording) partlyRead(f *record.Finding, i *evidence.Incident) {

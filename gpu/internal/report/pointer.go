@@ -51,23 +51,32 @@ func (w wording) outOfBounds(f *worded, fault *job.Fault) string {
 		index.Text = fault.Within.Name
 	}
 	inBytes := fmt.Sprintf("for %d elements it is %[1]d * sizeof(*%s), which is %d.", bytes, fault.Text, bytes*size)
-	// A size that was meant to be in elements holds a fraction of what the threads reach for.
-	mistaken := size > 1 && index.Values[0] >= 0 && index.Values[0] < bytes && (int64(f.Count) >= bytes/2 || w.hasArgument(bytes))
-	// That is sure only if the launch has the very number.
-	sure := mistaken && (w.hasArgument(bytes) || fault.Within.Dynamic && bytes == int64(w.Block.Count()))
+	// A size that was meant to be in elements is the very number that the launch is given, or is made for.
+	threads, block := int64(w.Grid.Count()*w.Block.Count()), int64(w.Block.Count())
+	short := size > 1 && index.Values[0] >= 0 && index.Values[0] < bytes
+	given := short && w.hasArgument(bytes)
+	if fault.Within.Dynamic {
+		threads = block
+	}
+	mistaken := given || short && bytes <= threads && threads < bytes+block && (!fault.Within.Dynamic || bytes == threads)
 	switch {
 	case fault.Within.Dynamic && bytes == 0:
 		f.Fix = "An extern __shared__ array gets its size from the launch: give it in bytes, as in <<<grid, block, n * sizeof(*" + fault.Text + ")>>>."
-	case fault.Within.Dynamic && sure:
+	case fault.Within.Dynamic && mistaken:
 		f.Fix = "The third number in <<<…>>> is in bytes, not elements: " + inBytes
 	case fault.Within.Name == "" && !fault.Within.Dynamic && mistaken:
 		f.Fix = fmt.Sprintf("If %d was meant as a number of elements: the size of an allocation is in bytes, so %s", bytes, inBytes)
+		if given {
+			f.Fix += fmt.Sprintf(" If it is a number of bytes, give the kernel %d.", bytes/size)
+		}
+	case fault.Within.Name == "" && !fault.Within.Dynamic && offset != 0:
+		f.Fix = fmt.Sprintf("From where it points, an index into %s must be from %d to %d.", fault.Text, -offset/size, (bytes-offset)/size-1)
 	case fault.Within.Name != "" && !fault.Within.Shared && index.Values[0] >= 0:
 		f.Fix = fmt.Sprintf("Each thread has its own %s. %s", fault.Within.Name, w.indexFacts(&index))
 	default:
 		f.Fix = w.indexFacts(&index)
 	}
-	f.settled = sure && (fault.Within.Dynamic || fault.Within.Name == "") || fault.Within.Dynamic && bytes == 0
+	f.settled = (given || mistaken && fault.Within.Dynamic) && (fault.Within.Dynamic || fault.Within.Name == "") || fault.Within.Dynamic && bytes == 0
 	if offset == 0 {
 		return fmt.Sprintf("%s is out of range (%s fit in %s)", f.Element, plural.Count(int(bytes/size), "element"), w.allocationOf(fault))
 	}

@@ -70,11 +70,15 @@ func (w wording) raceFix(m mistake, element, array string, locations int) (fix s
 		}
 		return "Threads read the same old value and overwrite each other's updates." + w.indexNote(cited) + " If they are meant to update one element, use " + atomic + w.lockNote(), false
 	case cure == ownElement:
-		return fmt.Sprintf("Each element of %s can have only one writer.%s If one thread is meant to write it for all, guard the write.", array, w.indexNote(cited)) + w.lockNote(), false
+		fix = fmt.Sprintf("Each element of %s can have only one writer: of several values only one stays.%s", array, w.indexNote(cited))
+		if code, indexed := w.Index(a.Pos); !indexed || code.Origins&(evidence.FromThread|evidence.FromMemory) == 0 {
+			fix += fmt.Sprintf(" If the values are parts of one result, combine them with an atomic such as %s, or give each its own element.", w.say.AtomicAdd)
+		}
+		return fix + w.lockNote(), false
 	case cure == secondLaunch && (a.Atomic || b.Atomic):
 		return fmt.Sprintf("An atomic is safe only against other atomics, and %s cannot order different blocks. "+
 			"If both are meant for this element, set %s before the launch, and read it after the launch or in a second one. "+
-			"During the launch, use the old value that an atomic returns, or %s.", w.say.Barrier, array, w.say.AtomicLoad), false
+			"What an atomic returns during the launch is only the part that is done so far; if that will do, read it with %s.", w.say.Barrier, array, w.say.AtomicLoad), false
 	case cure == secondLaunch:
 		return fmt.Sprintf("Threads of different blocks race here, and %s orders only the threads of one block. "+
 			"If both are meant for this element, read from %s and write to a second array, or split the work into two launches.", w.say.Barrier, array) + w.waitNote(b) + w.lockNote(), false
@@ -101,6 +105,8 @@ func (w wording) blockRaceFix(m mistake, array string) string {
 	case w.inOppositeArms(above, below):
 		return fmt.Sprintf("These lines are in the two arms of one if, so no barrier can stand between them. "+
 			"If one is meant to come first, give each an if of its own, with %s between the two.", w.say.Barrier)
+	case !onOneLine && slices.ContainsFunc(m, func(race evidence.Incident) bool { return race.First.Writes && race.Second.Writes }):
+		return "More than one thread writes this element. A barrier could settle only which value stays."
 	case onOneLine && note != "":
 		return fmt.Sprintf("A line here reads elements of %s that other lanes are changing.%s "+
 			"If they are meant to get the old values, then at each step read into a variable, call %s, write, and call %[3]s again, with every lane making both calls; "+
