@@ -134,8 +134,14 @@ func (o *outline) inHeader(st *statement) bool {
 // beginsLine reports whether a statement is the first that its line has in its list, and that line is not its parent's.
 func (o *outline) beginsLine(st *statement) bool {
 	line := st.Position().WholeLine()
-	return line.Valid() && (st.parent == nil || st.parent.Position().WholeLine() != line) &&
+	return line.Valid() && !o.continues(line) && (st.parent == nil || st.parent.Position().WholeLine() != line) &&
 		!slices.ContainsFunc((*st.list)[:st.index()], func(earlier ir.Stmt) bool { return earlier.Position().WholeLine() == line })
+}
+
+// continues reports whether a line is a further arm of a switch or an if, before which nothing can be put.
+func (o *outline) continues(pos source.Pos) bool {
+	l, _ := o.token(pos)
+	return slices.Contains([]string{"case", "default", "else", "}"}, l.token(0))
 }
 
 func (s *search) withBarriers(fix *evidence.Barriers) *candidate {

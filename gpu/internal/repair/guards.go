@@ -178,7 +178,7 @@ func (s *search) withGuard(a *access, condition operand) *candidate {
 			st = earlier
 		}
 	}
-	if s.inHeader(st) || !declared(st) {
+	if s.inHeader(st) || !declared(st) || s.continues(st.Position()) {
 		return nil
 	}
 	under := func(list ...ir.Stmt) *ir.If {

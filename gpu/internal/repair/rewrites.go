@@ -204,7 +204,7 @@ func (s *search) costOf(at *site, o operand) (cost int, plausible bool) {
 	case at.role == asStep:
 		return usual, !varies || isVariable
 	case nameOf(*at.slot) != "" && varies && !isVariable:
-		return usual, s.origins(*at.slot)&(evidence.FromThread|evidence.FromBlock) != 0
+		return usual, s.origins(*at.slot)&evidence.FromThread != 0
 	case varied != varies:
 		return unusual, isVariable || nameOf(*at.slot) == "" || !varies && at.role == asCompared
 	case isNumber(written), o.precedence < tightest && !varies:
