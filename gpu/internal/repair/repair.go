@@ -73,7 +73,13 @@ func (s *search) find() evidence.Fix {
 			return c.fix
 		}
 	}
-	if cause := s.mistakes[0].Cause; cause.IsHint() {
+	units := 0
+	for _, a := range s.job.Memory {
+		units += a.Size() / max(1, a.Unit)
+	}
+	if cause := s.mistakes[0].Cause; units > maxUnits {
+		return nil
+	} else if cause.IsHint() {
 		return s.forHint()
 	} else if cause == evidence.LeftEarly || cause == evidence.SplitBarrier {
 		return nil // a barrier that cannot be moved out leaves no index to go by

@@ -22,6 +22,7 @@ const (
 	fullRuns      = 4       // that a search may make beside that
 	trialCost     = 1 << 18 // of making a variant ready
 	maxStatements = 300     // of a kernel that is searched
+	maxUnits      = 1 << 22 // of all arrays, whose coverage is counted one by one
 	smallLaunch   = 4       // blocks; a larger one is first tried on a few
 )
 

@@ -8,6 +8,7 @@ import (
 	"warpbook/gpu/internal/evidence"
 	"warpbook/gpu/internal/ir"
 	"warpbook/gpu/internal/job"
+	"warpbook/internal/plural"
 	"warpbook/internal/run/language"
 	"warpbook/internal/run/record"
 )
@@ -69,7 +70,7 @@ func (w wording) describeFault(f *worded, fault *job.Fault) (what string) {
 	switch v := fault.Values; fault.Kind {
 	case job.BadIndex:
 		f.Kind, f.Element = record.OutOfRange, badElement(fault)
-		what, f.Fix = fmt.Sprintf("%s is out of range (len %d)", f.Element, v[1]), w.indexFacts(fault)
+		what, f.Fix = fmt.Sprintf("%s is out of range (len %d)", f.Element, v[1]), w.indexFacts(fault, f.Count)
 	case job.BadBounds:
 		f.Kind, f.Element = record.OutOfRange, fmt.Sprintf("%s[%d:%d]", fault.Text, v[0], v[1])
 		if v[2] != v[3] {
@@ -115,11 +116,12 @@ func (w wording) describeFault(f *worded, fault *job.Fault) (what string) {
 }
 
 // indexFacts says what is known of a bad index without trying anything.
-func (w wording) indexFacts(fault *job.Fault) string {
+func (w wording) indexFacts(fault *job.Fault, stopped int) string {
 	name, index, length := fault.Text, fault.Values[0], fault.Values[1]
 	array, _, _ := strings.Cut(name, "[")
 	shared := slices.ContainsFunc(w.Kernel.Shared, func(s *ir.Shared) bool { return s.Name == array })
 	code, _ := w.Index(fault.Pos)
+	extra := int64(w.Grid.Count()*w.Block.Count()) - length
 	facts := fmt.Sprintf("An index into %s must be from 0 to %d.", name, length-1)
 	if index < 0 {
 		facts = "The index is negative."
@@ -134,6 +136,12 @@ func (w wording) indexFacts(fault *job.Fault) string {
 	case shared && w.Thread(fault.Thread).Block > 0 && code.Origins&evidence.FromBlock != 0:
 		return fmt.Sprintf("Each block has its own %s, but this index depends on %s. If it is for the thread's own element, use its place in its block (%s), not in the grid.",
 			array, w.say.BlockIdx, w.say.ThreadIdx)
+	case !shared && index == length && index == int64(fault.Thread) && code.Origins&evidence.FromThread != 0 && extra < int64(w.Block.Count()):
+		if stopped == 1 && extra > 1 {
+			return facts + " Only one thread gets past the end: if its guard has <=, that should be <."
+		}
+		return fmt.Sprintf("The launch has %d threads for %s. If the extra ones should do nothing, guard them: %s",
+			length+extra, plural.Count(int(length), "element"), fmt.Sprintf(w.say.Guard, "i < "+strings.ReplaceAll(w.say.Bound, "%s", name)))
 	case shared && code.Neighbour:
 		return facts + " If the threads at a block's edge need their neighbours, the tile needs a halo: room for those elements, and threads that load them."
 	case code.Neighbour && (index < 0 || index < length+2) && !code.FillsTile:

@@ -72,9 +72,9 @@ func (w wording) outOfBounds(f *worded, fault *job.Fault) string {
 	case fault.Within.Name == "" && !fault.Within.Dynamic && offset != 0:
 		f.Fix = fmt.Sprintf("From where it points, an index into %s must be from %d to %d.", fault.Text, -offset/size, (bytes-offset)/size-1)
 	case fault.Within.Name != "" && !fault.Within.Shared && index.Values[0] >= 0:
-		f.Fix = fmt.Sprintf("Each thread has its own %s. %s", fault.Within.Name, w.indexFacts(&index))
+		f.Fix = fmt.Sprintf("Each thread has its own %s. %s", fault.Within.Name, w.indexFacts(&index, f.Count))
 	default:
-		f.Fix = w.indexFacts(&index)
+		f.Fix = w.indexFacts(&index, f.Count)
 	}
 	f.settled = (given || mistaken && fault.Within.Dynamic) && (fault.Within.Dynamic || fault.Within.Name == "") || fault.Within.Dynamic && bytes == 0
 	if offset == 0 {

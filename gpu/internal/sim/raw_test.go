@@ -165,7 +165,7 @@ func TestBadPointersAreExplained(t *testing.T) {
 			record.OutOfRange, []string{"p[2500]", "2500 elements fit in 10000 bytes of memory 4096", "block 39, thread 4, and 59 more", "from 0 to 2499"}},
 		"before the start": {func(h *handmade) ir.Expr {
 			return h.of(i32, h.array("out", make([]int32, 3000), 2, ir.Writes), binary(ir.Sub, global, int32Of(3)))
-		}, record.OutOfRange, []string{"p[-3]", "byte -4", "negative"}},
+		}, record.OutOfRange, []string{"p[-3]", "byte -4", "from -2 to 2997"}},
 		"elements for bytes": {func(h *handmade) ir.Expr { return h.of(i32, out(h, 640), global) }, record.OutOfRange, []string{"p[640]", "2560 * sizeof"}},
 		"dynamic shared":     {func(h *handmade) ir.Expr { return h.of(i32, h.shared("s", 16, true), tid) }, record.OutOfRange, []string{"64 bytes of dynamic shared", "sizeof"}},
 		"local": {func(h *handmade) ir.Expr {

@@ -46,6 +46,7 @@ type Words struct {
 	NullPointer   string
 	SetPointer    string
 	StayAligned   string
+	Bound         string // the length of the array %s, inside code
 	Guard         string // around the condition %s
 	ShowOwners    string // of the array %s
 	GiveLength    string
@@ -88,6 +89,7 @@ var words = [...]Words{
 		NullPointer:   "nil pointer",
 		SetPointer:    "Point it at an element or a variable before using it.",
 		StayAligned:   "Start at an index that is a multiple of the number of elements moved, and move any that are left over one at a time.",
+		Bound:         "len(%s)",
 		Guard:         "if %s { … }",
 		ShowOwners:    "display.Owners(run, %s)",
 		GiveLength:    "Give it its length before the launch, with make: a kernel cannot grow a slice.",
@@ -128,6 +130,7 @@ var words = [...]Words{
 		NullPointer:   "null pointer",
 		SetPointer:    "Allocate it with cudaMalloc(&pointer, bytes) before the launch, and check the error code which that returns.",
 		StayAligned:   "Cast only a pointer whose index is such a multiple (4 floats for a float4), and move any elements that are left over one at a time.",
+		Bound:         "n",
 		Guard:         "if (%s) { … }",
 		ShowOwners:    "display.Owners(gpu.Runs()[0], \"%s\") in a Go cell",
 		GiveLength:    "Check the size that it was allocated with.",
