@@ -43,13 +43,14 @@ func (w wording) plainlyMeant(i *evidence.Incident) (meant bool) {
 	if i.Cause != evidence.HadNoWork {
 		return i.Cause == evidence.NeverWritten && w.meantToSkip(i)
 	}
-	// A kernel that shares its work out by the size of the grid is for any grid, and one that tests BlockIdx may spare the first block.
+	// A kernel that shares its work out by the size of the grid may have a few blocks to spare, and one that tests BlockIdx may spare the first.
+	const spareBlocks = 8
 	for _, body := range w.Kernel.Bodies() {
 		ir.WalkExprs(body, func(e ir.Expr) {
 			if test, ok := e.(*ir.Binary); ok && test.Op.Compares() && i.First.Thread == 0 && i.Count == 1 {
 				ir.WalkExpr(test.X, func(e ir.Expr) { meant = meant || isBuiltin(e, ir.BlockIdx) && len(test.X.Operands()) <= 1 })
 			}
-			meant = meant || isBuiltin(e, ir.GridDim)
+			meant = meant || isBuiltin(e, ir.GridDim) && i.Count <= spareBlocks
 		})
 	}
 	return meant

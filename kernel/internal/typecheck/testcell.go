@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"warpbook/kernel/internal/stdlib"
 )
@@ -15,7 +16,7 @@ const testDirective = "//warpbook:test"
 func hasTestDirective(files ...*ast.File) bool {
 	for _, file := range files {
 		for _, group := range file.Comments {
-			if slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return c.Text == testDirective }) {
+			if slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return strings.TrimSpace(c.Text) == testDirective }) {
 				return true
 			}
 		}
