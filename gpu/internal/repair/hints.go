@@ -50,6 +50,10 @@ func (o *survey) partlyRead(j *job.Job) (all []evidence.Incident) {
 		if p.Use != ir.Reads || p.Constant || j.Args[i].Len <= threads || !o.inOrder[i] {
 			continue
 		}
+		// A second pass in place, or over scratch memory, has only the start of it to read.
+		if a := &j.Memory[j.Args[i].Memory]; a.Use.Changes() || a.Buffer != nil && a.Buffer.Defined != nil && a.Buffer.FirstUndefined(0, a.Size()) >= 0 {
+			continue
+		}
 		first, _ := o.reads(j, p, record.Thread{})
 		last, at := o.reads(j, p, j.Thread(threads-1))
 		wider := *j

@@ -75,6 +75,10 @@ func (s *search) isMeant(at *site) bool {
 	if slices.ContainsFunc(s.faultingNeighbours(), func(sum *ir.Binary) bool { return at.role != asCompared && holds(*at.slot, sum) || at.slot == &sum.Y }) {
 		return true
 	}
+	// An offset that a line has again and again, as an unrolled one does, is no slip of the pen.
+	if b, ok := (*at.slot).(*ir.Builtin); ok && b.Name == ir.BlockDim && at.role == asOperand && strings.Count(at.pos.Text, at.String()) > 1 {
+		return true
+	}
 	return slices.ContainsFunc(s.sites, func(outer *site) bool {
 		e, _ := (*outer.slot).(*ir.Binary)
 		if e == nil || outer == at || outer.line != at.line || at.lo < outer.lo || outer.hi < at.hi {
