@@ -54,8 +54,9 @@ func Compare(launches []*record.Launch, element *Element) output.Content {
 	if !differ(launches, kernelOf) && !differ(launches, deviceOf) {
 		heading.Context = launches[0].Kernel + " on " + deviceOf(launches[0])
 	}
+	order, estimated := ranking(launches, notes)
 	return page.Render(heading, compareTable(launches, measures, notes, element),
-		fastest(launches, notes), rankTable(launches, notes), plot(launches, measures, notes), compareNotes(launches), leftOut)
+		fastest(launches, notes, order, estimated), rankTable(launches, order), plot(launches, measures, notes), compareNotes(launches), leftOut)
 }
 
 func kernelOf(l *record.Launch) string { return clip(l.Kernel, 24) }

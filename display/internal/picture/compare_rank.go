@@ -54,8 +54,7 @@ func ranking(launches []*record.Launch, remarks []string) (order []int, estimate
 }
 
 // rankTable lists the launches that ran, fastest first.
-func rankTable(launches []*record.Launch, remarks []string) page.Part {
-	order, _ := ranking(launches, remarks)
+func rankTable(launches []*record.Launch, order []int) page.Part {
 	ranked := len(order)
 	for i, l := range launches {
 		if !l.Refused && !slices.Contains(order[:ranked], i) {
@@ -86,8 +85,7 @@ func rankTable(launches []*record.Launch, remarks []string) page.Part {
 }
 
 // fastest names the quickest launch, and says why it beats the next that is clearly slower.
-func fastest(launches []*record.Launch, remarks []string) page.Part {
-	order, estimated := ranking(launches, remarks)
+func fastest(launches []*record.Launch, remarks []string, order []int, estimated bool) page.Part {
 	if len(order) < 2 {
 		return nil
 	}
