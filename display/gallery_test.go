@@ -52,16 +52,22 @@ type gallery struct {
 	examples []example
 }
 
-// TestGallery runs the manual's examples in JupyterLab, and uses the pictures as a reader would.
-func TestGallery(t *testing.T) {
-	g := gallery{labtest.Start(t), t, examples(t)}
+// openGallery starts JupyterLab and opens a notebook of the examples, in a window of 1280 px.
+func openGallery(t *testing.T, notebook string, examples []example) gallery {
+	g := gallery{labtest.Start(t), t, examples}
 	var cells []string
 	for _, e := range g.examples {
 		cells = append(cells, e.code)
 	}
-	g.Write("gallery.ipynb", cells...)
-	g.Open("gallery.ipynb")
+	g.Write(notebook, cells...)
+	g.Open(notebook)
 	g.Resize(1280, 1500)
+	return g
+}
+
+// TestGallery runs the manual's examples in JupyterLab, and uses the pictures as a reader would.
+func TestGallery(t *testing.T) {
+	g := openGallery(t, "gallery.ipynb", examples(t))
 	for i, cell := range g.RunAll() {
 		if cell.Failed || cell.Text == "" {
 			t.Fatalf("%s shows %q", g.examples[i].name, cell.Text)

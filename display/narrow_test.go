@@ -54,14 +54,7 @@ display.CompareOwners(large, 1000000, gpu.Sweep(shapes, mark, large)...)`},
 
 // A window of 1280 px with the file browser open leaves an output about 828.
 func TestPicturesAreWholeAt1280Pixels(t *testing.T) {
-	g := gallery{labtest.Start(t), t, awkward}
-	var cells []string
-	for _, e := range g.examples {
-		cells = append(cells, e.code)
-	}
-	g.Write("first.ipynb", cells...)
-	g.Open("first.ipynb")
-	g.Resize(1280, 1500)
+	g := openGallery(t, "first.ipynb", awkward)
 	for i, cell := range g.RunAll() {
 		if cell.Failed != (g.examples[i].name == "error") {
 			t.Fatalf("%s shows %q", g.examples[i].name, cell.Text)
@@ -76,7 +69,7 @@ func TestPicturesAreWholeAt1280Pixels(t *testing.T) {
 	// Another notebook has the same drawing, later in the page than that in the tab which it hides.
 	const drawing = ".jp-NotebookPanel:not(.lm-mod-hidden) .wb-live svg"
 	alone := g.Screenshot(drawing)
-	g.Write("second.ipynb", cells[0])
+	g.Write("second.ipynb", g.examples[0].code)
 	g.OpenTab("second.ipynb")
 	g.RunAll()
 	g.WaitFor("document.querySelector('.jp-NotebookPanel.lm-mod-hidden .wb-live svg')")
